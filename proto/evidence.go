@@ -1,0 +1,95 @@
+package proto
+
+import "time"
+
+// CommitID is a full git object name.
+type CommitID string
+
+// Commit is one commit, as a list shows it.
+type Commit struct {
+	ID      CommitID `json:"id"`
+	Subject string   `json:"subject"`
+}
+
+// Evidence is what Baton itself saw in a worktree at one moment. Paths are
+// relative to the worktree's root.
+type Evidence struct {
+	At       time.Time `json:"at"`
+	Worktree string    `json:"worktree"`
+	// Branch is empty on a detached head, and Head before the first commit.
+	Branch string   `json:"branch,omitempty"`
+	Head   CommitID `json:"head,omitempty"`
+	// Since is the head at which the session began, and Commits what came after.
+	Since   CommitID `json:"since,omitempty"`
+	Commits []Commit `json:"commits,omitempty"`
+	// Committed lists the files that those commits changed.
+	Committed  []string `json:"committed,omitempty"`
+	Staged     []string `json:"staged,omitempty"`
+	Unstaged   []string `json:"unstaged,omitempty"`
+	Untracked  []string `json:"untracked,omitempty"`
+	Conflicted []string `json:"conflicted,omitempty"`
+	// Omitted counts the entries that were left off these lists for their length.
+	Omitted int `json:"omitted,omitempty"`
+	// Operation is the merge, rebase, cherry-pick or revert that is under way.
+	Operation string `json:"operation,omitempty"`
+	// Unpushed counts commits on no remote; it is 0 in a repository without one.
+	Unpushed int       `json:"unpushed,omitempty"`
+	Symbols  []Zone    `json:"symbols,omitempty"`
+	Overlaps []Overlap `json:"overlaps,omitempty"`
+	OS       string    `json:"os,omitempty"`
+	Project  []string  `json:"project,omitempty"`
+	// Fingerprint changes with the files' content, and not with Baton's own files.
+	Fingerprint string     `json:"fingerprint,omitempty"`
+	Saved       *SavedWork `json:"saved,omitempty"`
+	// Warnings say what could not be gathered or saved.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Dirty reports whether there was uncommitted work.
+func (e Evidence) Dirty() bool {
+	return len(e.Staged)+len(e.Unstaged)+len(e.Untracked)+len(e.Conflicted) > 0
+}
+
+// SavedWork is uncommitted work kept under refs/baton/. The commit's tree holds
+// the working files as raw bytes, untracked ones included.
+type SavedWork struct {
+	Ref     string    `json:"ref"`
+	Commit  CommitID  `json:"commit"`
+	Skipped []Skipped `json:"skipped,omitempty"`
+}
+
+// Skipped is a path that was left alone, with the reason.
+type Skipped struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Overlap is work in another worktree that touches the same files.
+type Overlap struct {
+	Worktree string   `json:"worktree"`
+	Agent    Name     `json:"agent,omitempty"`
+	Files    []string `json:"files"`
+	// Conflicts are the files that a merge of the two would leave in conflict.
+	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+// Drift is how a worktree differs from the evidence that was gathered in it.
+type Drift struct {
+	// Commits counts the commits made since.
+	Commits int `json:"commits"`
+	// Changed lists the files whose content differs, committed or not.
+	Changed []string `json:"changed,omitempty"`
+	// Branch is the branch now, if it is another.
+	Branch string `json:"branch,omitempty"`
+	// Rewritten means that the head of that time is no ancestor of today's.
+	Rewritten bool `json:"rewritten,omitempty"`
+	// Unknown says why no comparison was possible.
+	Unknown string `json:"unknown,omitempty"`
+}
+
+// Diffstat is the size of a change.
+type Diffstat struct {
+	Files      int `json:"files"`
+	Insertions int `json:"insertions"`
+	Deletions  int `json:"deletions"`
+}

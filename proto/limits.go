@@ -1,0 +1,21 @@
+package proto
+
+// The limits. A request past one is refused with CodeLimit and changes nothing.
+const (
+	MaxMessageBytes   = 64 << 10
+	MaxNoteBytes      = 256 << 10
+	MaxUnreadMessages = 10_000
+	MaxUnreadBytes    = 16 << 20
+	MaxZonesPerAsk    = 1_000
+	MaxZoneBytes      = 1_024
+	MaxBraceChoices   = 64
+	MaxClaims         = 100_000
+	MaxLiveAgents     = 10_000
+	MaxNameBytes      = 64
+	// MaxLineBytes bounds short texts: a reason, a key, a restatement.
+	MaxLineBytes = 4 << 10
+	// MaxRequestBytes bounds one encoded request or reply.
+	MaxRequestBytes = 8 << 20
+	// MaxInjectedChars bounds what a hook puts into a model's context.
+	MaxInjectedChars = 9_000
+)
