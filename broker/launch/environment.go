@@ -1,0 +1,70 @@
+package launch
+
+import (
+	"slices"
+	"strings"
+)
+
+// CleanEnv returns a copy of env without the variables that tie a process to
+// one session of Baton or of a coding client, or to one run of a git hook.
+// Credentials and configuration stay.
+func CleanEnv(env []string) []string {
+	clean := make([]string, 0, len(env))
+	for _, variable := range env {
+		if name, _, _ := strings.Cut(variable, "="); !ofSession(name) && !ofGitHook(name) {
+			clean = append(clean, variable)
+		}
+	}
+	return clean
+}
+
+func ofSession(name string) bool {
+	switch name {
+	case "BATON_SESSION", "BATON_AGENT", "BATON_GENERATION", "BATON_BRIEF", "BATON_PROMPT",
+		"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT",
+		"CLAUDE_CODE_EXECPATH", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE",
+		"CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA",
+		"CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_CI",
+		"GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD", "GEMINI_PLANS_DIR":
+		return true
+	}
+	return strings.HasPrefix(name, "CLAUDE_CODE_MESSAGING_") || strings.HasPrefix(name, "CODEX_SANDBOX")
+}
+
+// ofGitHook leaves out GIT_CONFIG_COUNT and the author's name and address,
+// which people set for themselves.
+func ofGitHook(name string) bool {
+	switch name {
+	case "GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE",
+		"GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS",
+		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+		"GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_NO_REPLACE_OBJECTS", "GIT_REPLACE_REF_BASE",
+		"GIT_REFLOG_ACTION", "GIT_AUTHOR_DATE":
+		return true
+	}
+	return false
+}
+
+// lastValues keeps the last value of each variable, since programs disagree on
+// which of two counts.
+func lastValues(env []string) []string {
+	seen := make(map[string]bool, len(env))
+	var kept []string
+	for _, variable := range slices.Backward(env) {
+		if name, _, _ := strings.Cut(variable, "="); !seen[name] {
+			seen[name] = true
+			kept = append(kept, variable)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+func searchPath(env []string) string {
+	for _, variable := range slices.Backward(env) {
+		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
+			return path
+		}
+	}
+	return "/usr/local/bin:/usr/bin:/bin"
+}
