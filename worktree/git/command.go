@@ -1,0 +1,176 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+// Run runs git in dir and returns its trimmed output. A failure carries git's
+// own message. A commit made this way is unsigned and has Baton as its author.
+func Run(ctx context.Context, dir string, args ...string) (string, error) {
+	return command{dir: dir, args: args}.line(ctx)
+}
+
+// command is one run of git.
+type command struct {
+	dir   string
+	args  []string
+	env   []string
+	stdin io.Reader
+	// settings are "key=value" pairs that outrank the user's configuration.
+	settings []string
+}
+
+// git prepares one of this package's own commands, which run no hooks.
+func git(dir string, args ...string) command {
+	return command{dir: dir, args: args, settings: []string{"core.hooksPath=" + os.DevNull}}
+}
+
+func (c command) withSettings(settings ...string) command {
+	c.settings = slices.Concat(c.settings, settings)
+	return c
+}
+
+func (c command) withEnv(env ...string) command {
+	c.env = slices.Concat(c.env, env)
+	return c
+}
+
+// withRecords feeds the command records that each end in a NUL.
+func (c command) withRecords(records []string) command {
+	c.stdin = strings.NewReader(strings.Join(records, "\x00") + "\x00")
+	return c
+}
+
+func (c command) process(ctx context.Context, stderr io.Writer) *exec.Cmd {
+	var args []string
+	for _, setting := range append([]string{
+		"color.ui=false", "core.quotePath=false", "core.safecrlf=false", "diff.autoRefreshIndex=false",
+		"commit.gpgSign=false", "tag.gpgSign=false", "log.showSignature=false", "status.showUntrackedFiles=all",
+		"i18n.logOutputEncoding=UTF-8", "i18n.commitEncoding=UTF-8",
+	}, c.settings...) {
+		args = append(args, "-c", setting)
+	}
+	process := exec.CommandContext(ctx, "git", slices.Concat([]string{"-C", c.dir}, args, c.args)...)
+	process.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirectsGit), []string{
+		"GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_TERMINAL_PROMPT=0",
+		"GIT_AUTHOR_NAME=" + authorName, "GIT_AUTHOR_EMAIL=" + authorEmail,
+		"GIT_COMMITTER_NAME=" + authorName, "GIT_COMMITTER_EMAIL=" + authorEmail,
+	}, c.env)
+	process.Stdin, process.Stderr = c.stdin, stderr
+	// A filter that outlives git would otherwise hold the pipes open for ever.
+	process.WaitDelay = 30 * time.Second
+	return process
+}
+
+const (
+	authorName  = "Baton"
+	authorEmail = "baton@localhost"
+)
+
+// redirectsGit is true of every git variable but those that say how git is
+// installed and configured on this machine.
+func redirectsGit(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	name, ok := strings.CutPrefix(name, "GIT_")
+	return ok && !slices.ContainsFunc([]string{
+		"CONFIG_GLOBAL", "CONFIG_SYSTEM", "CONFIG_NOSYSTEM", "CONFIG_COUNT", "CONFIG_KEY_", "CONFIG_VALUE_",
+		"EXEC_PATH", "TEMPLATE_DIR", "SSH", "SSL_", "ASKPASS", "LFS_",
+	}, func(kept string) bool { return strings.HasPrefix(name, kept) })
+}
+
+// output returns what the command printed, even if it failed.
+func (c command) output(ctx context.Context) ([]byte, error) {
+	var stderr bytes.Buffer
+	out, err := c.process(ctx, &stderr).Output()
+	return out, c.explain(ctx, err, stderr.String())
+}
+
+func (c command) run(ctx context.Context) error {
+	_, err := c.output(ctx)
+	return err
+}
+
+func (c command) line(ctx context.Context) (string, error) {
+	out, err := c.output(ctx)
+	return strings.TrimSpace(string(out)), err
+}
+
+// records splits the output of a command that was given -z.
+func (c command) records(ctx context.Context) ([]string, error) {
+	out, err := c.output(ctx)
+	if len(out) == 0 {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), err
+}
+
+// stream hands the output to read as it comes. If read returns before the end,
+// git is stopped.
+func (c command) stream(ctx context.Context, read func(*bufio.Reader) error) error {
+	var stderr bytes.Buffer
+	process := c.process(ctx, &stderr)
+	stdout, err := process.StdoutPipe()
+	if err == nil {
+		err = process.Start()
+	}
+	if err != nil {
+		return c.explain(ctx, err, "")
+	}
+	out := bufio.NewReader(stdout)
+	readErr := read(out)
+	if _, err := out.Peek(1); err == nil {
+		_ = process.Process.Kill()
+		_ = process.Wait()
+		return readErr
+	}
+	return cmp.Or(c.explain(ctx, process.Wait(), stderr.String()), readErr)
+}
+
+// failure is a run of git that ended with a status other than 0.
+type failure struct {
+	status int
+	cause  *proto.Error
+}
+
+func (f *failure) Error() string { return f.cause.Message }
+func (f *failure) Unwrap() error { return f.cause }
+
+// saidNo reports whether git answered with status 1, which many commands use
+// for "no" or "none".
+func saidNo(err error) bool {
+	failed, ok := errors.AsType[*failure](err)
+	return ok && failed.status == 1
+}
+
+func (c command) explain(ctx context.Context, err error, stderr string) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return proto.Errorf(proto.CodeFailed, "cannot run git: %v", err).
+			WithHint("Check that git 2.38 or later is on the PATH:  git --version")
+	}
+	name := "git"
+	if i := slices.IndexFunc(c.args, func(arg string) bool { return !strings.ContainsAny(arg, "=/") && !strings.HasPrefix(arg, "-") }); i >= 0 {
+		name += " " + c.args[i]
+	}
+	message := cmp.Or(strings.TrimSpace(proto.Printable(stderr)), exit.Error())
+	return &failure{status: exit.ExitCode(), cause: proto.Errorf(proto.CodeFailed, "%s: %s", name, message).
+		WithHint("Put right what git reports in %s, then try again.", c.dir)}
+}

@@ -1,0 +1,345 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
+)
+
+// Restore writes back the work that was saved at ref, byte for byte, with its
+// deletions and staged state, and returns the paths that it had to change. The
+// commit id of an earlier save also serves as ref. A file that was in conflict
+// comes back without its index stages.
+//
+// It refuses, and changes nothing, where it would overwrite other uncommitted
+// content or a file that later commits changed. With force it goes ahead, after
+// saving the present state under refs/baton/saved/before-restore-*. It always
+// refuses where a symlink, or a folder with other files, is in the way.
+func Restore(ctx context.Context, root, ref string, force bool) ([]string, error) {
+	tree, err := worktreeAt(root)
+	if err != nil {
+		return nil, err
+	}
+	id, err := resolve(ctx, root, ref)
+	if err != nil {
+		return nil, err
+	} else if id == "" {
+		return nil, nothingSaved(ref)
+	}
+	saved, err := readSave(ctx, root, string(id))
+	if err != nil {
+		return nil, err
+	}
+	now, err := readStatus(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := planRestore(ctx, root, saved, now, force)
+	if err != nil || len(steps) == 0 {
+		return nil, err
+	}
+	if blocked := steps.blocked(root); len(blocked) > 0 {
+		return nil, proto.Errorf(proto.CodeRefused, "in the way of the saved files: %s", naming(blocked)).
+			WithHint("Move that away, or restore in a new worktree.")
+	}
+	if force {
+		err = steps.savePresent(ctx, tree, now)
+	} else {
+		err = steps.refusal()
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Once begun, stopping halfway would be worse than finishing late.
+	if err := steps.apply(context.WithoutCancel(ctx), root, string(id)); err != nil {
+		return nil, err
+	}
+	return steps.paths(func(restoreStep) bool { return true }), nil
+}
+
+// restoreStep is what restoring does to one path.
+type restoreStep struct {
+	path string
+	// work and index are the saved versions; write and stage say which to apply.
+	work, index  version
+	write, stage bool
+	// present is the file on disk, and tracked its entry in the index.
+	present diskFile
+	tracked version
+	// overwrites means losing uncommitted content, and reverts undoing a later commit.
+	overwrites, reverts bool
+}
+
+type restoreSteps []restoreStep
+
+func (steps restoreSteps) paths(keep func(restoreStep) bool) []string {
+	var paths []string
+	for _, step := range steps {
+		if keep(step) {
+			paths = append(paths, step.path)
+		}
+	}
+	return paths
+}
+
+// savedVersions returns a step for each path that was uncommitted.
+func savedVersions(ctx context.Context, root string, saved saveCommit) (restoreSteps, error) {
+	work, staged, err := saved.since(ctx, root, saved.head)
+	if err != nil {
+		return nil, err
+	}
+	byPath := map[string]restoreStep{}
+	for _, d := range work {
+		byPath[d.path] = restoreStep{path: d.path, work: d.to, index: d.from}
+	}
+	for _, d := range staged {
+		step, edited := byPath[d.path]
+		if !edited {
+			step = restoreStep{path: d.path, work: d.from}
+		}
+		step.index = d.to
+		byPath[d.path] = step
+	}
+	var steps restoreSteps
+	for _, rel := range union(pathsOf(work), pathsOf(staged)) {
+		if !filepath.IsLocal(rel) || path.Clean(rel) != rel || slices.Contains(strings.Split(strings.ToLower(rel), "/"), ".git") {
+			return nil, proto.Errorf(proto.CodeInvalid, "the saved work names %q, which is no file of a worktree", rel).
+				WithHint("Look at it:  git show --stat %s", saved.work)
+		}
+		steps = append(steps, byPath[rel])
+	}
+	return steps, nil
+}
+
+// planRestore keeps the steps that change something, and judges each.
+func planRestore(ctx context.Context, root string, saved saveCommit, now status, force bool) (restoreSteps, error) {
+	wanted, err := savedVersions(ctx, root, saved)
+	if err != nil {
+		return nil, err
+	}
+	index, err := readIndex(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	later, err := diffTrees(ctx, root, saved.head, now.head)
+	if err != nil {
+		return nil, err
+	}
+	committed, changes := map[string]bool{}, map[string]change{}
+	for _, d := range later {
+		committed[d.path] = true
+	}
+	for _, c := range now.changes {
+		changes[c.path] = c
+	}
+	var steps restoreSteps
+	for _, step := range wanted {
+		if step.present, err = lookAt(root, step.path); err != nil {
+			return nil, err
+		}
+		c, entry := changes[step.path], index[step.path]
+		step.tracked = entry.version
+		if !saved.skipped[step.path] && step.work.mode != modeRepository {
+			onDisk, err := step.present.version(string(saved.work))
+			if err != nil {
+				return nil, err
+			}
+			step.write = onDisk != step.work && (!step.work.absent() || onDisk.mode != modeRepository)
+			// Git status is silent about ignored and unwatched files.
+			uncommitted := c.path != "" || entry.absent() || entry.unwatched && onDisk.id != entry.id
+			step.overwrites = step.write && uncommitted && !onDisk.absent() && onDisk != step.index
+		}
+		// Work that has been committed since needs no staging.
+		landed := committed[step.path] && !step.write && !force
+		step.stage = !landed && !saved.conflicted[step.path] && (c.conflicted || step.tracked != step.index)
+		if step.stage && (c.conflicted || c.staged && !step.tracked.absent() && step.tracked != step.work) {
+			step.overwrites = true
+		}
+		step.reverts = committed[step.path]
+		if step.write || step.stage {
+			steps = append(steps, step)
+		}
+	}
+	return steps, nil
+}
+
+// blocked lists what stands where a saved file or its folder belongs, and is
+// not itself among the saved deletions.
+func (steps restoreSteps) blocked(root string) []string {
+	deleted := map[string]bool{}
+	for _, step := range steps {
+		deleted[step.path] = step.write && step.work.absent()
+	}
+	var blocked []string
+	for _, step := range steps {
+		if !step.write || step.work.absent() {
+			continue
+		}
+		if parent := obstacle(root, step.path); parent != "" {
+			if !deleted[parent] {
+				blocked = append(blocked, parent)
+			}
+		} else if step.present.mode == modeRepository {
+			blocked = append(blocked, step.path)
+		} else if step.present.mode == "" && exists(step.present.name) {
+			_ = filepath.WalkDir(step.present.name, func(name string, entry fs.DirEntry, err error) error {
+				if rel, _ := filepath.Rel(root, name); err != nil || !entry.IsDir() && !deleted[rel] {
+					blocked = append(blocked, rel)
+				}
+				return nil
+			})
+		}
+	}
+	return union(blocked)
+}
+
+func (steps restoreSteps) refusal() error {
+	var r reasons
+	r.add("uncommitted changes", steps.paths(func(s restoreStep) bool { return s.overwrites }))
+	r.add("files that later commits changed", steps.paths(func(s restoreStep) bool { return s.reverts && !s.overwrites }))
+	if len(r) == 0 {
+		return nil
+	}
+	return proto.Errorf(proto.CodeRefused, "restoring would overwrite %s", strings.Join(r, "; and ")).
+		WithHint("Repeat with --force, which first saves the present state to another ref.")
+}
+
+// savePresent saves the uncommitted work, with any ignored file that is about
+// to be overwritten.
+func (steps restoreSteps) savePresent(ctx context.Context, tree project.Tree, now status) error {
+	shown := now.allPaths()
+	for _, step := range steps {
+		if _, found := slices.BinarySearch(shown, step.path); step.overwrites && !found {
+			now.changes = append(now.changes, change{path: step.path, head: step.tracked, index: step.tracked, unstaged: true})
+		}
+	}
+	if len(now.changes) == 0 {
+		return nil
+	}
+	at := time.Now().UTC()
+	saved, err := save(ctx, tree, now, savedRefs+"before-restore-"+at.Format("20060102-150405.000000"), at)
+	if err != nil {
+		return err
+	}
+	unsaved := steps.paths(func(step restoreStep) bool {
+		return step.write && slices.ContainsFunc(saved.Skipped, func(s proto.Skipped) bool { return s.Path == step.path })
+	})
+	if len(unsaved) == 0 {
+		return nil
+	}
+	_ = DropSaved(ctx, tree.Root, saved.Ref)
+	return proto.Errorf(proto.CodeRefused, "restoring would overwrite what cannot be saved first: %s", naming(unsaved)).
+		WithHint("Move that away, or restore in a new worktree.")
+}
+
+// apply changes the index first: if that is locked, nothing has changed yet.
+func (steps restoreSteps) apply(ctx context.Context, root, sample string) error {
+	files, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	var unstaged, staged, blobs []string
+	var writes restoreSteps
+	for _, step := range steps {
+		if step.stage && step.index.absent() {
+			unstaged = append(unstaged, step.index.indexRecord(step.path, sample))
+		} else if step.stage {
+			staged = append(staged, step.index.indexRecord(step.path, sample))
+		}
+		if step.write && !step.work.absent() {
+			writes, blobs = append(writes, step), append(blobs, step.work.id)
+		}
+	}
+	if records := slices.Concat(unstaged, staged); len(records) > 0 {
+		if err := git(root, "update-index", "-z", "--index-info").withRecords(records).run(ctx); err != nil {
+			return err
+		}
+	}
+	for _, rel := range steps.paths(func(s restoreStep) bool { return s.write && s.work.absent() }) {
+		if err := files.Remove(rel); err != nil {
+			return unfinished(rel, err)
+		}
+		// Like git, take away the folders that this leaves empty.
+		for dir := path.Dir(rel); dir != "." && files.Remove(dir) == nil; {
+			dir = path.Dir(dir)
+		}
+	}
+	if len(writes) == 0 {
+		return nil
+	}
+	return git(root, "cat-file", "--batch", "-z").withRecords(blobs).stream(ctx, func(out *bufio.Reader) error {
+		for _, step := range writes {
+			if err := step.writeFile(files, out); err != nil {
+				return unfinished(step.path, err)
+			}
+		}
+		return nil
+	})
+}
+
+func unfinished(rel string, err error) error {
+	return proto.Errorf(proto.CodeFailed, "restoring stopped at %s: %v", naming([]string{rel}), err).
+		WithHint("The saved work is intact. Remove the cause and restore again.")
+}
+
+// writeFile takes the next blob from git cat-file --batch.
+func (step restoreStep) writeFile(files *os.Root, blobs *bufio.Reader) error {
+	header, _ := blobs.ReadString('\n')
+	size, ok := blobSize(header)
+	if !ok {
+		return fmt.Errorf("git has no blob %s", step.work.id)
+	}
+	// Where letter case is ignored, an earlier step may have made this symlink.
+	if parent := obstacle(files.Name(), step.path); parent != "" {
+		return fmt.Errorf("%s is not a folder", parent)
+	}
+	draft, err := writeBeside(files, step.path, step.work.mode, step.permissions(), io.LimitReader(blobs, size))
+	if err != nil {
+		return err
+	}
+	// The newline after the content shows that none of it was cut off.
+	if _, err = blobs.Discard(1); err == nil {
+		removeEmptyFolders(files, step.path)
+		err = files.Rename(draft, step.path)
+	}
+	if err != nil {
+		_ = files.Remove(draft)
+	}
+	return err
+}
+
+// permissions keeps a private file private. Git itself records only whether a
+// file is executable.
+func (step restoreStep) permissions() fs.FileMode {
+	perm := fs.FileMode(0o666)
+	if step.present.mode == modeFile || step.present.mode == modeExecutable {
+		perm &= step.present.perm
+	}
+	if step.work.mode == modeExecutable {
+		perm |= 0o100 | perm&0o044>>2
+	}
+	return perm
+}
+
+func removeEmptyFolders(files *os.Root, rel string) {
+	if info, err := files.Lstat(rel); err != nil || !info.IsDir() {
+		return
+	}
+	entries, _ := os.ReadDir(filepath.Join(files.Name(), rel))
+	for _, entry := range entries {
+		removeEmptyFolders(files, path.Join(rel, entry.Name()))
+	}
+	_ = files.Remove(rel)
+}
