@@ -1,0 +1,296 @@
+package note
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+// block is one section of a brief.
+type block struct{ title, text string }
+
+func (b block) String() string {
+	if b.text == "" {
+		return ""
+	}
+	return "## " + b.title + "\n\n" + b.text
+}
+
+// Render writes the whole brief as Markdown that is safe to print.
+func Render(brief proto.Brief, now time.Time) string {
+	opening, blocks := layOut(brief, now)
+	texts := []string{opening}
+	for _, b := range blocks {
+		texts = append(texts, b.String())
+	}
+	return joinBlocks(append(texts, outrankNotice)) + "\n"
+}
+
+type briefing struct {
+	proto.Brief
+	now   time.Time
+	parts []part
+}
+
+// layOut returns a brief's opening and its sections in order, all printable.
+// The first two sections are the next step and the constraints.
+func layOut(brief proto.Brief, now time.Time) (string, []block) {
+	b := briefing{Brief: brief, now: now}
+	var stored proto.Note
+	if brief.Note != nil {
+		stored = *brief.Note
+	}
+	b.parts = read(stored.Text)
+	step := nextStep(b.parts)
+	if stored.NextStep != "" && stored.NextStep != step {
+		// The note's own step was overridden, and is shown further down.
+		step = stored.NextStep
+		for i := range b.parts {
+			b.parts[i].inStep = false
+		}
+	}
+	blocks := []block{
+		{"Next step", orElse(contained(step), "None is given. Work it out from the goal and the repository, or ask the operator.")},
+		{"Constraints", b.carried(proto.MeaningConstraints)},
+		{"Goal", b.goal()},
+		{"In flight", b.own(proto.MeaningInFlight)},
+		{"Not verified", b.notVerified()},
+		{"Open questions", b.own(proto.MeaningOpenQuestions)},
+		{"Drift", b.drift()},
+		{"What you hold", b.holdings()},
+		{"Tasks", b.tasks()},
+		{"The note's own next steps", b.own(proto.MeaningNextStep)},
+	}
+	for _, t := range topics() {
+		if slices.ContainsFunc(blocks, func(shown block) bool { return shown.title == t.title }) {
+			continue
+		}
+		text := joinBlocks([]string{b.carried(t.meaning), b.own(t.meaning)})
+		if t.meaning == proto.MeaningDelivery && text == "" && brief.Note != nil {
+			text = "Review, gate, merge and deployment: not observed."
+		}
+		blocks = append(blocks, block{t.title, text})
+	}
+	if stored.Evidence != nil {
+		blocks = append(blocks, block{"Evidence", describeEvidence(*stored.Evidence, now)})
+	}
+	for i := range blocks {
+		blocks[i].text = proto.Printable(blocks[i].text)
+	}
+	return proto.Printable(b.opening()), blocks
+}
+
+func orElse(text, instead string) string {
+	if text == "" {
+		return instead
+	}
+	return text
+}
+
+func (b briefing) opening() string {
+	texts := []string{
+		fmt.Sprintf("# Brief for %s, generation %d", b.Agent, b.Generation),
+		fmt.Sprintf("You are %s. %s", b.Agent, b.origin()),
+	}
+	if b.MustAccept {
+		texts = append(texts, "Before you edit, claim or hand over, run `baton accept \"<one line restating the situation>\"` (or the accept tool).")
+	}
+	if len(b.Carried) > 0 {
+		texts = append(texts, "An item with an id holds until it is withdrawn with `baton withdraw ID`.")
+	}
+	return joinBlocks(texts)
+}
+
+func (b briefing) origin() string {
+	n := b.Note
+	if n == nil {
+		return "There is no note yet."
+	}
+	author := fmt.Sprintf("%s (generation %d)", n.Agent, n.Generation)
+	when := fmt.Sprintf("%s (%s)", proto.Ago(n.At, b.now), stamp(n.At))
+	switch n.Kind {
+	case proto.NoteRecovery:
+		source := "the repository alone: there was no checkpoint"
+		if n.Text != "" || !n.CheckpointAt.IsZero() {
+			source = "the last checkpoint and the repository"
+		}
+		if n.Cause != "" {
+			when += ": " + strings.TrimRight(proto.OneLine(n.Cause, 300), ".")
+		}
+		return fmt.Sprintf("%s ended without a handover %s. Baton reconstructed this note from %s.", author, when, source)
+	case proto.NoteCheckpoint:
+		return fmt.Sprintf("This is a checkpoint that %s saved %s.", author, when)
+	case proto.NoteClosing:
+		return fmt.Sprintf("%s finished and left this closing note %s.", author, when)
+	case proto.NoteAmendment:
+		return fmt.Sprintf("The operator amended this note %s.", when)
+	default:
+		return fmt.Sprintf("%s handed over %s.", author, when)
+	}
+}
+
+func (b briefing) carried(meaning proto.Meaning) string {
+	var rows []string
+	for _, c := range b.Carried {
+		if c.Meaning != meaning || c.WithdrawnBy != "" {
+			continue
+		}
+		origin := string(c.Agent)
+		if c.Generation > 0 {
+			origin += fmt.Sprintf(", generation %d", c.Generation)
+		}
+		row := fmt.Sprintf("[%s, from %s] %s", c.ID, origin, contained(c.Text))
+		if c.Why != "" {
+			row += "\nWhy: " + contained(c.Why)
+		}
+		rows = append(rows, indentItem(row))
+	}
+	return bullets(rows)
+}
+
+// indentItem keeps an item's later lines inside it. Lines that are indented
+// already, as those of a list item are, stay word for word.
+func indentItem(text string) string {
+	rows := strings.Split(text, "\n")
+	if slices.ContainsFunc(rows[1:], isFence) || slices.ContainsFunc(rows[1:], func(row string) bool { return strings.HasPrefix(row, "- ") }) {
+		return strings.ReplaceAll(text, "\n", "\n  ")
+	}
+	return text
+}
+
+// own returns the note's sections of one meaning. Those that are carried never
+// come from here, so what was withdrawn is not shown.
+func (b briefing) own(meaning proto.Meaning) string {
+	if isCarried(meaning) {
+		return ""
+	}
+	var texts []string
+	for _, p := range b.parts {
+		if p.Meaning != meaning || p.inStep {
+			continue
+		}
+		text := contained(said(p.Text))
+		if meaning == proto.MeaningTraps {
+			text = b.withoutCarriedTraps(text)
+		}
+		switch {
+		case text == "" && p.sense.extra == 0, text == outrankNotice, p.sense.isWork() && isNothing(text):
+		case p.Title == "", meaning != proto.MeaningOther && p.sense.exact() && texts == nil && !strings.ContainsAny(p.Title, "(0123456789"):
+			texts = append(texts, text)
+		default:
+			texts = append(texts, "### "+oneLine(p.Title), text)
+		}
+	}
+	return joinBlocks(texts)
+}
+
+func (b briefing) withoutCarriedTraps(text string) string {
+	shown := map[string]bool{}
+	for _, c := range b.Carried {
+		shown[c.Text] = shown[c.Text] || c.Meaning == proto.MeaningTraps
+	}
+	return trimBlock(strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(row string) bool {
+		row, _ = cutBullet(row)
+		return shown[row]
+	}), "\n"))
+}
+
+func (b briefing) sections() []proto.Section {
+	sections := make([]proto.Section, len(b.parts))
+	for i, p := range b.parts {
+		sections[i] = p.Section
+	}
+	return sections
+}
+
+func (b briefing) goal() string {
+	if goal := b.carried(proto.MeaningGoal); goal != "" || b.FirstPrompt == "" {
+		return goal
+	}
+	return "No note gives a goal. The first prompt was:\n\n" + contained(b.FirstPrompt)
+}
+
+func (b briefing) notVerified() string {
+	text := joinBlocks([]string{b.own(proto.MeaningNotVerified), contained(unverifiedRemarks(b.sections()))})
+	text = orElse(text, "Unknown: the note does not say.")
+	if b.Note == nil || b.Note.Kind != proto.NoteRecovery {
+		return text
+	}
+	unknown := "what the session did and meant to do next"
+	if at := b.Note.CheckpointAt; !at.IsZero() {
+		unknown = fmt.Sprintf("what the session did after its checkpoint of %s (%s), whether the next step is already done", stamp(at), proto.Ago(at, b.now))
+	}
+	return text + "\n\nSince the note is reconstructed, these are unknown: " + unknown + ", and whether the changed files are complete, build or pass their tests."
+}
+
+func (b briefing) drift() string {
+	if b.Note == nil && b.Drift == nil {
+		return ""
+	}
+	return describeDrift(b.Drift)
+}
+
+func (b briefing) holdings() string {
+	var rows []string
+	if b.Worktree != "" {
+		rows = append(rows, "Worktree: "+code(b.Worktree)+"; paths are relative to it")
+	}
+	if b.Unread > 0 {
+		rows = append(rows, proto.Count(b.Unread, "unread message")+": `baton inbox`")
+	}
+	if b.Note != nil && b.Note.Evidence != nil && b.Note.Evidence.Saved != nil {
+		rows = append(rows, describeSaved(*b.Note.Evidence.Saved)...)
+	}
+	for _, claim := range b.Claims {
+		row := fmt.Sprintf("A %s claim on %s", claim.Mode, code(string(claim.Zone)))
+		if claim.Why != "" {
+			row += " (" + oneLine(claim.Why) + ")"
+		}
+		if claim.Softened {
+			row += ", which was hard until its holder went away"
+		}
+		rows = append(rows, row)
+	}
+	return orElse(bullets(rows), "No claims, worktree or unread mail.")
+}
+
+func (b briefing) tasks() string {
+	var rows []string
+	for _, task := range b.Tasks {
+		state := string(task.State)
+		if task.Agent != "" {
+			state += ", " + string(task.Agent)
+		}
+		row := fmt.Sprintf("%s (%s): %s", code(string(task.ID)), state, oneLine(task.Goal))
+		if task.Recommendation != "" {
+			row += " Recommended: " + oneLine(task.Recommendation)
+		}
+		rows = append(rows, row)
+	}
+	return bullets(rows)
+}
+
+// contained keeps an author's text inside its section of the brief: headings
+// sink below the brief's own, and a fence left open is escaped.
+func contained(text string) string {
+	lines := scan(proto.Printable(text))
+	rows := make([]string, len(lines))
+	for i, l := range lines {
+		rows[i] = l.text
+		row := strings.TrimSpace(l.text)
+		switch {
+		case l.unclosed:
+			at := strings.IndexAny(l.text, "`~")
+			rows[i] = l.text[:max(at, 0)] + `\` + l.text[max(at, 0):]
+		case l.code:
+		case l.heading == 1 || l.heading == 2, l.comment && strings.HasPrefix(row, "#"):
+			rows[i] = strings.Replace(l.text, "#", "###", 1)
+		case i > 0 && row != "" && !lines[i-1].blank() && (strings.Trim(row, "=") == "" || strings.Trim(row, "-") == ""):
+			rows[i] = "\n" + l.text
+		}
+	}
+	return strings.Join(rows, "\n")
+}

@@ -1,0 +1,140 @@
+package note
+
+import "github.com/baton/baton/proto"
+
+// keywordRow gives a meaning to phrases, which commas and line ends separate.
+// A star stands for any ending. Case, accents and punctuation do not count.
+type keywordRow struct {
+	meaning proto.Meaning
+	// loose marks words that may head a next step or mere advice on starting.
+	loose bool
+	// bare marks words that mean something only with no others beside them.
+	bare    bool
+	phrases string
+}
+
+// keywordRows is in order of precedence: a title takes the meaning of the first
+// row with a phrase in it. Each row has English first, then German, French,
+// Spanish, Portuguese, Italian, Ukrainian, Russian, Chinese, Japanese and Korean.
+func keywordRows() []keywordRow {
+	return []keywordRow{
+		{meaning: proto.MeaningNextStep, phrases: `
+			next step*, nextstep*, next action*, next task*, next move*, next up, up next, what's next, whats next, what next,
+			is next, comes next, do next, next to do, next todo*, next thing*, next work, next priorit*, next item*, work on next,
+			build next, next session priorit*, next session task*, next session goal*, next session should, next session must,
+			do first, do this first, do these first, do now, do this now, first action*, first task*, first step, first thing*,
+			immediate action*, immediate task*, immediate priorit*, immediate step*, pick up, pickup point, picking up,
+			resume point, resume here, resume at, resume from, resume with, continue here, continue from, continue with, your task*, your job,
+			nächste* schritt*, naechste* schritt*, nächste* aufgabe*, als nächstes, wie geht es weiter, wie es weitergeht, weiteres vorgehen,
+			prochaine* étape*, prochaine* action*, prochaine* tâche*, étape* suivante*, où reprendre, point de reprise,
+			próximo* paso*, siguiente* paso*, paso* siguiente*, próxima* acci*, siguiente* acci*, próxima* tarea*, siguiente* tarea*, qué sigue,
+			próximo* passo*, próxima* etapa*, próxima* ação, próximas ações, próxima* tarefa*, prossim* pass*, volgende stap*,
+			наступн* крок*, наступн* ді*, наступн* завдан*, що далі, подальші кроки, следующ* шаг*, следующ* задач*, что дальше, дальнейшие шаги,
+			下一步, 下步, 接下来, 接下來, 后续步骤, 後續步驟, 下一个任务, 下次继续,
+			次のステップ, 次のアクション, 次にやる, 次の作業, 次のタスク, 次の一手, 次にすべき, 次回やる, 次やる, ネクスト,
+			다음 단계, 다음 작업, 다음 할, 다음에 할, 다음 액션, 다음 스텝, bước tiếp theo, langkah selanjutnya, langkah berikutnya, następn* krok*, sonraki adım*`},
+		{meaning: proto.MeaningNotVerified, phrases: `
+			not verified, not yet verified, never verified, unverified, not tested, not yet tested, untested, not checked, unchecked,
+			unconfirmed, not confirmed, not validated, not run, unproven, not proven, needs verif*, needs test*, to verify still, assumption*,
+			wasn't verified, isn't verified, not been verified, not been tested, not verify, verification gap*,
+			nicht geprüft, nicht verifiziert, nicht getestet, ungeprüft*, ungetestet*, non vérifié*, non testé*, pas été vérifié*,
+			no verificad*, sin verificar, sin probar, no probad*, não verificad*, não testad*, non verificat*,
+			не перевірен*, неперевірен*, не проверен*, непроверен*, 未验证, 未驗證, 未测试, 未測試, 待验证, 未検証, 未確認, 미검증, 미확인, 검증하지, 검증되지`},
+		{meaning: proto.MeaningRejected, phrases: `
+			rejected, discarded, dead end*, deadend*, abandoned, ruled out, did not work, didn't work, failed approach*, failed attempt*,
+			what failed, tried and failed, do not retry, don't retry, alternatives considered, errors and corrections, errors corrections,
+			verworfen*, sackgasse*, rejeté*, abandonné*, écarté*, impasse*, descartad*, rechazad*, no funcionó, scartat*,
+			відхилен*, відкинут*, отклонен*, отвергнут*, 放弃, 放棄, 否决, 失败的尝试, 失败方案, 却下, 不採用, 폐기, 기각, 실패한`},
+		{meaning: proto.MeaningOpenQuestions, phrases: `
+			question*, open decision*, pending decision*, decision* needed, decision* pending, decision* required, decision* to make,
+			to decide, to be decided, undecided, unknowns, needs a decision,
+			fragen, frage, offene entscheidung*, pregunta*, dudas, decisiones pendientes, pergunta*, dúvida*, domande,
+			питання, вопрос*, 待确认, 待確認, 疑问, 疑問, 开放问题, 待决, 質問, 未決, 要確認, 질문, 미결정`},
+		{meaning: proto.MeaningConstraints, phrases: `
+			constraint*, ground rules, hard rule*, standing rule*, working rules, house rules, rules to, guardrail*, guard rails, invariant*,
+			non negotiable*, restrictions, user preferences, standing instruction*, out of scope, non goals, off limits, not to do,
+			do not touch, don't touch, do not change, don't change, do not break, don't break, do not modify, not to touch, must not,
+			einschränkung*, vorgaben, randbedingung*, nicht anfassen, contrainte*, ne pas toucher, restricci*, no tocar, restriç*, vincol*,
+			обмеження, ограничени*, 约束, 約束, 禁止, 红线, 铁律, 制約, 제약, 금지`},
+		{meaning: proto.MeaningConstraints, bare: true, phrases: `
+			rule, rules, don't, dont, don'ts, donts, do not, never, avoid, preferences, boundaries,
+			regeln, règles, reglas, regras, regole, правила, 规则, 規則, 限制, ルール, 규칙`},
+		{meaning: proto.MeaningTraps, phrases: `
+			trap, traps, gotcha*, watch out*, watchout*, pitfall*, caveat*, footgun*, landmine*, beware, quirk*, sharp edge*, lesson*, learnings,
+			stolper*, fallstrick*, piège*, trampa*, armadilha*, пастк*, підводн*, подводн*, грабли, 坑, 陷阱, 注意, 落とし穴, ハマり, 주의, 함정`},
+		{meaning: proto.MeaningOpenWork, phrases: `
+			remaining, remains, what's left, whats left, is left, left to, work left, still to, still open, still need*, outstanding, pending,
+			todo, todos, to do, to dos, open work, open item*, open loop*, open task*, open thread*, open issue*, open point*, is open, what's open,
+			not done, not yet done, not started, not yet implemented, not implemented, not yet built, not built, unfinished, incomplete, loose end*, backlog,
+			follow up*, followup*, action item*, to be done, needs to be done, needs doing, needs to happen, future work, upcoming,
+			offene punkte, offene aufgabe*, noch offen, ist offen, zu tun, ausstehend*, à faire, reste à, restant*, en attente,
+			pendiente*, por hacer, que falta, pendente*, pendência*, a fazer, da fare, in sospeso,
+			залишил*, треба зробити, потрібно зробити, осталось, нужно сделать, не сделано, не зроблено,
+			待办, 待辦, 未完成, 待完成, 待处理, 待處理, 待做, 剩余, 剩餘, 遗留, 后续, 後續, 残タスク, 残作業, 残課題, 残り, 未完了, 未着手, 未対応, 未実装, やること, 今後,
+			남은, 할 일, 할일, 미완료, 향후, 후속`},
+		{meaning: proto.MeaningDecisions, phrases: `
+			decision*, decided, design choice*, choices made, entscheidung*, entschieden, décision*, decisão, decisões,
+			рішення, решения, 决策, 決策, 决定, 決定, 判断, 결정`},
+		{meaning: proto.MeaningNextStep, bare: true, phrases: `
+			next, nächste*, weiter, suite, ensuite, siguiente*, próximo*, далі, дальше, далее, 次, 次回, 下次, 다음`},
+		{meaning: proto.MeaningNextStep, loose: true, phrases: `
+			next, resume, resuming, resumption, to continue, continuation, start here, where to start, left off,
+			nächste*, weitermachen, wiedereinstieg, fortsetz*, prochain*, reprendre, reprise, próxim*, siguiente*, retomar, continuar, prossim*,
+			наступн*, продовж*, следующ*, продолж*, 下次, 下一, 下个, 继续, 繼續, 次回, 次の, 次に, 再開, 다음, 재개, 이어서`},
+		{meaning: proto.MeaningOpenWork, bare: true, phrases: `
+			open, left, later, tasks, plan, action plan, roadmap, priority, priorities, recommendation*, missing,
+			offen, aufgaben, tâches, tareas, prioridad*, план, плани, 计划, 課題, 계획`},
+		{meaning: proto.MeaningGoal, bare: true, phrases: `
+			goal*, objective*, mission, purpose, aim, intent, task, task specification, task description, original request, user request, request, the ask,
+			ziel*, auftrag, aufgabe, objectif*, but, objetivo*, meta, obiettiv*, мета, ціль, цілі, завдання, цель, цели, задача,
+			目标, 目標, 目的, ゴール, 목표, 목적`},
+		{meaning: proto.MeaningInFlight, phrases: `
+			in flight, inflight, in progress, wip, underway, ongoing, working on, current work, current task, current focus, half done, uncommitted,
+			in arbeit, laufend*, en cours, en curso, en progreso, em andamento, in corso, в роботі, у процесі, в процесі, в работе, в процессе,
+			进行中, 進行中, 作業中, 진행 중, 진행중`},
+		{meaning: proto.MeaningLinks, phrases: `
+			links, references, see also, further reading, pointers, reasoning lives, related doc*, resources,
+			verweise, liens, références, enlaces, referencias, посилання, ссылки, 参考, 链接, リンク, 참고, 링크`},
+		{meaning: proto.MeaningFiles, phrases: `
+			files, file map, file list, dateien, fichiers, archivos, ficheros, arquivos, файли, файлы, 文件, 檔案, ファイル, 파일`},
+		{meaning: proto.MeaningDelivery, phrases: `
+			delivery, deploy* status, release status, pull request, auslieferung, livraison, entrega, доставка, 交付, デリバリー, 배포`},
+		{meaning: proto.MeaningWorklog, phrases: `
+			worklog, work log, session log, changelog, change log, history, timeline, verlauf, protokoll, historique, journal, historial,
+			журнал, історія, история, 日志, 历史, 履歴, 作業ログ, 이력, 작업 로그`},
+		{meaning: proto.MeaningDone, phrases: `
+			done, completed, accomplish*, finished, shipped, what works, what changed, changes made, what we did, what i did, what happened, implemented,
+			achievement*, was built, we built, erledigt*, abgeschlossen*, fertig, fait, terminé*, réalisé*, hecho, completad*, realizad*, feito, concluíd*, fatto,
+			зроблено, виконано, сделано, выполнено, 完成, 完了, やったこと, 実施, 완료`},
+		{meaning: proto.MeaningResults, phrases: `
+			result*, findings, measurements, benchmarks, verified, ergebnis*, résultat*, risultat*, результат*, 结果, 結果, 결과`},
+		{meaning: proto.MeaningCommands, phrases: `
+			command*, workflow, how to run, how to test, how to verify, how to check, how to build, re check, verification, quick start, runbook,
+			befehl*, comando*, команд*, 命令, 指令, コマンド, 명령`},
+		{meaning: proto.MeaningTraps, phrases: `
+			known issue*, known problem*, known bug*, limitations, warning*, risks, blocker*, blocked,
+			bekannte* problem*, achtung, risiken, problèmes connus, problemas conocidos, відомі проблеми, известные проблемы,
+			已知问题, 已知問題, 风险, 既知の, 알려진`},
+		{meaning: proto.MeaningInFlight, phrases: `
+			state, status, things stand, where we are, progress, situation, stand, zustand, état, estado, stato,
+			стан, статус, состояние, 状态, 狀態, 现状, 現状, 現況, 进度, 状況, 状態, 상태, 현황, 상황`},
+		{meaning: proto.MeaningOther, phrases: `
+			handoff, hand off, handover, hand over, who continues this, keeping this file honest, system architecture, architecture,
+			context, summary, overview, background, notes, note, environment, other,
+			übergabe, passation, traspaso, передача, 交接, 引き継ぎ, 引継ぎ, 인수인계`},
+	}
+}
+
+// fillerWords add nothing to what a title means.
+const fillerWords = `
+	a, an, the, and, or, of, to, for, in, on, at, with, from, by, so, far, up, i, we, you, it, is, are, was, were, be, been, has, have, s,
+	this, that, these, my, our, your, what, where, how, why, who, when, here, now, still, yet, already, all, any, some, one, single, should, will, need, needs, do,
+	current, currently, active, key, main, major, important, critical, immediate, immediately, exact, concrete, specific, suggested, recommended,
+	proposed, planned, possible, potential, likely, logical, best, first, top, high, overall, original, primary, known, relevant, useful, very,
+	session, sessions, agent, time, today, project, user, work, item, items, list, thing, things, step, steps, approach, approaches, order, ordered,
+	made, taken, changed, touched, modified, reason, reasons, rationale, design, technical, architectural, locked, identity, tried, hard, standing,
+	der, die, das, und, ist, aktuell*, wichtig*, sitzung, le, la, les, l, de, du, des, et, ce, qui, actuel*, el, los, las, lo, y, del, que, para, actual*, sesión,
+	inmediat*, immédiat*, recomendad*, sugerid*, що, что, поточн*, текущ*, 当前, 目前, 建议, 事项, 事項, 工作, 任务, 项目, 的, 条件, 現在, の, こと, 内容, 현재, 사항, 작업, 일, 것`
+
+// productNames contain a keyword by accident.
+const productNames = `next js, next auth, next config, next intl, next dev, next build, next app, state machine, state management, status code*, status bar`

@@ -1,0 +1,164 @@
+package note
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/baton/baton/proto"
+)
+
+// nextStep returns the work ahead, and sets inStep on the parts that gave it.
+func nextStep(parts []part) string {
+	gather := func(wanted func(part) bool) string {
+		var steps []string
+		for i, p := range parts {
+			if !wanted(p) {
+				continue
+			}
+			if step := p.work(); step != "" {
+				steps, parts[i].inStep = append(steps, step), true
+			}
+		}
+		return joinBlocks(steps)
+	}
+	definite := func(p part) bool { return p.Meaning == proto.MeaningNextStep && !p.sense.loose }
+	if step := gather(definite); step != "" {
+		return step
+	}
+	// "How to resume" may only say how to start the server, so the open work goes with it.
+	declined := slices.ContainsFunc(parts, func(p part) bool { return definite(p) && p.Text != "" })
+	step := joinBlocks([]string{
+		gather(func(p part) bool { return p.Meaning == proto.MeaningNextStep && !declined }),
+		gather(func(p part) bool { return p.Meaning == proto.MeaningOpenWork }),
+	})
+	if step != "" || declined {
+		return step
+	}
+	return stepInProse(parts)
+}
+
+// work returns what a section leaves to do.
+func (p part) work() string {
+	if isFinished(p.Title) {
+		return ""
+	}
+	if p.Text == "" && p.sense.extra >= 2 && !p.sense.loose && !isPlaceholder(p.Title) {
+		return p.Title
+	}
+	text := unfinished(p.Text)
+	if isNothing(text) {
+		return ""
+	}
+	return text
+}
+
+var stepSentence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|[.!;,] |\*\*)(?:` +
+		`(?:the |your |my |our )?(?:\w+ )?next (?:\w+ )?(?:steps?|actions?|tasks?|thing|move|job)(?: to do)? (?:is|are|will be|would be|should be)\b|` +
+		`next,? (?:we|you|i|please)\b|next, |(?:the )?next (?:session|agent|person) (?:should|must|needs|can)|` +
+		`(?:we |you |i )?still (?:need|have) to |what(?: remains| is left|'s left) is |(?:start|begin|continue|resume) (?:by|with) |pick up (?:at|with|from|by) |` +
+		`als nächstes |der nächste schritt |la prochaine étape |el (?:siguiente|próximo) paso |наступний крок|следующий шаг)|` +
+		`下一步|接下来|次は|次のステップ|다음 단계|다음 작업`)
+})
+
+// stepInProse finds the work ahead in a note that has no section for it: a
+// sentence that announces it, or else the boxes that are not ticked.
+func stepInProse(parts []part) string {
+	var boxes []string
+	for _, p := range parts {
+		if p.Meaning == proto.MeaningRejected || p.Meaning == proto.MeaningWorklog {
+			continue
+		}
+		for _, l := range scan(p.Text) {
+			row, _ := cutBullet(l.text)
+			if !l.prose() || isObserved(l.text) || isFinished(row) {
+				continue
+			}
+			if at := stepSentence().FindStringIndex(row); at != nil {
+				paragraph, _, _ := strings.Cut(p.Text[l.end()-len(row)+at[0]:], "\n\n")
+				return strings.TrimLeft(paragraph, ".!;, ")
+			}
+			if strings.HasPrefix(row, "[ ]") && !isPlaceholder(row) {
+				boxes = append(boxes, strings.TrimSpace(l.text))
+			}
+		}
+	}
+	return strings.Join(boxes, "\n")
+}
+
+// unfinished removes comments, placeholders, and finished items with their details.
+func unfinished(text string) string {
+	var kept []string
+	lines := scan(text)
+	// A finished item reaches as far as its indent, and a finished heading as its level.
+	indent, level := -1, 0
+	said := false
+	for i, l := range lines {
+		row, _ := cutBullet(l.text)
+		if l.heading > 0 && l.heading <= level {
+			level = 0
+		}
+		open := l.prose() && strings.HasPrefix(row, "[ ]")
+		if !l.blank() && indentOf(l.text) <= indent || open {
+			indent = -1
+		}
+		switch {
+		case l.comment, indent >= 0, level > 0 && !open:
+		case l.code:
+			kept, said = append(kept, l.text), said || !isFence(l.text) && hasWord(l.text)
+		case isFinished(row) && l.heading > 0:
+			level = l.heading
+		case isFinished(row):
+			indent = indentOf(l.text)
+		case !isPlaceholder(l.text):
+			header := i+1 < len(lines) && isTableRule(lines[i+1].text)
+			bareTitle := l.heading > 0 && senseOf(l.text).extra == 0
+			kept, said = append(kept, l.text), said || hasWord(row) && !header && !bareTitle
+		}
+	}
+	if !said {
+		return ""
+	}
+	return trimRules(strings.Join(kept, "\n"))
+}
+
+// trimRules removes the blank lines and rules around a text.
+func trimRules(text string) string {
+	rows := strings.Split(text, "\n")
+	idle := func(row string) bool { return strings.TrimSpace(row) == "" || isRule(row) && !isFence(row) }
+	for len(rows) > 0 && idle(rows[0]) {
+		rows = rows[1:]
+	}
+	for len(rows) > 0 && idle(rows[len(rows)-1]) {
+		rows = rows[:len(rows)-1]
+	}
+	return trimBlock(strings.Join(rows, "\n"))
+}
+
+func isCheckbox(row string) bool {
+	return strings.HasPrefix(row, "[ ]") || strings.HasPrefix(row, "[x]") || strings.HasPrefix(row, "[X]")
+}
+
+// isFinished reports whether an item is ticked, or struck out with nothing new after it.
+func isFinished(row string) bool {
+	row, _ = cutBullet(strings.TrimLeft(row, "#* "))
+	row = strings.TrimLeft(row, "* ")
+	if isCheckbox(row) && row[1] != ' ' {
+		return true
+	}
+	ticked := strings.HasPrefix(row, "✅") || strings.HasPrefix(row, "✓") || strings.HasPrefix(row, "✔")
+	inner, struck := strings.CutPrefix(strings.TrimLeft(row, "✅✓✔\ufe0f* "), "~~")
+	_, after, closed := strings.Cut(inner, "~~")
+	if !struck || !closed {
+		return false
+	}
+	verdict := strings.Fields(fold(after[:min(len(after), 60)], ""))
+	return ticked || !strings.ContainsFunc(after, unicode.IsLetter) || strings.ContainsAny(after, "✅✓✔") ||
+		strings.HasPrefix(strings.TrimLeft(after, "* "), "(") && strings.HasSuffix(strings.TrimRight(after, ". "), ")") ||
+		slices.ContainsFunc(verdict, func(word string) bool {
+			return strings.Contains(" done fixed shipped merged resolved complete completed closed dropped obsolete erledigt fait hecho 完成 已完成 完了 완료 ", " "+word+" ")
+		})
+}

@@ -1,0 +1,209 @@
+package note
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/baton/baton/proto"
+)
+
+// maxTitleBytes is as far as a title is read for its meaning.
+const maxTitleBytes = 200
+
+// sense is what the words of a title say.
+type sense struct {
+	meaning proto.Meaning
+	// known is false for a title without any keyword.
+	known bool
+	loose bool
+	// extra counts the words that are neither keyword nor filler.
+	extra int
+}
+
+func (s sense) exact() bool { return s.known && s.extra == 0 }
+
+func (s sense) isWork() bool {
+	return s.meaning == proto.MeaningNextStep || s.meaning == proto.MeaningOpenWork
+}
+
+// The ranks of the phrases that are in no row.
+const (
+	rankFiller  = -1
+	rankProduct = -2
+)
+
+type phrase struct {
+	// pieces lie between the stars.
+	pieces []string
+	rank   int
+}
+
+type vocabulary struct {
+	rows    []keywordRow
+	byFirst map[rune][]phrase
+}
+
+var keywords = sync.OnceValue(func() vocabulary {
+	v := vocabulary{rows: keywordRows(), byFirst: map[rune][]phrase{}}
+	add := func(list string, rank int) {
+		for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '\n' }) {
+			if folded := fold(entry, "*"); folded != "" {
+				first, _ := utf8.DecodeRuneInString(folded)
+				v.byFirst[first] = append(v.byFirst[first], phrase{strings.Split(folded, "*"), rank})
+			}
+		}
+	}
+	add(productNames, rankProduct)
+	add(fillerWords, rankFiller)
+	for rank, row := range v.rows {
+		add(row.phrases, rank)
+	}
+	return v
+})
+
+// unspaced reports whether a keyword in r's script may stand inside a word.
+func unspaced(r rune) bool {
+	return r >= 0x1100 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul))
+}
+
+// fold reduces text to lower-case words without accents, one space apart.
+func fold(text, keep string) string {
+	var folded strings.Builder
+	gap := false
+	for _, r := range norm.NFD.String(text) {
+		switch {
+		case r >= '\u0300' && r <= '\u036f':
+		case unicode.IsLetter(r) || r == '\u3099' || r == '\u309a' || strings.ContainsRune(keep, r):
+			if gap && folded.Len() > 0 {
+				folded.WriteByte(' ')
+			}
+			folded.WriteRune(unicode.ToLower(r))
+			gap = false
+		default:
+			gap = true
+		}
+	}
+	return norm.NFC.String(folded.String())
+}
+
+// match returns the length of p at the start of text, or 0.
+func (p phrase) match(text string) int {
+	rest := text
+	for i, piece := range p.pieces {
+		if i > 0 {
+			rest = strings.TrimLeftFunc(rest, unicode.IsLetter)
+		}
+		var ok bool
+		if rest, ok = strings.CutPrefix(rest, piece); !ok {
+			return 0
+		}
+	}
+	length := len(text) - len(rest)
+	last, _ := utf8.DecodeLastRuneInString(text[:length])
+	next, _ := utf8.DecodeRuneInString(rest)
+	if rest == "" || next == ' ' || unspaced(last) || unspaced(next) {
+		return length
+	}
+	return 0
+}
+
+// senseOf reads a title. An aside in parentheses counts only if the rest says nothing.
+func senseOf(title string) sense {
+	title = title[:min(len(title), maxTitleBytes)]
+	if at := strings.IndexAny(title, "(（"); at > 0 {
+		main := senseOfWords(fold(title[:at], ""))
+		if main.meaning != proto.MeaningOther {
+			return main
+		}
+	}
+	return senseOfWords(fold(title, ""))
+}
+
+func senseOfWords(words string) sense {
+	v := keywords()
+	best, bestBare := len(v.rows), len(v.rows)
+	covered, masked, halves := 0, 0, 0
+	previous := ' '
+	for at, r := range words {
+		starts := r != ' ' && (previous == ' ' || unspaced(r) || unspaced(previous))
+		previous = r
+		if !starts || at < masked {
+			continue
+		}
+		for _, p := range v.byFirst[r] {
+			length := p.match(words[at:])
+			if length == 0 {
+				continue
+			}
+			if p.rank == rankProduct {
+				masked = at + length
+				break
+			}
+			switch {
+			case p.rank == rankFiller:
+			case !v.rows[p.rank].bare:
+				best = min(best, p.rank)
+			case at >= covered || unspaced(r):
+				bestBare = min(bestBare, p.rank)
+			}
+			covered = max(covered, at+length)
+		}
+		if at >= covered {
+			// Two characters of an unspaced script make about one word.
+			halves++
+			if !unspaced(r) {
+				halves++
+			}
+		}
+	}
+	s := sense{meaning: proto.MeaningOther, extra: (halves + 1) / 2}
+	if bestBare < best && s.extra == 0 && !outweighsBare(v.rows, best, bestBare) {
+		best = bestBare
+	}
+	if best < len(v.rows) {
+		s.meaning, s.loose, s.known = v.rows[best].meaning, v.rows[best].loose, true
+	}
+	return s
+}
+
+// outweighsBare keeps "Task status" and "Tasks completed" from being read as
+// the task, while "Goal and current state" is still the goal.
+func outweighsBare(rows []keywordRow, rank, bare int) bool {
+	if rank == len(rows) {
+		return false
+	}
+	switch rows[rank].meaning {
+	case proto.MeaningOther, proto.MeaningNextStep:
+		return false
+	case proto.MeaningInFlight:
+		return rows[bare].meaning != proto.MeaningGoal || rank < len(rows)-2
+	default:
+		return true
+	}
+}
+
+// cleanTitle removes the markup around a title and keeps all its words.
+func cleanTitle(title string) string {
+	title = strings.ReplaceAll(title, "**", "")
+	return strings.TrimFunc(title, func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune("#*_=-~|>:：【】", r) || r >= '\u2500' && r <= '\u25ff'
+	})
+}
+
+// forbids reports whether a title turns what is listed under it into its opposite.
+func forbids(title string) bool {
+	words := " " + fold(title, "") + " "
+	for _, word := range []string{
+		" not ", " don t ", " don ts ", " dont ", " donts ", " never ", " avoid ", " no ", " non goals ", " out of scope ", " off limits ",
+		" nicht ", " pas ", "禁止", "금지",
+	} {
+		if strings.Contains(words, word) {
+			return true
+		}
+	}
+	return false
+}
