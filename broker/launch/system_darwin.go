@@ -2,6 +2,7 @@ package launch
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -36,7 +37,7 @@ func inspect(pid int) (entry, error) {
 		return entry{}, err
 	}
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	if err == unix.EIO { // how x/sys reports the kernel's empty answer
+	if errors.Is(err, unix.EIO) { // how x/sys reports the kernel's empty answer
 		return entry{}, unix.ESRCH
 	}
 	if err != nil {
