@@ -58,7 +58,7 @@ func (c command) process(ctx context.Context, stderr io.Writer) *exec.Cmd {
 	for _, setting := range append([]string{
 		"color.ui=false", "core.quotePath=false", "core.safecrlf=false", "diff.autoRefreshIndex=false",
 		"commit.gpgSign=false", "tag.gpgSign=false", "log.showSignature=false", "status.showUntrackedFiles=all",
-		"i18n.logOutputEncoding=UTF-8", "i18n.commitEncoding=UTF-8",
+		"i18n.logOutputEncoding=UTF-8", "i18n.commitEncoding=UTF-8", "diff.orderFile=" + os.DevNull,
 	}, c.settings...) {
 		args = append(args, "-c", setting)
 	}

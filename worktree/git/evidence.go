@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -94,7 +93,7 @@ func history(ctx context.Context, root string, since, head proto.CommitID) (comm
 		return nil, nil, nil
 	}
 	records, err := git(root, "log", "-z", "--format=%H %s", "--raw", "--root", "--no-renames", "--no-color", "--no-notes",
-		"--ignore-submodules=none", "-O"+os.DevNull, "--end-of-options", string(since+".."+head), "--").records(ctx)
+		"--ignore-submodules=none", "--end-of-options", string(since+".."+head), "--").records(ctx)
 	for i := 0; i < len(records); i++ {
 		record := strings.TrimPrefix(records[i], "\n")
 		if id, subject, _ := strings.Cut(record, " "); isObjectID(id) {

@@ -41,7 +41,8 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, proto.Errorf(proto.CodeFailed, "cannot read %s: %v", includeFile, err).
+			WithHint("Make it a readable file of gitignore patterns.")
 	}
 	tree, err := worktreeAt(root)
 	if err != nil {
