@@ -8,5 +8,6 @@
 //
 // A call acts on the repository at the path that it is given, whatever git
 // variables the process inherited. Only Restore changes a worktree's index.
-// Files in the folders that hold copies of notes never count as a change.
+// Files in the folders that hold copies of notes are no change, though Unsafe
+// names those that are not Baton's own.
 package git

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -38,7 +37,7 @@ func Gather(ctx context.Context, root string, g Gathering, now time.Time) proto.
 	e := proto.Evidence{At: now, Worktree: root, Since: g.Since, OS: runtime.GOOS, Project: projectKinds(root)}
 	warn := func(problem string, err error) {
 		if err != nil {
-			e.Warnings = append(e.Warnings, fmt.Sprintf("%s: %v", problem, err))
+			e.Warnings = append(e.Warnings, problem+": "+proto.OneLine(err.Error(), 500))
 		}
 	}
 	tree, err := worktreeAt(root)

@@ -19,6 +19,14 @@ import (
 // noteFolders hold copies of notes. The last is made if no other exists.
 var noteFolders = []string{".claude/handoffs/", ".cursor/handoffs/", ".agent/handoffs/"}
 
+// datedNote matches the names that CopyNote gives.
+const datedNote = "????-??-??-*.md"
+
+func isDatedNote(path string) bool {
+	matched, _ := filepath.Match(datedNote, filepath.Base(path))
+	return matched
+}
+
 func isNoteCopy(path string) bool {
 	return slices.ContainsFunc(noteFolders, func(folder string) bool { return strings.HasPrefix(path, folder) })
 }
@@ -43,7 +51,7 @@ func CopyNote(root, slug string, text []byte, now time.Time, share bool) (path s
 			break
 		}
 	}
-	if err := setExcluded(tree.CommonDir, "/"+folder+"????-??-??-*.md", !share); err != nil {
+	if err := setExcluded(tree.CommonDir, "/"+folder+datedNote, !share); err != nil {
 		return "", err
 	}
 	name, err := writeNew(files, folder+now.Format(time.DateOnly)+"-"+fileSlug(slug), text)
@@ -61,7 +69,7 @@ func writeNew(files *os.Root, stem string, text []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer files.Remove(draft)
+	defer func() { _ = files.Remove(draft) }()
 	name := stem + ".md"
 	for n := 2; ; n++ {
 		if err := files.Link(draft, name); !errors.Is(err, fs.ErrExist) {

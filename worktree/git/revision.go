@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -78,7 +79,7 @@ func refValue(ctx context.Context, tree project.Tree, ref string) (proto.CommitI
 	if id, known := readRef(tree, ref); known {
 		return id, nil
 	}
-	return resolve(ctx, tree.GitDir, ref)
+	return resolve(ctx, folderOf(tree), ref)
 }
 
 // validRef applies the rules of git check-ref-format to a full ref.
@@ -111,7 +112,7 @@ func resolve(ctx context.Context, dir, rev string) (proto.CommitID, error) {
 func resolveBase(ctx context.Context, tree project.Tree, name string) (proto.CommitID, error) {
 	id, err := refValue(ctx, tree, branchPrefix+name)
 	if id == "" && err == nil {
-		id, err = resolve(ctx, tree.GitDir, name)
+		id, err = resolve(ctx, folderOf(tree), name)
 	}
 	if id == "" && err == nil {
 		err = proto.Errorf(proto.CodeNotFound, "there is no branch or commit %q", name).
@@ -223,6 +224,10 @@ func worktreeAt(root string) (project.Tree, error) {
 	}
 	return tree, nil
 }
+
+// folderOf is where git is run for tree. Its files come first, because git can
+// be set not to work from inside a repository's own folder.
+func folderOf(tree project.Tree) string { return cmp.Or(tree.Root, tree.GitDir) }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

@@ -158,3 +158,13 @@ func TestCopyNote(t *testing.T) {
 	requireCode(t, proto.CodeFailed, err)
 	assert.Empty(t, outside.files())
 }
+
+func TestHeadAsksGitAboutOtherRefStores(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	linked := r.worktree("topic")
+	head := linked.commit("a", "1")
+	r.write(".git/reftable/tables.list", "")
+	assert.Equal(t, head, git.Head(linked.tree()))
+	assert.Equal(t, "main", linked.base())
+}

@@ -15,6 +15,8 @@ type status struct {
 	head    proto.CommitID
 	branch  string
 	changes []change
+	// notes are the uncommitted paths in the folders that hold those copies.
+	notes []string
 }
 
 // change is one uncommitted path. For a conflict, head and index are both our side.
@@ -37,7 +39,9 @@ func readStatus(ctx context.Context, root string) (status, error) {
 			s.head = proto.CommitID(id)
 		} else if name, ok := strings.CutPrefix(record, "# branch.head "); ok && name != "(detached)" {
 			s.branch = name
-		} else if c := parseChange(record); c.path != "" && !isNoteCopy(c.path) {
+		} else if c := parseChange(record); isNoteCopy(c.path) {
+			s.notes = append(s.notes, c.path)
+		} else if c.path != "" {
 			// A file that was removed from the index alone is listed twice.
 			if i, seen := position[c.path]; seen {
 				s.changes[i].untracked = true

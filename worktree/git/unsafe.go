@@ -29,10 +29,7 @@ func Unsafe(ctx context.Context, root, base string) ([]string, error) {
 			return nil, err
 		}
 	}
-	entry, err := listed(ctx, tree.CommonDir, root)
-	if err != nil && intact {
-		entry, err = listed(ctx, root, root)
-	}
+	entry, err := listed(ctx, folderOf(tree), root)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +81,7 @@ func formerWorktree(root string) (project.Tree, error) {
 				dotGit = filepath.Join(gitDir, dotGit)
 			}
 			if recorded, _ := project.Resolve(filepath.Dir(dotGit)); recorded == root {
-				return project.Tree{Root: root, GitDir: gitDir, CommonDir: near.CommonDir}, nil
+				return project.Tree{GitDir: gitDir, CommonDir: near.CommonDir}, nil
 			}
 		}
 	}
@@ -117,7 +114,7 @@ func (r *reasons) addCommits(ctx context.Context, tree project.Tree, entry Workt
 		return nil
 	}
 	if entry.Branch == "" {
-		count, err := countCommits(ctx, tree.GitDir, string(entry.Head), "--not", "--branches", "--tags", "--remotes")
+		count, err := countCommits(ctx, folderOf(tree), string(entry.Head), "--not", "--branches", "--tags", "--remotes")
 		if count == 0 {
 			return err
 		}
@@ -126,7 +123,7 @@ func (r *reasons) addCommits(ctx context.Context, tree project.Tree, entry Workt
 	if err != nil {
 		return err
 	}
-	count, files, err := unmerged(ctx, tree.GitDir, target, entry.Head)
+	count, files, err := unmerged(ctx, folderOf(tree), target, entry.Head)
 	if count == 0 || err != nil {
 		return err
 	}
@@ -164,6 +161,7 @@ func (r *reasons) addFiles(ctx context.Context, tree project.Tree) error {
 	}
 	r.add("modified", modified)
 	r.add("untracked", s.paths(func(c change) bool { return c.untracked }))
+	r.add("uncommitted notes that Baton did not write", slices.DeleteFunc(s.notes, isDatedNote))
 
 	ignored, err := git(tree.Root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard").records(ctx)
 	if err != nil {

@@ -164,7 +164,7 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 		}
 		defer func() {
 			if err != nil {
-				_ = git(source.GitDir, "branch", "-D", branch).run(lasting)
+				_ = git(folderOf(source), "branch", "-D", branch).run(lasting)
 			}
 		}()
 	}
@@ -176,12 +176,12 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 		}()
 	}
 	// Git removes a half-made worktree itself, but not if it is killed.
-	if err := git(cmp.Or(source.Root, source.GitDir), "worktree", "add", "--quiet", "--", root, branch).run(lasting); err != nil {
+	if err := git(folderOf(source), "worktree", "add", "--quiet", "--", root, branch).run(lasting); err != nil {
 		return nil, err
 	}
 	copied, err = copyIncluded(ctx, source.Root, root)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return nil, errors.Join(err, git(source.GitDir, "worktree", "remove", "--force", "--", root).run(lasting))
+		return nil, errors.Join(err, git(folderOf(source), "worktree", "remove", "--force", "--", root).run(lasting))
 	}
 	return copied, nil
 }
@@ -197,7 +197,7 @@ func createBranch(ctx context.Context, source project.Tree, branch, start string
 		return proto.Errorf(proto.CodeInvalid, "there is no commit yet for a worktree to start from").
 			WithHint(`Make one:  git commit --allow-empty -m "Start"`)
 	}
-	return git(source.GitDir, "branch", "--no-track", branch, string(first)).
+	return git(folderOf(source), "branch", "--no-track", branch, string(first)).
 		withSettings("submodule.recurse=false").
 		run(context.WithoutCancel(ctx))
 }
@@ -218,7 +218,7 @@ func Remove(ctx context.Context, dir string, tree Worktree, deleteBranch bool) e
 	if err != nil {
 		return err
 	}
-	now, err := listed(ctx, here.CommonDir, tree.Root)
+	now, err := listed(ctx, dir, tree.Root)
 	switch {
 	case err != nil:
 		return err

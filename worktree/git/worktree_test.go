@@ -189,11 +189,12 @@ func TestUnsafe(t *testing.T) {
 		want    string
 	}{
 		"clean": {func(_, tree repo) {
-			tree.write("build/out", "", "build/node_modules/x/.env", "", ".agent/handoffs/n.md", "")
+			tree.write("build/out", "", "build/node_modules/x/.env", "", ".agent/handoffs/2026-03-04-n.md", "")
 		}, ""},
-		"modified":  {func(_, tree repo) { tree.write("a.txt", "x") }, "modified: a.txt"},
-		"untracked": {func(_, tree repo) { tree.write("x/y", "") }, "untracked: x/y"},
-		"new .env":  {func(_, tree repo) { tree.write("dir/.env.local", "") }, "new in this worktree: dir/.env.local"},
+		"a person's note": {func(_, tree repo) { tree.write(".claude/handoffs/plan.md", "") }, "did not write: .claude/handoffs/plan.md"},
+		"modified":        {func(_, tree repo) { tree.write("a.txt", "x") }, "modified: a.txt"},
+		"untracked":       {func(_, tree repo) { tree.write("x/y", "") }, "untracked: x/y"},
+		"new .env":        {func(_, tree repo) { tree.write("dir/.env.local", "") }, "new in this worktree: dir/.env.local"},
 		"assumed unchanged": {func(_, tree repo) {
 			tree.git("update-index", "--assume-unchanged", "a.txt", "b.txt")
 			tree.write("b.txt", "x")
