@@ -178,7 +178,7 @@ func (b briefing) own(meaning proto.Meaning) string {
 		}
 		switch {
 		case text == "" && p.sense.extra == 0, text == outrankNotice, p.sense.isWork() && isNothing(text):
-		case p.Title == "", meaning != proto.MeaningOther && p.sense.exact() && texts == nil && !strings.ContainsAny(p.Title, "(0123456789"):
+		case p.Title == "", meaning != proto.MeaningOther && p.sense.exact() && texts == nil && !strings.ContainsAny(strings.TrimLeft(p.Title, "0123456789"), "(0123456789"):
 			texts = append(texts, text)
 		default:
 			texts = append(texts, "### "+oneLine(p.Title), text)
@@ -210,7 +210,7 @@ func (b briefing) goal() string {
 	if goal := b.carried(proto.MeaningGoal); goal != "" || b.FirstPrompt == "" {
 		return goal
 	}
-	return "No note gives a goal. The first prompt was:\n\n" + contained(b.FirstPrompt)
+	return "No note gives a goal that still holds. The first prompt was:\n\n" + contained(b.FirstPrompt)
 }
 
 func (b briefing) notVerified() string {

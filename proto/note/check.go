@@ -142,7 +142,7 @@ func (c *checker) credentials() {
 
 // content reports whether the author has written anything, and refuses the note if not.
 func (c *checker) content() bool {
-	if c.doc.NextStep != "" || slices.ContainsFunc(c.doc.Sections, isFilled) {
+	if c.doc.NextStep != "" || slices.ContainsFunc(c.doc.Sections, isFilled) || isRemark(c.doc) {
 		return true
 	}
 	if len(c.doc.Sections) > 1 || slices.ContainsFunc(c.doc.Sections, func(s proto.Section) bool { return hasWord(s.Text) }) {
@@ -151,6 +151,16 @@ func (c *checker) content() bool {
 		c.refuse(ruleEmpty, 1, "the note is empty", "Write at least the next step; `baton note new` prints a template.")
 	}
 	return false
+}
+
+// isRemark reports whether a note is a few words that only look like a title,
+// such as "DONE" or "# Fix login".
+func isRemark(doc Document) bool {
+	if len(doc.Sections) != 1 || doc.Sections[0].Text != "" || isPlaceholder(doc.Sections[0].Title) {
+		return false
+	}
+	title := senseOf(doc.Sections[0].Title)
+	return !title.known && title.extra > 0 || hasWord(doc.Text) && !strings.ContainsAny(doc.Text, "#:<*=")
 }
 
 func isFilled(section proto.Section) bool {

@@ -16,22 +16,26 @@ type keywordRow struct {
 // keywordRows is in order of precedence: a title takes the meaning of the first
 // row with a phrase in it. Each row has English first, then German, French,
 // Spanish, Portuguese, Italian, Ukrainian, Russian, Chinese, Japanese and Korean.
+//
+//nolint:misspell // Most of these words are not English.
 func keywordRows() []keywordRow {
 	return []keywordRow{
 		{meaning: proto.MeaningNextStep, phrases: `
 			next step*, nextstep*, next action*, next task*, next move*, next up, up next, what's next, whats next, what next,
 			is next, comes next, do next, next to do, next todo*, next thing*, next work, next priorit*, next item*, work on next,
 			build next, next session priorit*, next session task*, next session goal*, next session should, next session must,
-			do first, do this first, do these first, do now, do this now, first action*, first task*, first step, first thing*,
+			do first, do this first, do these first, do now, do this now, first action*, first task*, first step*, first thing*, first move,
 			immediate action*, immediate task*, immediate priorit*, immediate step*, pick up, pickup point, picking up,
 			resume point, resume here, resume at, resume from, resume with, continue here, continue from, continue with, your task*, your job,
-			nächste* schritt*, naechste* schritt*, nächste* aufgabe*, als nächstes, wie geht es weiter, wie es weitergeht, weiteres vorgehen,
+			next goal*, next objective*, next phase, next milestone, next slice, next activity, next target*, suggested next, recommended next,
+			nächste* schritt*, naechste* schritt*, nächste* aufgabe*, nächste* aktion*, erste* schritt*, als nächstes, wie geht es weiter, wie es weitergeht, weiteres vorgehen,
 			prochaine* étape*, prochaine* action*, prochaine* tâche*, étape* suivante*, où reprendre, point de reprise,
-			próximo* paso*, siguiente* paso*, paso* siguiente*, próxima* acci*, siguiente* acci*, próxima* tarea*, siguiente* tarea*, qué sigue,
+			próximo* paso*, siguiente* paso*, paso* siguiente*, próxima* acci*, siguiente* acci*, próxima* tarea*, siguiente* tarea*, qué sigue, primer paso,
 			próximo* passo*, próxima* etapa*, próxima* ação, próximas ações, próxima* tarefa*, prossim* pass*, volgende stap*,
 			наступн* крок*, наступн* ді*, наступн* завдан*, що далі, подальші кроки, следующ* шаг*, следующ* задач*, что дальше, дальнейшие шаги,
-			下一步, 下步, 接下来, 接下來, 后续步骤, 後續步驟, 下一个任务, 下次继续,
-			次のステップ, 次のアクション, 次にやる, 次の作業, 次のタスク, 次の一手, 次にすべき, 次回やる, 次やる, ネクスト,
+			наступн* етап*, перші кроки, следующ* этап*, следующ* действ*, первые шаги,
+			下一步, 下步, 接下来, 接下來, 后续步骤, 後續步驟, 下一个任务, 下次继续, 下一阶段, 下一階段, 马上要做, 馬上要做, 立即要做,
+			次のステップ, 次のアクション, 次にやる, 次の作業, 次のタスク, 次の一手, 次にすべき, 次回やる, 次やる, ネクスト, 最初にやる, 次のやる,
 			다음 단계, 다음 작업, 다음 할, 다음에 할, 다음 액션, 다음 스텝, bước tiếp theo, langkah selanjutnya, langkah berikutnya, następn* krok*, sonraki adım*`},
 		{meaning: proto.MeaningNotVerified, phrases: `
 			not verified, not yet verified, never verified, unverified, not tested, not yet tested, untested, not checked, unchecked,
@@ -47,15 +51,15 @@ func keywordRows() []keywordRow {
 			відхилен*, відкинут*, отклонен*, отвергнут*, 放弃, 放棄, 否决, 失败的尝试, 失败方案, 却下, 不採用, 폐기, 기각, 실패한`},
 		{meaning: proto.MeaningOpenQuestions, phrases: `
 			question*, open decision*, pending decision*, decision* needed, decision* pending, decision* required, decision* to make,
-			to decide, to be decided, undecided, unknowns, needs a decision,
-			fragen, frage, offene entscheidung*, pregunta*, dudas, decisiones pendientes, pergunta*, dúvida*, domande,
+			decision* to confirm, not answered, unanswered, to decide, to be decided, undecided, unknowns, needs a decision,
+			fragen, frage, rückfrage*, offene entscheidung*, pregunta*, dudas, decisiones pendientes, pergunta*, dúvida*, domande,
 			питання, вопрос*, 待确认, 待確認, 疑问, 疑問, 开放问题, 待决, 質問, 未決, 要確認, 질문, 미결정`},
 		{meaning: proto.MeaningConstraints, phrases: `
-			constraint*, ground rules, hard rule*, standing rule*, working rules, house rules, rules to, guardrail*, guard rails, invariant*,
+			constraint*, ground rules, golden rule*, do not reopen, do not violate, hard rule*, standing rule*, working rules, house rules, rules to, guardrail*, guard rails, invariant*,
 			non negotiable*, restrictions, user preferences, standing instruction*, out of scope, non goals, off limits, not to do,
 			do not touch, don't touch, do not change, don't change, do not break, don't break, do not modify, not to touch, must not,
 			einschränkung*, vorgaben, randbedingung*, nicht anfassen, contrainte*, ne pas toucher, restricci*, no tocar, restriç*, vincol*,
-			обмеження, ограничени*, 约束, 約束, 禁止, 红线, 铁律, 制約, 제약, 금지`},
+			обмеження, не чіпати, ограничени*, не трогать, 约束, 約束, 禁止, 红线, 铁律, 制約, 제약, 금지`},
 		{meaning: proto.MeaningConstraints, bare: true, phrases: `
 			rule, rules, don't, dont, don'ts, donts, do not, never, avoid, preferences, boundaries,
 			regeln, règles, reglas, regras, regole, правила, 规则, 規則, 限制, ルール, 규칙`},
@@ -67,22 +71,25 @@ func keywordRows() []keywordRow {
 			todo, todos, to do, to dos, open work, open item*, open loop*, open task*, open thread*, open issue*, open point*, is open, what's open,
 			not done, not yet done, not started, not yet implemented, not implemented, not yet built, not built, unfinished, incomplete, loose end*, backlog,
 			follow up*, followup*, action item*, to be done, needs to be done, needs doing, needs to happen, future work, upcoming,
-			offene punkte, offene aufgabe*, noch offen, ist offen, zu tun, ausstehend*, à faire, reste à, restant*, en attente,
+			not completed, not finished, not yet committed, to finish, to complete, to implement, to fix, still missing, is missing, what's missing,
+			open bug*, open problem*, unresolved, action needed, action* required, waiting on, future enhancement*, future improvement*,
+			offene*, was fehlt, noch offen, ist offen, zu tun, ausstehend*, à faire, reste à, restant*, en attente,
 			pendiente*, por hacer, que falta, pendente*, pendência*, a fazer, da fare, in sospeso,
-			залишил*, треба зробити, потрібно зробити, осталось, нужно сделать, не сделано, не зроблено,
-			待办, 待辦, 未完成, 待完成, 待处理, 待處理, 待做, 剩余, 剩餘, 遗留, 后续, 後續, 残タスク, 残作業, 残課題, 残り, 未完了, 未着手, 未対応, 未実装, やること, 今後,
-			남은, 할 일, 할일, 미완료, 향후, 후속`},
+			залишил*, треба зробити, потрібно зробити, осталось, нужно сделать, не сделано, не доделано, не зроблено, что делать, що робити,
+			待办, 待辦, 未完成, 待完成, 待处理, 待處理, 待做, 剩余, 剩餘, 遗留, 要做, 还没做, 尚未, 后续, 後續, 残タスク, 残作業, 残課題, 残り, 未完了, 未着手, 未対応, 未実装, やること, 実施すること, 今後,
+			남은, 할 일, 할일, 해야 할, 미완료, 향후, 후속`},
 		{meaning: proto.MeaningDecisions, phrases: `
 			decision*, decided, design choice*, choices made, entscheidung*, entschieden, décision*, decisão, decisões,
 			рішення, решения, 决策, 決策, 决定, 決定, 判断, 결정`},
 		{meaning: proto.MeaningNextStep, bare: true, phrases: `
-			next, nächste*, weiter, suite, ensuite, siguiente*, próximo*, далі, дальше, далее, 次, 次回, 下次, 다음`},
+			next, continue, tomorrow, nächste*, weiter, suite, ensuite, siguiente*, próximo*, далі, дальше, далее, 次, 次回, 下次, 다음`},
 		{meaning: proto.MeaningNextStep, loose: true, phrases: `
-			next, resume, resuming, resumption, to continue, continuation, start here, where to start, left off,
+			next, resume, resuming, resumption, to continue, continuation, start here, where to start, start with, left off, immediate goal*, immediate objective*,
+			when you return, when you come back, new session, new chat, fresh session, successor,
 			nächste*, weitermachen, wiedereinstieg, fortsetz*, prochain*, reprendre, reprise, próxim*, siguiente*, retomar, continuar, prossim*,
 			наступн*, продовж*, следующ*, продолж*, 下次, 下一, 下个, 继续, 繼續, 次回, 次の, 次に, 再開, 다음, 재개, 이어서`},
 		{meaning: proto.MeaningOpenWork, bare: true, phrases: `
-			open, left, later, tasks, plan, action plan, roadmap, priority, priorities, recommendation*, missing,
+			open, left, later, tasks, plan, action plan, roadmap, priority, priorities, recommendation*, missing, gaps, checklist, actions, deferred,
 			offen, aufgaben, tâches, tareas, prioridad*, план, плани, 计划, 課題, 계획`},
 		{meaning: proto.MeaningGoal, bare: true, phrases: `
 			goal*, objective*, mission, purpose, aim, intent, task, task specification, task description, original request, user request, request, the ask,
@@ -134,7 +141,7 @@ const fillerWords = `
 	session, sessions, agent, time, today, project, user, work, item, items, list, thing, things, step, steps, approach, approaches, order, ordered,
 	made, taken, changed, touched, modified, reason, reasons, rationale, design, technical, architectural, locked, identity, tried, hard, standing,
 	der, die, das, und, ist, aktuell*, wichtig*, sitzung, le, la, les, l, de, du, des, et, ce, qui, actuel*, el, los, las, lo, y, del, que, para, actual*, sesión,
-	inmediat*, immédiat*, recomendad*, sugerid*, що, что, поточн*, текущ*, 当前, 目前, 建议, 事项, 事項, 工作, 任务, 项目, 的, 条件, 現在, の, こと, 内容, 현재, 사항, 작업, 일, 것`
+	inmediat*, immédiat*, recomendad*, sugerid*, що, что, поточн*, текущ*, 当前, 目前, 关键, 重要, 主要, 总结, 与, 和, 建议, 事项, 事項, 工作, 任务, 项目, 的, 条件, 現在, の, こと, 内容, 현재, 주요, 사항, 작업, 일, 것`
 
 // productNames contain a keyword by accident.
 const productNames = `next js, next auth, next config, next intl, next dev, next build, next app, state machine, state management, status code*, status bar`

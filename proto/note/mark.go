@@ -116,7 +116,7 @@ func (k *marker) heading(i int) (mark, bool) {
 		switch {
 		case lead.meaning == proto.MeaningOther, lead.extra > 2:
 		case tail.exact() && tail.isWork() && !lead.isWork():
-		case statesItself(lead.meaning) && tail.extra > 0 && !underlined:
+		case tail.extra > 0 && !underlined && (lead.isWork() || isCarried(lead.meaning) && strings.ContainsAny(l.text[len(head):l.end()-l.start-len(rest)], ":：")):
 			m.title, m.sense, m.body, m.inline = cleanTitle(head), lead, l.end()-len(rest), true
 		case !lead.loose || !tail.exact():
 			m.sense = lead
@@ -126,9 +126,8 @@ func (k *marker) heading(i int) (mark, bool) {
 	return m, true
 }
 
-// statesItself reports whether words after the title are the matter itself, as
-// in "Next: add the index", rather than a remark on it.
-func statesItself(meaning proto.Meaning) bool {
+// instructs reports whether a meaning tells the successor what to do or keep to.
+func instructs(meaning proto.Meaning) bool {
 	return meaning == proto.MeaningNextStep || meaning == proto.MeaningOpenWork || isCarried(meaning)
 }
 
@@ -207,7 +206,7 @@ func (k *marker) labels(i int) []mark {
 	from := 0
 	if m, ok := label(l.text, row, i == 0 || k.lines[i-1].blank()); ok {
 		from = m.body
-		m.start, m.body, m.indent, m.bullet = l.start, l.start+m.body, indentOf(l.text), bullet
+		m.start, m.body, m.indent, m.bullet = l.start, l.start+m.body, indentOf(l.text), bullet && m.shape != shapeBanner
 		marks = append(marks, m)
 	}
 	if !strings.Contains(l.text[from:], ":") && !strings.Contains(l.text[from:], "：") {

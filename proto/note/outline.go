@@ -11,6 +11,10 @@ import (
 type part struct {
 	proto.Section
 	sense sense
+	// labelled is set if its title is a label rather than a heading.
+	labelled bool
+	// titled is set if its first line is the end of its heading.
+	titled bool
 	// inStep is set if the document's next step was taken from here.
 	inStep bool
 }
@@ -32,6 +36,8 @@ type outline struct {
 	// current is the section being read, whose text begins at from.
 	current part
 	from    int
+	// closer is the markup that ends current and is no part of its text.
+	closer string
 	// resumed is set if current continues a section that another interrupted.
 	resumed bool
 	// lastText is the offset at which the last line that was not blank ended.
@@ -45,13 +51,13 @@ func readOutline(source string) []part {
 	// The title of the whole note, such as "Next session", says nothing of its
 	// parts, unless none of them is about the work ahead.
 	if title := noteTitle(marks); title != nil {
-		said := title.sense
-		title.sense = sense{meaning: proto.MeaningOther, known: said.known, extra: said.extra}
+		written := *title
+		title.sense = sense{meaning: proto.MeaningOther, known: written.known, extra: written.extra}
 		parts := cut(source, lines, marks)
-		if !said.isWork() || slices.ContainsFunc(parts, func(p part) bool { return p.sense.isWork() }) {
+		if !written.isWork() || slices.ContainsFunc(parts, func(p part) bool { return p.sense.isWork() }) {
 			return parts
 		}
-		title.sense = said
+		*title = written
 	}
 	return cut(source, lines, marks)
 }
@@ -74,7 +80,7 @@ func noteTitle(marks [][]mark) *mark {
 			}
 		}
 	}
-	if title == nil || title.level > 1 || title.inline || title.exact() && (!divided || isCarried(title.meaning)) {
+	if title == nil || title.level > 1 || title.inline && (!divided || isCarried(title.meaning)) || title.exact() && (!divided || isCarried(title.meaning)) {
 		return nil
 	}
 	return title
@@ -110,7 +116,7 @@ func (o *outline) endLabels(l line, number int, apart, afterCode bool) {
 		s := o.scopes[depth-1]
 		outdented := indentOf(l.text) <= s.indent
 		paragraph := apart && outdented && !bullet && !l.code
-		ends := s.shape == shapeCell || s.bullet && outdented && bullet && (s.inline || o.lastText > s.body) || s.bullet && paragraph ||
+		ends := s.shape == shapeCell || s.bullet && (outdented && bullet || paragraph) && (s.inline || o.lastText > s.body) ||
 			s.inline && paragraph && (!s.isWork() || o.owner(depth-1).meaning != proto.MeaningOther) ||
 			isRule(l.text) && o.lastText > s.body
 		if !ends {
@@ -144,10 +150,10 @@ func (o *outline) closeTo(depth, end, from, number int) {
 
 func (o *outline) begin(m mark, from, number int) {
 	o.current = part{Section: proto.Section{Meaning: m.meaning, Title: m.title, Line: number}, sense: m.sense}
-	o.from, o.resumed = from, false
+	o.current.labelled, o.current.titled = m.isLabel(), m.inline && !m.isLabel() && from == m.body
+	o.from, o.resumed, o.closer = from, false, ""
 	if m.shape == shapeCell {
-		// The closing bar belongs to the table, not to the text.
-		o.current.Text = "|"
+		o.closer = "|"
 	}
 }
 
@@ -156,7 +162,7 @@ func (o *outline) finish(end int) {
 	if o.from > 0 && o.source[o.from-1] != '\n' {
 		text = strings.TrimLeft(text, " \t")
 	}
-	o.current.Text = unseal(trimBlock(strings.TrimSuffix(trimBlock(text), o.current.Text)))
+	o.current.Text = unseal(trimBlock(strings.TrimSuffix(trimBlock(text), o.closer)))
 	if !o.resumed || o.current.Text != "" {
 		o.parts = append(o.parts, o.current)
 	}
@@ -225,6 +231,8 @@ func (o *outline) standsAlone(m mark, parent scope) bool {
 		return false
 	case m.meaning == parent.meaning:
 		return step && parent.loose && !m.isLabel()
+	case parent.isWork() && parent.level == 1 && m.shape == shapeHeading && m.extra <= 1 && m.level == 2 && !startsWithNumber(m.title):
+		return true
 	case parent.isWork():
 		if m.isLabel() && (m.bullet || m.indent > 0) || !m.exact() {
 			return false
@@ -235,11 +243,13 @@ func (o *outline) standsAlone(m mark, parent scope) bool {
 	case parent.meaning == proto.MeaningGoal:
 		return step || m.exact()
 	case isCarried(parent.meaning):
-		return m.exact() && (step && !m.bullet || !m.isLabel() && statesItself(m.meaning))
+		return m.exact() && (step && !m.bullet || !m.isLabel() && (isCarried(m.meaning) || m.meaning == proto.MeaningOpenQuestions))
 	case m.isLabel():
-		return step || m.exact() && m.meaning != proto.MeaningGoal && (statesItself(m.meaning) || m.meaning == proto.MeaningNotVerified) ||
+		return step || m.exact() && m.meaning != proto.MeaningGoal && (instructs(m.meaning) || m.meaning == proto.MeaningNotVerified) ||
 			m.exact() && !m.bullet && parent.meaning == proto.MeaningInFlight
 	default:
 		return step || m.exact() || m.isWork() && m.extra <= 2
 	}
 }
+
+func startsWithNumber(title string) bool { return strings.IndexAny(title, "0123456789") == 0 }

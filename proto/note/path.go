@@ -23,7 +23,7 @@ func Relative(text, root string) string {
 		start := from + at
 		from = start + len(root)
 		before, _ := utf8.DecodeLastRuneInString(text[:start])
-		if start > 0 && (continuesName(before) || strings.ContainsRune("/.~}$", before)) && !strings.HasSuffix(text[:start], `\n`) {
+		if start > 0 && (continuesName(before) && !unspaced(before) || strings.ContainsRune("/.~}$", before)) && !strings.HasSuffix(text[:start], `\n`) {
 			continue
 		}
 		// After "host:" the path is on another machine, or is a mount point.

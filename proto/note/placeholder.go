@@ -9,7 +9,7 @@ import (
 var nothingPattern = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		subject = `(?:none|nothing|no (?:further |more |open |remaining |pending |new |active |known |outstanding |immediate |next )*` +
-			`(?:steps?|actions?|work|tasks?|items?|constraints?|decisions?|questions?|follow ups?|loops?)|n a|na|nil|null|not applicable|` +
+			`(?:steps?|actions?|work|tasks?|items?|constraints?|decisions?|questions?|issues?|follow ups?|loops?)|n a|na|nil|null|not applicable|` +
 			`(?:all |everything |(?:the )?(?:work|task|project) )?(?:is )?(?:done|complete|completed|finished))`
 		tail = `(?: (?:is|are|was|were|else|more|further|yet|left|to do|queued|pending|planned|open|remaining|remains|outstanding|needed|required|known|` +
 			`identified|recorded|made|so far|for now|right now|now|at present|currently|at (?:this time|the moment|this point)|here|this session))*`
@@ -30,11 +30,11 @@ func isNothing(text string) bool {
 	if !hasWord(text) {
 		return true
 	}
-	if len(text) > maxTitleBytes {
+	if len(text) > 5*maxTitleBytes {
 		return false
 	}
 	head, rest := text, ""
-	for _, stop := range []string{". ", ".*", ";", ",", ":", "!", " (", " - ", "—", "–", "。", "\n"} {
+	for _, stop := range []string{". ", ".*", "._", ";", ",", "!", " (", " - ", "—", "–", "。", "\n"} {
 		if at := strings.Index(head, stop); at > 0 {
 			head, rest = text[:at], text[at:]
 		}

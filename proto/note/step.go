@@ -25,11 +25,17 @@ func nextStep(parts []part) string {
 		return joinBlocks(steps)
 	}
 	definite := func(p part) bool { return p.Meaning == proto.MeaningNextStep && !p.sense.loose }
-	if step := gather(definite); step != "" {
-		return step
+	headed := gather(func(p part) bool { return definite(p) && !p.labelled })
+	labelled := gather(func(p part) bool { return definite(p) && p.labelled })
+	if headed != "" {
+		return joinBlocks([]string{headed, labelled})
+	}
+	if labelled != "" {
+		// A label may be a passing remark, so it does not displace a heading.
+		return joinBlocks([]string{labelled, gather(func(p part) bool { return p.Meaning == proto.MeaningNextStep && p.sense.loose && !p.labelled })})
 	}
 	// "How to resume" may only say how to start the server, so the open work goes with it.
-	declined := slices.ContainsFunc(parts, func(p part) bool { return definite(p) && p.Text != "" })
+	declined := slices.ContainsFunc(parts, func(p part) bool { return definite(p) && said(p.Text) != "" && isNothing(said(p.Text)) })
 	step := joinBlocks([]string{
 		gather(func(p part) bool { return p.Meaning == proto.MeaningNextStep && !declined }),
 		gather(func(p part) bool { return p.Meaning == proto.MeaningOpenWork }),
@@ -42,17 +48,28 @@ func nextStep(parts []part) string {
 
 // work returns what a section leaves to do.
 func (p part) work() string {
-	if isFinished(p.Title) {
+	if isFinished(p.Title) || p.closedInTitle() {
 		return ""
 	}
 	if p.Text == "" && p.sense.extra >= 2 && !p.sense.loose && !isPlaceholder(p.Title) {
 		return p.Title
 	}
 	text := unfinished(p.Text)
-	if isNothing(text) {
+	_, body, _ := strings.Cut(text, "\n")
+	if isNothing(text) || p.titled && hasWord(body) && isNothing(body) {
 		return ""
 	}
 	return text
+}
+
+// closedInTitle reports whether a title ends in a verdict, as "Next steps (done)" does.
+func (p part) closedInTitle() bool {
+	at := strings.LastIndexAny(p.Title, "(—–[")
+	return at > 0 && isVerdict(fold(p.Title[at:], ""))
+}
+
+func isVerdict(word string) bool {
+	return slices.Contains(strings.Fields("done fixed shipped merged resolved complete completed closed dropped obsolete superseded erledigt fait hecho 完成 已完成 完了 완료"), word)
 }
 
 var stepSentence = sync.OnceValue(func() *regexp.Regexp {
@@ -158,7 +175,5 @@ func isFinished(row string) bool {
 	verdict := strings.Fields(fold(after[:min(len(after), 60)], ""))
 	return ticked || !strings.ContainsFunc(after, unicode.IsLetter) || strings.ContainsAny(after, "✅✓✔") ||
 		strings.HasPrefix(strings.TrimLeft(after, "* "), "(") && strings.HasSuffix(strings.TrimRight(after, ". "), ")") ||
-		slices.ContainsFunc(verdict, func(word string) bool {
-			return strings.Contains(" done fixed shipped merged resolved complete completed closed dropped obsolete erledigt fait hecho 完成 已完成 完了 완료 ", " "+word+" ")
-		})
+		slices.ContainsFunc(verdict, isVerdict)
 }

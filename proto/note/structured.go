@@ -51,7 +51,7 @@ func (r *jsonReader) node() *yaml.Node {
 }
 
 var yamlStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\s*(?:#.*|---)\n)*\s*["']?[\w-]+["']?:\s`)
+	return regexp.MustCompile(`^(?:\s*(?:#.*|---)\n)*\s*["']?[\pL\w-]+["']?:\s`)
 })
 
 // readYAML returns the sections of a mapping whose keys are single words. Much
@@ -179,11 +179,16 @@ func readFrontMatter(source string) ([]part, string) {
 		return nil, source
 	}
 	for i, p := range parts {
-		// Keys such as status and task describe the file rather than the work.
-		if !statesItself(p.Meaning) && p.Meaning != proto.MeaningNotVerified || !p.sense.exact() || p.Title == "task" || p.Title == "priority" {
+		if !instructs(p.Meaning) && p.Meaning != proto.MeaningNotVerified || !p.sense.exact() || isMetadata(p) {
 			parts[i].Meaning, parts[i].sense = proto.MeaningOther, sense{}
 		}
 	}
 	end += len("\n---")
 	return parts, strings.Repeat("\n", strings.Count(source[:end], "\n")) + source[end:]
+}
+
+// isMetadata reports whether a key of front matter files the note rather than
+// describing the work, as "task: 12" and "plan: docs/plan.md" do.
+func isMetadata(p part) bool {
+	return p.Meaning != proto.MeaningNextStep && p.Meaning != proto.MeaningConstraints && !strings.ContainsAny(p.Text, " \n")
 }

@@ -36,6 +36,9 @@ func Summary(brief proto.Brief, now time.Time, file string, limit int) string {
 		}
 	}
 	room := limit - 1 - width(opening) - width(closing) - len("\n\n\n")
+	// A very long step yields some room to the later sections; constraints never do.
+	later := min(width(joinBlocks(texts[2:])), room/3)
+	texts[0] = shorten(texts[0], max(room/2, room-later-width(texts[1])-minBlock))
 	room = share(texts[:2], room, 0)
 	share(texts[2:], room, minBlock)
 	text := joinBlocks(slices.Concat([]string{opening}, texts, []string{closing})) + "\n"
@@ -73,7 +76,7 @@ func shorten(text string, room int) string {
 		return text
 	}
 	const closingFence = 8
-	kept := prefix(text, room-len(cutNotice)-closingFence)
+	kept := prefix(strings.TrimSuffix(text, cutNotice), room-len(cutNotice)-closingFence)
 	if at := strings.LastIndexByte(kept, '\n'); at > len(kept)*3/4 {
 		kept = kept[:at]
 	}

@@ -164,7 +164,8 @@ func senseOfWords(words string) sense {
 	if bestBare < best && s.extra == 0 && !outweighsBare(v.rows, best, bestBare) {
 		best = bestBare
 	}
-	if best < len(v.rows) {
+	// A long title that happens to hold "constraint" must not bind every later generation.
+	if best < len(v.rows) && (s.extra <= 3 || !isCarried(v.rows[best].meaning)) {
 		s.meaning, s.loose, s.known = v.rows[best].meaning, v.rows[best].loose, true
 	}
 	return s
@@ -199,7 +200,7 @@ func forbids(title string) bool {
 	words := " " + fold(title, "") + " "
 	for _, word := range []string{
 		" not ", " don t ", " don ts ", " dont ", " donts ", " never ", " avoid ", " no ", " non goals ", " out of scope ", " off limits ",
-		" nicht ", " pas ", "禁止", "금지",
+		" nicht ", " pas ", " не ", "禁止", "금지",
 	} {
 		if strings.Contains(words, word) {
 			return true

@@ -22,7 +22,7 @@ var wording = sync.OnceValue(func() wordingPatterns {
 			`(?:we|you and i) (?:discussed|talked about)|(?:per|in|from) (?:our|this|the) (?:earlier |previous )?(?:conversation|discussion)|` +
 			`earlier in (?:the|this) (?:chat|conversation)|(?:my|your) (?:last|previous|earlier) message|` +
 			`wie besprochen|siehe oben|comme convenu|comme discuté|como (?:hablamos|comentamos))\b|як обговорювали|如前所述|先ほど話した|앞서 논의`),
-		speaker: regexp.MustCompile(`^[\s>*#\[-]*(?:(user|human|me|you)|assistant|claude|ai|chatgpt|codex|gemini|model)[*\]]*:`),
+		speaker: regexp.MustCompile(`^[\s>*#\[-]*(?:(user|human|me|you)|assistant|claude|ai|chatgpt|codex|gemini)[*\]]*:`),
 		story: regexp.MustCompile(`(?:^|[.,;] |- )(?:(?:first|then|next|later|finally|afterwards|after that|eventually|initially|at first|and then),? (?:i|we) |` +
 			`(?:i|we) (?:then|first|also|finally) |i )(?:\w+ed|ran|went|found|saw|read|wrote|thought|began|took|made|spent|got|did)\b`),
 		reason: regexp.MustCompile(`\b(?:because|since|so|as|why|reasons?|rationale|due to|given|otherwise|for|per|avoids?|prevents?|keeps|allows|lets|` +
@@ -124,7 +124,7 @@ func (c *checker) narrative() {
 			answered = append(answered, i+1)
 		}
 	}
-	if asked != nil && answered != nil && len(asked)+len(answered) >= 3 {
+	if asked != nil && answered != nil {
 		c.warn(ruleTranscript, min(asked[0], answered[0]), "this looks like a pasted transcript", "Replace it with what it settled.")
 	}
 	section := 0
@@ -149,6 +149,7 @@ func (c *checker) figures() {
 	if said(c.doc.Part(proto.MeaningCommands)) != "" {
 		return
 	}
+	checked := 0
 	for i, section := range c.doc.Sections {
 		end := len(c.lines)
 		if i+1 < len(c.doc.Sections) {
@@ -161,7 +162,8 @@ func (c *checker) figures() {
 			!wording().figure.MatchString(text) || strings.Contains(text, "```") || wording().command.MatchString(text) {
 			continue
 		}
-		for number := max(section.Line, 1); number <= end; number++ {
+		for number := max(section.Line, checked+1); number <= end; number++ {
+			checked = number
 			if l := c.lines[number-1]; l.prose() && !isObserved(l.text) && wording().figure.MatchString(strings.ToLower(l.text)) {
 				c.warn(ruleStaleFigure, number, "this figure will go stale, and no command re-checks it", "Add the command that produced it, in backticks.")
 			}
