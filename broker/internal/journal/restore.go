@@ -1,0 +1,212 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/baton/baton/proto"
+)
+
+// Restore replaces the journal with a backup, once all of it is verified. An
+// embedded store is moved aside; a cluster's stream must be empty. No Journal
+// may be open on the data folder.
+func Restore(ctx context.Context, opts Options, r io.Reader) (err error) {
+	at, err := enter(opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = also(err, unlessMissing(os.Remove(at.spool())), at.lock.Unlock()) }()
+	if err := new(Journal).loadFiles(at); err != nil {
+		return err
+	}
+	var input error
+	err = writeSynced(at.spool(), func(w io.Writer) error {
+		_, err := io.Copy(w, readerFunc(func(p []byte) (n int, _ error) {
+			n, input = r.Read(p)
+			return n, input
+		}))
+		return err
+	})
+	if input != nil && !errors.Is(input, io.EOF) {
+		return badBackup("%v", input)
+	} else if err != nil {
+		return diskError(at.root, err)
+	}
+	backup, err := verifyBackup(at.spool())
+	if err != nil {
+		return diskError(at.root, err)
+	}
+	if at.cluster == nil {
+		_, err := at.rebuildEmbedded(ctx, backup)
+		return err
+	}
+	c, err := dial(*at.cluster, at.log)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if err := c.claimEmpty(ctx); err != nil {
+		return c.explain(err)
+	}
+	return c.explain(c.rebuild(ctx, backup))
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// spool is where a backup waits to be verified and loaded.
+func (at place) spool() string { return filepath.Join(at.root, "backup"+partialSuffix) }
+
+// rebuildEmbedded builds a new store beside the old one and swaps the two.
+func (at place) rebuildEmbedded(ctx context.Context, backup backupFile) (aside string, _ error) {
+	building := at.dir + partialSuffix
+	err := os.RemoveAll(building)
+	if err == nil {
+		err = buildEmbedded(ctx, building, backup)
+	}
+	if err == nil {
+		err = os.Rename(building, at.ready())
+	}
+	if err != nil {
+		return "", diskError(at.root, also(err, os.RemoveAll(building)))
+	}
+	aside, err = at.swap()
+	return aside, diskError(at.root, err)
+}
+
+func buildEmbedded(ctx context.Context, dir string, backup backupFile) error {
+	store := newEmbedded(dir)
+	store.unsynced = true
+	_, err := store.stream().configure(ctx, "CREATE", embeddedConfig(backup.first))
+	if err == nil {
+		err = store.stream().fill(ctx, backup)
+	}
+	if err != nil {
+		if cause := store.restartIfStuck(); cause != nil {
+			err = cause
+		}
+	}
+	store.close()
+	if err != nil {
+		return err
+	}
+	files := &snapshots{dir: dir}
+	for _, s := range slices.Backward(backup.snapshots) {
+		if err := files.save(s.at.Seq, s.frame); err != nil {
+			return err
+		}
+	}
+	stopped, err := fingerprint(dir)
+	if err != nil {
+		return err
+	}
+	known := marked{head: backup.head, floor: backup.first, subject: digest(embeddedSubject), stopped: stopped}
+	if err := writeAtomically(filepath.Join(dir, markFile), known.encode()); err != nil {
+		return err
+	}
+	return syncTree(dir)
+}
+
+// fill loads a backup's records into a new stream. Several may be in flight,
+// since nobody else writes and each expects the one before.
+func (s *stream) fill(ctx context.Context, backup backupFile) error {
+	const windowRecords, windowBytes, patience = 256, 4 << 20, 30 * time.Second
+	nc, err := s.connection()
+	if err != nil {
+		return err
+	}
+	js, err := jetstream.New(nc, jetstream.WithPublishAsyncTimeout(patience))
+	if err != nil {
+		return err
+	}
+	defer js.CleanupPublisher()
+	var window []jetstream.PubAckFuture
+	size := 0
+	settle := func() error {
+		for _, future := range window {
+			select {
+			case <-future.Ok():
+			case err := <-future.Err():
+				return s.unavailable(err)
+			case <-ctx.Done():
+				return s.unavailable(ctx.Err())
+			}
+		}
+		window, size = window[:0], 0
+		return nil
+	}
+	err = backup.frames(func(frame []byte) error {
+		if tagOf(frame) != recordTag {
+			return nil
+		}
+		future, err := js.PublishMsgAsync(s.message(entryOf(frame)))
+		if err != nil {
+			return s.unavailable(err)
+		}
+		if window, size = append(window, future), size+len(frame); len(window) < windowRecords && size < windowBytes {
+			return nil
+		}
+		return settle()
+	})
+	if err != nil {
+		return err
+	}
+	return settle()
+}
+
+// claimEmpty makes sure that the stream holds nothing and will get nothing.
+func (c *cluster) claimEmpty(ctx context.Context) error {
+	info, err := c.describe(ctx)
+	if errors.Is(err, errNoStream) || err == nil && originOf(info) == filling {
+		return nil
+	}
+	if err == nil && info.State.LastSeq == 0 {
+		// A running broker could append between the check and the rebuild, so
+		// its subject is taken away and the check made again.
+		open, fenced := info.Config, info.Config
+		fenced.Subjects, fenced.RePublish = c.config(1, filling).Subjects, nil
+		if _, err := c.stream.configure(ctx, "UPDATE", fenced); err != nil {
+			return err
+		}
+		if info, err = c.stream.info(ctx); err != nil || info.State.LastSeq > 0 {
+			_, undo := c.stream.configure(ctx, "UPDATE", open)
+			err = also(err, undo)
+		}
+	}
+	if err == nil && info.State.LastSeq > 0 {
+		return proto.Errorf(proto.CodeRefused, "project %s already has records on the cluster", c.settings.Project).
+			WithHint("Restore under another project name. Nothing was changed.")
+	}
+	return err
+}
+
+// rebuild replaces the stream with one that holds the backup.
+func (c *cluster) rebuild(ctx context.Context, backup backupFile) error {
+	config := c.config(backup.first, filling)
+	c.stream.subject = config.Subjects[0]
+	for _, s := range backup.snapshots {
+		if err := c.share(ctx, c.stream.subject, s); err != nil {
+			return err
+		}
+	}
+	if err := c.stream.command(ctx, "DELETE", ""); err != nil && !refusedWith(err, jetstream.JSErrCodeStreamNotFound) {
+		return err
+	}
+	if err := c.create(ctx, config); err != nil {
+		return err
+	}
+	if err := c.stream.fill(ctx, backup); err != nil {
+		return err
+	}
+	config.Metadata[originKey] = string(rebuilt)
+	_, err := c.stream.configure(ctx, "UPDATE", config)
+	return err
+}

@@ -1,0 +1,314 @@
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/baton/baton/proto"
+)
+
+const (
+	// firstPatience is how long the first try of a request waits for its
+	// answer. Later tries wait longer, up to lastPatience.
+	firstPatience = time.Second
+	lastPatience  = 8 * time.Second
+	// staleLeader is how long a cluster may disagree with what it acknowledged
+	// before that counts as damage: a deposed leader answers for a moment.
+	staleLeader = 2 * time.Second
+
+	parallelGets = 16
+	batchRecords = 512
+	batchBytes   = 1 << 20
+)
+
+// stream is the JetStream stream that holds the records. On a cluster every
+// read goes to its leader, since another replica may lag or be damaged.
+type stream struct {
+	name, subject string
+	// private is set for the embedded server's stream, which has one replica.
+	private    bool
+	connection func() (*nats.Conn, error)
+}
+
+// extent is the range of sequences in a stream; first is last+1 if it is empty.
+type extent struct{ first, last uint64 }
+
+func streamConfig(name, subject string, first uint64) jetstream.StreamConfig {
+	config := jetstream.StreamConfig{
+		Name:       name,
+		Subjects:   []string{subject},
+		Storage:    jetstream.FileStorage,
+		Discard:    jetstream.DiscardNew,
+		DenyDelete: true,
+		// Records carry no message id, but every start reads this window again.
+		Duplicates: 100 * time.Millisecond,
+	}
+	if first > 1 {
+		config.FirstSeq = first
+	}
+	return config
+}
+
+// call makes one JetStream request and decodes its answer into reply.
+func call(ctx context.Context, nc *nats.Conn, request *nats.Msg, reply any) error {
+	answer, err := nc.RequestMsgWithContext(ctx, request)
+	if err != nil {
+		return err
+	}
+	envelope := struct {
+		Error *jetstream.APIError `json:"error"`
+	}{}
+	// Only a refusal is decoded twice, and refusals are short.
+	if len(answer.Data) < 4<<10 {
+		if err := json.Unmarshal(answer.Data, &envelope); err != nil {
+			return err
+		}
+	}
+	if envelope.Error != nil {
+		return envelope.Error
+	}
+	return json.Unmarshal(answer.Data, reply)
+}
+
+func refusedWith(err error, codes ...jetstream.ErrorCode) bool {
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		for _, code := range codes {
+			if refusal.ErrorCode == code {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// The server's codes for a cluster that is still forming or electing.
+const (
+	codeNoPeers      jetstream.ErrorCode = 10005
+	codeNotAvailable jetstream.ErrorCode = 10008
+	codeNotLeader    jetstream.ErrorCode = 10009
+	codeOffline      jetstream.ErrorCode = 10118
+)
+
+// lasting reports whether trying again would meet the same error.
+func lasting(err error) bool {
+	if _, ok := errors.AsType[*proto.Error](err); ok || errors.Is(err, nats.ErrMaxPayload) {
+		return true
+	}
+	_, refused := errors.AsType[*jetstream.APIError](err)
+	return refused && !refusedWith(err, codeNotAvailable, codeNotLeader, codeOffline)
+}
+
+// retry repeats a request that is safe to repeat until it is answered or ctx ends.
+func (s *stream) retry(ctx context.Context, request func(context.Context, *nats.Conn) error) error {
+	for patience := firstPatience; ; patience = min(2*patience, lastPatience) {
+		nc, err := s.connection()
+		if err != nil {
+			return err
+		}
+		try, cancel := context.WithTimeout(ctx, patience)
+		err = request(try, nc)
+		cancel()
+		if err == nil || lasting(err) {
+			return err
+		}
+		if !pause(ctx) {
+			return s.unavailable(also(err, nc.LastError()))
+		}
+	}
+}
+
+// pause waits a moment, with jitter, and reports whether ctx is still live.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(20*time.Millisecond + rand.N(80*time.Millisecond)):
+		return true
+	}
+}
+
+func (s *stream) unavailable(cause error) error {
+	if s.private {
+		return proto.Errorf(proto.CodeUnavailable, "the journal did not answer in time: %v", cause).
+			WithHint("Check the disk, and try again.")
+	}
+	return proto.Errorf(proto.CodeUnavailable, "the NATS cluster did not answer: %v", cause).
+		WithHint("Check that a majority of its servers is running and reachable, and try again.")
+}
+
+func (s *stream) api(verb, body string) *nats.Msg {
+	return &nats.Msg{Subject: jetstream.DefaultAPIPrefix + "STREAM." + verb + "." + s.name, Data: []byte(body)}
+}
+
+// configure creates ("CREATE") or changes ("UPDATE") the stream.
+func (s *stream) configure(ctx context.Context, verb string, config jetstream.StreamConfig) (info jetstream.StreamInfo, err error) {
+	body, err := json.Marshal(config)
+	if err != nil {
+		return info, err
+	}
+	err = s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
+		return call(ctx, nc, s.api(verb, string(body)), &info)
+	})
+	return info, err
+}
+
+// command makes a request whose answer says only that it worked.
+func (s *stream) command(ctx context.Context, verb, body string) error {
+	return s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
+		return call(ctx, nc, s.api(verb, body), &struct{}{})
+	})
+}
+
+// info describes the stream as its leader sees it, or fails with errNoStream.
+func (s *stream) info(ctx context.Context) (info jetstream.StreamInfo, err error) {
+	err = s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
+		info = jetstream.StreamInfo{}
+		if err := call(ctx, nc, s.api("INFO", ""), &info); err != nil {
+			return err
+		}
+		if info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
+			return errors.New("the stream has no leader")
+		}
+		return nil
+	})
+	if refusedWith(err, jetstream.JSErrCodeStreamNotFound) {
+		err = errNoStream
+	}
+	return info, err
+}
+
+func extentOf(info jetstream.StreamInfo) extent {
+	return extent{max(info.State.FirstSeq, 1), info.State.LastSeq}
+}
+
+// extent fails with ErrReopen if the stream is no longer the one that was opened.
+func (s *stream) extent(ctx context.Context) (extent, error) {
+	info, err := s.info(ctx)
+	switch {
+	case errors.Is(err, errNoStream) && s.private:
+		return extent{}, damaged(0, "its stream is gone")
+	case errors.Is(err, errNoStream), err == nil && subjectOf(info) != s.subject:
+		return extent{}, ErrReopen
+	}
+	return extentOf(info), err
+}
+
+func subjectOf(info jetstream.StreamInfo) string {
+	if len(info.Config.Subjects) == 0 {
+		return ""
+	}
+	return info.Config.Subjects[0]
+}
+
+// extentReaching gives a cluster a moment to show a record that it acknowledged.
+func (s *stream) extentReaching(ctx context.Context, seq uint64) (extent, error) {
+	for start := time.Now(); ; {
+		span, err := s.extent(ctx)
+		if err != nil || span.last >= seq || s.private || time.Since(start) > staleLeader {
+			return span, err
+		}
+		if !pause(ctx) {
+			return span, s.unavailable(ctx.Err())
+		}
+	}
+}
+
+// message is the request that stores e only if it is next in the stream.
+func (s *stream) message(e entry) *nats.Msg {
+	return &nats.Msg{
+		Subject: s.subject,
+		Header:  nats.Header{jetstream.ExpectedLastSeqHeader: {strconv.FormatUint(e.Seq-1, 10)}},
+		Data:    e.frame,
+	}
+}
+
+// get returns the frame stored at seq, or nil if there is none.
+func (s *stream) get(ctx context.Context, seq uint64) ([]byte, error) {
+	var reply struct{ Message struct{ Data []byte } }
+	err := s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
+		return call(ctx, nc, s.api("MSG.GET", fmt.Sprintf(`{"seq":%d}`, seq)), &reply)
+	})
+	if refusedWith(err, jetstream.JSErrCodeMessageNotFound, jetstream.JSErrCodeStreamNotFound) {
+		return nil, nil
+	}
+	return reply.Message.Data, err
+}
+
+// scan hands over what is stored at each sequence from first to last, nil for nothing.
+func (s *stream) scan(ctx context.Context, first, last uint64, each func(frame []byte) error) error {
+	fetch := s.getSeveral
+	if s.private {
+		fetch = s.getBatch
+	}
+	for seq := first; seq <= last; {
+		frames, err := fetch(ctx, seq, last-seq+1)
+		if err != nil {
+			return err
+		}
+		for _, frame := range frames {
+			if err := each(frame); err != nil {
+				return err
+			}
+			seq++
+		}
+	}
+	return nil
+}
+
+// getSeveral gets between one and count consecutive frames.
+func (s *stream) getSeveral(ctx context.Context, first, count uint64) ([][]byte, error) {
+	frames := make([][]byte, min(count, parallelGets))
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range frames {
+		group.Go(func() (err error) {
+			frames[i], err = s.get(ctx, first+uint64(i))
+			return err
+		})
+	}
+	return frames, group.Wait()
+}
+
+// getBatch is getSeveral in one request. It reads from any replica, so it is
+// only for a stream that has one.
+func (s *stream) getBatch(ctx context.Context, first, count uint64) (frames [][]byte, err error) {
+	count = min(count, batchRecords)
+	request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d,"next_by_subj":%q}`, first, count, batchBytes, s.subject)
+	err = s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
+		frames = nil
+		replies, err := nc.SubscribeSync(nc.NewInbox())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = replies.Unsubscribe() }() // It fails only on a closed connection.
+		if err := nc.PublishRequest(jetstream.DefaultAPIPrefix+"DIRECT.GET."+s.name, replies.Subject, request); err != nil {
+			return err
+		}
+		for seq := first; seq < first+count; seq++ {
+			reply, err := replies.NextMsgWithContext(ctx)
+			if errors.Is(err, nats.ErrNoResponders) {
+				break
+			} else if err != nil {
+				return err
+			}
+			// The batch's end has no sequence, and a gap has a later one.
+			if reply.Header.Get(jetstream.SequenceHeader) != strconv.FormatUint(seq, 10) {
+				break
+			}
+			frames = append(frames, reply.Data)
+		}
+		return nil
+	})
+	if err == nil && len(frames) == 0 {
+		return s.getSeveral(ctx, first, 1)
+	}
+	return frames, err
+}
