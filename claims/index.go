@@ -3,6 +3,7 @@ package claims
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/proto"
 )
@@ -27,9 +28,27 @@ func compareEntries(a, b *entry) int {
 
 type (
 	bucket   []*entry
-	byMiddle = trie[bucket]
 	bySuffix = trie[byMiddle]
 )
+
+// byMiddle tells apart globs with the same ends, such as **/gen/** and **/api/**.
+type byMiddle struct {
+	directories trie[bucket] // middles that end in a slash
+	others      trie[bucket]
+}
+
+func (m *byMiddle) change(middle string, delta int, edit func(*bucket)) {
+	if strings.HasSuffix(middle, "/") {
+		m.directories.change(middle, delta, edit)
+	} else {
+		m.others.change(middle, delta, edit)
+	}
+}
+
+func (m *byMiddle) each(visit func(*bucket)) {
+	m.directories.each(visit)
+	m.others.each(visit)
+}
 
 // index narrows a table to the entries that might overlap a zone, by the
 // literal text in their choices. Suffixes are stored backwards.
@@ -105,13 +124,9 @@ func (x *index) nearPath(path string, visit func(*bucket)) {
 	})
 	x.globs.along(path, func(suffixes *bySuffix, rest string) {
 		suffixes.along(end[:len(rest)], func(middles *byMiddle, unmatched string) {
-			if middles.own > 0 {
-				visit(&middles.value)
-			}
 			between := rest[:len(unmatched)]
-			for i := range len(between) {
-				middles.child(between[i]).along(between[i:], func(b *bucket, _ string) { visit(b) })
-			}
+			middles.directories.within(between, visit)
+			middles.others.within(between, visit)
 		})
 	})
 }
@@ -132,8 +147,16 @@ func (x *index) nearGlob(glob choice, visit func(*bucket)) {
 		x.globEnds.agreeing(end, visit)
 		return
 	}
+	shallow := glob.inOneDirectory()
 	x.globs.agreeing(glob.prefix, func(suffixes *bySuffix) {
-		suffixes.agreeing(end, func(middles *byMiddle) { middles.each(visit) })
+		suffixes.agreeing(end, func(middles *byMiddle) {
+			if shallow {
+				middles.directories.within(glob.prefix, visit)
+				middles.others.each(visit)
+			} else {
+				middles.each(visit)
+			}
+		})
 	})
 }
 

@@ -111,7 +111,7 @@ func (c *comparison) intersect(x, y choice) (string, bool) {
 		!strings.HasSuffix(x.suffix, y.suffix) && !strings.HasSuffix(y.suffix, x.suffix):
 		return "", false
 	case x.plain() && y.key[len(y.prefix):] == everything:
-		return x.pattern, len(x.key) > len(y.prefix)
+		return x.pattern, len(x.key) >= len(y.prefix)
 	}
 	return c.search(x.pattern, y.pattern)
 }

@@ -86,6 +86,11 @@ func (c choice) above(other choice) bool {
 	return c.plain() && len(other.prefix) > len(c.key) && other.prefix[len(c.key)] == '/' && strings.HasPrefix(other.prefix, c.key)
 }
 
+// inOneDirectory reports whether a match can have no slash after the literal prefix.
+func (c choice) inOneDirectory() bool {
+	return !slices.ContainsFunc([]byte(c.key[len(c.prefix):]), func(b byte) bool { return b == '/' || b == opAny || b == opDirs })
+}
+
 // middle returns the longest literal text between two of a glob's operators.
 func (c choice) middle() string {
 	longest := ""

@@ -69,6 +69,19 @@ func (t *trie[V]) along(text string, visit func(value *V, rest string)) {
 	}
 }
 
+// within visits the value of each key that occurs in text, once for each place.
+func (t *trie[V]) within(text string, visit func(*V)) {
+	if t.own > 0 {
+		visit(&t.value)
+	}
+	if len(t.children) == 0 {
+		return
+	}
+	for i := range len(text) {
+		t.child(text[i]).along(text[i:], func(value *V, _ string) { visit(value) })
+	}
+}
+
 // beneath returns the subtree of the keys that start with prefix, or nil.
 func (t *trie[V]) beneath(prefix string) *trie[V] {
 	for t != nil && !strings.HasPrefix(t.edge, prefix) {
