@@ -10,15 +10,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const benchPayload = 200
+const eventSize, eventsPerRecord = 200, 20
 
 // withHistory makes a cleanly stopped journal with a snapshot at its end.
-func withHistory(b *testing.B, records int) Options {
+func withHistory(b *testing.B, events int) Options {
 	opts := scratch(b)
 	in, out := io.Pipe()
 	go func() {
-		backup, head, payload := newBackupWriter(out, nil), Position{}, noise(benchPayload)
-		for range records {
+		backup, head, payload := newBackupWriter(out, nil), Position{}, noise(eventSize*eventsPerRecord)
+		for range events / eventsPerRecord {
 			e := chain(head, time.Now().UnixNano(), plain, payload)
 			head, _ = e.Position, backup.add(e.frame)
 		}
@@ -33,9 +33,9 @@ func withHistory(b *testing.B, records int) Options {
 }
 
 func BenchmarkCleanStart(b *testing.B) {
-	for _, records := range []int{10, 10_000, 1_000_000} {
-		b.Run(fmt.Sprint(records, " records"), func(b *testing.B) {
-			opts := withHistory(b, records)
+	for _, events := range []int{100, 10_000, 1_000_000} {
+		b.Run(fmt.Sprint(events, " events"), func(b *testing.B) {
+			opts := withHistory(b, events)
 			for b.Loop() {
 				j, err := Open(b.Context(), opts, Fold{Restore: func([]byte) error { return nil }})
 				require.NoError(b, err)
@@ -48,7 +48,7 @@ func BenchmarkCleanStart(b *testing.B) {
 }
 
 func BenchmarkAppend(b *testing.B) {
-	payload := noise(benchPayload)
+	payload := noise(eventSize)
 	b.Run("bare JetStream", func(b *testing.B) {
 		js, err := jetstream.New(open(b, scratch(b)).embedded.conn)
 		require.NoError(b, err)
