@@ -24,6 +24,8 @@ type Claim struct {
 	Since time.Time `json:"since"`
 	// HardenOnEdit asks for the hard claim at the holder's first edit in the zone.
 	HardenOnEdit bool `json:"harden_on_edit,omitempty"`
+	// EditedAt is when the holder first edited this file or symbol.
+	EditedAt time.Time `json:"edited_at,omitzero"`
 	// Softened marks a hard claim that Baton made soft while its holder was away.
 	Softened bool `json:"softened,omitempty"`
 }
@@ -47,4 +49,44 @@ type Conflict struct {
 	Witness string `json:"witness"`
 	// Queued means that Claim is not held yet: its agent is ahead in the queue.
 	Queued bool `json:"queued,omitempty"`
+}
+
+// The operations on claims.
+const (
+	OpClaim   Op[ClaimRequest, ClaimReply]     = "claim"
+	OpUnqueue Op[None, None]                   = "claim.cancel"
+	OpRelease Op[ReleaseRequest, ReleaseReply] = "release"
+)
+
+// ClaimRequest asks for all of its zones or none.
+type ClaimRequest struct {
+	Zones        []Zone `json:"zones"`
+	Hard         bool   `json:"hard,omitempty"`
+	HardenOnEdit bool   `json:"harden_on_edit,omitempty"`
+	// Soften turns the caller's own hard claims on these zones into soft ones.
+	Soften bool   `json:"soften,omitempty"`
+	Why    string `json:"why,omitempty"`
+	// Wait queues a request that would be refused, for at most this long.
+	Wait Duration `json:"wait,omitzero"`
+}
+
+// ClaimReply lists what the caller now holds of the zones it asked for.
+type ClaimReply struct {
+	Claims []Claim `json:"claims"`
+	// Overlaps are other agents' soft claims on the same ground.
+	Overlaps []Conflict `json:"overlaps,omitempty"`
+	Warnings []string   `json:"warnings,omitempty"`
+}
+
+// ReleaseRequest gives up claims: all the named ones, or none.
+type ReleaseRequest struct {
+	Zones []Zone `json:"zones,omitempty"`
+	All   bool   `json:"all,omitempty"`
+	// Agent lets the operator release an agent's claims.
+	Agent Name `json:"agent,omitempty"`
+}
+
+// ReleaseReply says how many claims were released.
+type ReleaseReply struct {
+	Released int `json:"released"`
 }

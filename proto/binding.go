@@ -1,0 +1,107 @@
+package proto
+
+// ClientKind names a coding client.
+type ClientKind string
+
+// The clients that Baton has hooks for.
+const (
+	Claude ClientKind = "claude"
+	Codex  ClientKind = "codex"
+	Gemini ClientKind = "gemini"
+)
+
+// ConversationID is a client's own name for its session.
+type ConversationID string
+
+// Binding ties a session to the coding client that acts as it.
+type Binding struct {
+	Client       ClientKind     `json:"client"`
+	Conversation ConversationID `json:"conversation"`
+	// Process is zero for a client that runs inside a shared daemon.
+	Process    Process `json:"process,omitzero"`
+	Transcript string  `json:"transcript,omitempty"`
+}
+
+// Origin is what a local caller knows of where it runs. The broker resolves it
+// to a session at every call, because environments leak and go stale.
+type Origin struct {
+	Client       ClientKind     `json:"client,omitempty"`
+	Conversation ConversationID `json:"conversation,omitempty"`
+	// Ancestors are the caller's parent processes, nearest first.
+	Ancestors []Process `json:"ancestors,omitempty"`
+	// Token is the caller's BATON_SESSION.
+	Token Token `json:"token,omitempty"`
+	// Subagent shares the session's claims, but cannot take its mail or retire it.
+	Subagent bool `json:"subagent,omitempty"`
+}
+
+// The operations with which hooks report a client's life. Any other operation
+// from an Origin that is bound to nothing fails with CodeUnauthorized.
+const (
+	OpClientStart  Op[ClientStartRequest, ClientStartReply] = "client.start"
+	OpClientPrompt Op[PromptRequest, None]                  = "client.prompt"
+	OpTurnEnd      Op[None, TurnEndReply]                   = "client.turn_end"
+	OpClientEnd    Op[None, None]                           = "client.end"
+	OpNudge        Op[NudgeRequest, NudgeReply]             = "client.nudge"
+)
+
+// StartSource says why a client reports a start.
+type StartSource string
+
+// The sources of a start.
+const (
+	SourceStartup StartSource = "startup"
+	SourceResume  StartSource = "resume"
+	SourceClear   StartSource = "clear"
+	SourceCompact StartSource = "compact"
+)
+
+// ClientStartRequest binds a client to a session, making one if need be.
+type ClientStartRequest struct {
+	Binding Binding     `json:"binding"`
+	Source  StartSource `json:"source"`
+	// Env is kept in memory, for a successor that this session may ask for.
+	Env []string `json:"env,omitempty"`
+}
+
+// ClientStartReply is the situation of the bound session.
+type ClientStartReply struct {
+	Self
+	// Lost are the claims that a resumed session could not have back.
+	Lost []Conflict `json:"lost,omitempty"`
+}
+
+// PromptRequest reports a prompt. Only an agent's first is kept.
+type PromptRequest struct {
+	Text string `json:"text"`
+}
+
+// TurnEndReply follows the acknowledgement of the mail shown in the turn.
+type TurnEndReply struct {
+	// Requests still wait for a reply.
+	Requests []Mail `json:"requests,omitempty"`
+	Retired  bool   `json:"retired,omitempty"`
+}
+
+// Nudge is a way of making a client spend more, which the broker rations.
+type Nudge string
+
+// The nudges.
+const (
+	// NudgeWake starts a turn in an idle client. It counts as an automatic start.
+	NudgeWake Nudge = "wake"
+	// NudgeContinue keeps a turn going for an open request.
+	NudgeContinue   Nudge = "continue"
+	NudgeCheckpoint Nudge = "checkpoint"
+	NudgeHandover   Nudge = "handover"
+)
+
+// NudgeRequest asks whether the caller's client may be nudged now.
+type NudgeRequest struct {
+	Nudge Nudge `json:"nudge"`
+}
+
+// NudgeReply answers it. A nudge that is allowed is counted as made.
+type NudgeReply struct {
+	Allowed bool `json:"allowed"`
+}

@@ -1,0 +1,140 @@
+package proto
+
+import "time"
+
+// AgentState sums up an agent in one word.
+type AgentState string
+
+// The states of an agent.
+const (
+	AgentActive AgentState = "active"
+	AgentIdle   AgentState = "idle"
+	// AgentStarting has a session on its way, or one that has not accepted yet.
+	AgentStarting AgentState = "starting"
+	// AgentStalled has a successor that is alive but neither accepts nor calls.
+	AgentStalled AgentState = "stalled"
+	AgentParked  AgentState = "parked"
+	// AgentEnded lost its session without a handover. Its inbox waits.
+	AgentEnded AgentState = "ended"
+	AgentLeft  AgentState = "left"
+)
+
+// Working reports whether the agent has a session, or one on its way.
+func (s AgentState) Working() bool { return s != AgentParked && s != AgentEnded && s != AgentLeft }
+
+// The operations about the project as a whole.
+const (
+	OpStatus   Op[StatusRequest, Status]      = "status"
+	OpLog      Op[LogRequest, LogReply]       = "log"
+	OpReport   Op[ReportRequest, ReportReply] = "report"
+	OpShutdown Op[None, BrokerStatus]         = "shutdown"
+)
+
+// StatusRequest asks for the state of the project.
+type StatusRequest struct {
+	// Wait holds the reply back, at most this long, until Broker.Seq is past After.
+	Wait  Duration `json:"wait,omitzero"`
+	After uint64   `json:"after,omitempty"`
+	// ClaimsFrom is the NextClaims of the page before.
+	ClaimsFrom int `json:"claims_from,omitempty"`
+}
+
+// Status is the state of the project.
+type Status struct {
+	Broker    BrokerStatus  `json:"broker"`
+	Agents    []AgentStatus `json:"agents"`
+	Claims    []Claim       `json:"claims"`
+	Waiters   []Waiter      `json:"waiters"`
+	Worktrees []Worktree    `json:"worktrees"`
+	Handovers []Handover    `json:"handovers"`
+	Tasks     []Task        `json:"tasks"`
+	// OperatorUnread counts the operator's mail.
+	OperatorUnread int `json:"operator_unread"`
+	// NextClaims is set when there are more claims than fit one page.
+	NextClaims int `json:"next_claims,omitempty"`
+}
+
+// BrokerStatus describes the broker that answered.
+type BrokerStatus struct {
+	PID     int    `json:"pid"`
+	Version string `json:"version"`
+	Host    Host   `json:"host"`
+	// Seq is the number of the last journal record.
+	Seq    uint64 `json:"seq"`
+	Paused bool   `json:"paused"`
+	// Stale says why the state may be behind the journal.
+	Stale string `json:"stale,omitempty"`
+}
+
+// AgentStatus is one line of the roster.
+type AgentStatus struct {
+	Name       Name         `json:"name"`
+	State      AgentState   `json:"state"`
+	Generation int          `json:"generation"`
+	Role       Role         `json:"role,omitempty"`
+	Host       Host         `json:"host,omitempty"`
+	PID        int          `json:"pid,omitempty"`
+	Worktree   string       `json:"worktree,omitempty"`
+	Launcher   LauncherName `json:"launcher,omitempty"`
+	Client     ClientKind   `json:"client,omitempty"`
+	Transcript string       `json:"transcript,omitempty"`
+	Unread     int          `json:"unread"`
+	ActiveAt   time.Time    `json:"active_at,omitzero"`
+	End        EndReason    `json:"end,omitempty"`
+	Forward    Name         `json:"forward,omitempty"`
+	// Context is filled in by the command line, from Transcript.
+	Context *ContextUse `json:"context,omitempty"`
+}
+
+// ContextUse is a client's own count of the tokens in its context window.
+type ContextUse struct {
+	Tokens int `json:"tokens,omitempty"`
+	Window int `json:"window,omitempty"`
+	// Source says where the count was read, or is "unavailable".
+	Source string `json:"source"`
+}
+
+// LogRequest reads the audit record. A session is not shown others' mail.
+type LogRequest struct {
+	// After is the Seq of the page before.
+	After uint64    `json:"after,omitempty"`
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+	Agent Name      `json:"agent,omitempty"`
+	// Kinds are whole kinds, such as mail.sent, or their first part, such as mail.
+	Kinds []EventKind `json:"kinds,omitempty"`
+	// Wait holds the reply back, at most this long, until there is a record past After.
+	Wait Duration `json:"wait,omitzero"`
+}
+
+// LogReply is one page of the audit record.
+type LogReply struct {
+	Events []Event `json:"events"`
+	Seq    uint64  `json:"seq"`
+	More   bool    `json:"more,omitempty"`
+}
+
+// ReportRequest asks what became of the agents that were at work since a time.
+type ReportRequest struct {
+	Since time.Time `json:"since,omitzero"`
+}
+
+// ReportReply is the page that a person reads in the morning.
+type ReportReply struct {
+	Agents []AgentReport `json:"agents"`
+	Tasks  []Task        `json:"tasks"`
+}
+
+// AgentReport is what became of one agent.
+type AgentReport struct {
+	AgentStatus
+	Outcome  string    `json:"outcome"`
+	Branch   string    `json:"branch,omitempty"`
+	Diffstat *Diffstat `json:"diffstat,omitempty"`
+	// NoteKind and Note are its last note, cut short if it is long.
+	NoteKind    NoteKind `json:"note_kind,omitempty"`
+	Note        string   `json:"note,omitempty"`
+	NotVerified string   `json:"not_verified"`
+	Questions   []string `json:"questions,omitempty"`
+	Reopen      string   `json:"reopen,omitempty"`
+}

@@ -1,0 +1,64 @@
+package proto
+
+import "time"
+
+// Worktree is one of the project's working trees, with its writer if it has one.
+type Worktree struct {
+	Path   string    `json:"path"`
+	Host   Host      `json:"host"`
+	Writer Name      `json:"writer"`
+	Since  time.Time `json:"since,omitzero"`
+	Branch string    `json:"branch,omitempty"`
+	Main   bool      `json:"main,omitempty"`
+}
+
+// The operations on worktrees and on the work saved from them.
+const (
+	OpWorktreeNew    Op[NewWorktreeRequest, NewWorktreeReply] = "worktree.new"
+	OpWorktreeList   Op[None, WorktreesReply]                 = "worktree.list"
+	OpWorktreeTake   Op[WorktreeRequest, Worktree]            = "worktree.take"
+	OpWorktreeRemove Op[WorktreeRequest, PruneReply]          = "worktree.remove"
+	OpWorktreePrune  Op[PruneRequest, PruneReply]             = "worktree.prune"
+)
+
+// NewWorktreeRequest makes a worktree on a branch of its own. A session that
+// asks becomes its writer.
+type NewWorktreeRequest struct {
+	// Name defaults to the caller's own.
+	Name Name `json:"name,omitempty"`
+	// From is where the branch starts; the default is the caller's head.
+	From string `json:"from,omitempty"`
+	// Env is for the set-up command. It is never stored.
+	Env []string `json:"env,omitempty"`
+}
+
+// NewWorktreeReply describes the worktree.
+type NewWorktreeReply struct {
+	Worktree
+	// Existed means that an earlier request had made it.
+	Existed bool     `json:"existed,omitempty"`
+	Copied  []string `json:"copied,omitempty"`
+}
+
+// WorktreesReply lists the worktrees.
+type WorktreesReply struct {
+	Worktrees []Worktree `json:"worktrees"`
+}
+
+// WorktreeRequest names a worktree by its path or by the name it was made with.
+type WorktreeRequest struct {
+	Path string `json:"path,omitempty"`
+	// Agent is the new writer.
+	Agent Name `json:"agent,omitempty"`
+}
+
+// PruneRequest removes every worktree that Baton made and that holds no work.
+type PruneRequest struct {
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// PruneReply says what went, and why the rest stayed.
+type PruneReply struct {
+	Removed []string  `json:"removed"`
+	Kept    []Skipped `json:"kept"`
+}
