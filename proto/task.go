@@ -22,4 +22,101 @@ type Task struct {
 	State          TaskState `json:"state"`
 	Agent          Name      `json:"agent,omitempty"`
 	Recommendation string    `json:"recommendation,omitempty"`
+	// Reason names the blocker, says why it was refused, or tells the outcome.
+	Reason string `json:"reason,omitempty"`
+	// After lists the tasks that must be done before it can be taken.
+	After []TaskID `json:"after,omitempty"`
+	// Plan is set if a crew hands it out. Its id is then PLAN-ID.
+	Plan  Name   `json:"plan,omitempty"`
+	Zones []Zone `json:"zones,omitempty"`
+	// DoneWhen is the shell command that proves it. Only the operator can set it.
+	DoneWhen string `json:"done_when,omitempty"`
+	// Base is the commit that a task outside a plan must differ from to be done.
+	Base CommitID `json:"base,omitempty"`
+	// Proof is the latest run of DoneWhen, passed or not.
+	Proof *Proof `json:"proof,omitempty"`
+	// Failures counts the times that its agent ended and the work was not done.
+	Failures int `json:"failures,omitempty"`
+	// Merged is the commit that brings its work onto the plan's branch.
+	Merged CommitID `json:"merged,omitempty"`
+}
+
+// Proof is one run of a task's DoneWhen on a clean checkout of a commit.
+type Proof struct {
+	Commit  CommitID `json:"commit"`
+	Command string   `json:"command"`
+	// Status is the exit status, and Output the end of what it printed.
+	Status   int    `json:"status"`
+	Output   string `json:"output,omitempty"`
+	TimedOut bool   `json:"timed_out,omitempty"`
+}
+
+// Passed reports whether the command exited 0 in time.
+func (p Proof) Passed() bool { return p.Status == 0 && !p.TimedOut }
+
+// Proven reports whether the latest proof is of the present DoneWhen, and passed.
+func (t Task) Proven() bool {
+	return t.Proof != nil && t.Proof.Passed() && t.Proof.Command == t.DoneWhen
+}
+
+// The operations on tasks. The broker records proofs, and never runs one.
+const (
+	OpTaskAdd    Op[AddTaskRequest, Task]           = "task.add"
+	OpTaskList   Op[TaskRequest, TasksReply]        = "task.list"
+	OpTaskTake   Op[TakeTaskRequest, TakeTaskReply] = "task.take"
+	OpTaskMark   Op[MarkTaskRequest, Task]          = "task.mark"
+	OpTaskRecord Op[RecordTaskRequest, Task]        = "task.record"
+)
+
+// AddTaskRequest files a task, or brings a plan's task up to date. The fields
+// from Plan on are for the operator.
+type AddTaskRequest struct {
+	// ID defaults to the next free one of t1, t2 and so on.
+	ID             TaskID   `json:"id,omitempty"`
+	Goal           string   `json:"goal"`
+	Recommendation string   `json:"recommendation,omitempty"`
+	After          []TaskID `json:"after,omitempty"`
+	Plan           Name     `json:"plan,omitempty"`
+	Zones          []Zone   `json:"zones,omitempty"`
+	DoneWhen       string   `json:"done_when,omitempty"`
+	Base           CommitID `json:"base,omitempty"`
+}
+
+// TaskRequest names one task, or with no ID all of them.
+type TaskRequest struct {
+	ID TaskID `json:"id,omitempty"`
+}
+
+// TasksReply lists tasks in the order in which they were filed.
+type TasksReply struct {
+	Tasks []Task `json:"tasks"`
+}
+
+// TakeTaskRequest takes the named task, or else the oldest that is ready.
+type TakeTaskRequest struct {
+	ID TaskID `json:"id,omitempty"`
+	// Agent lets the operator give the task to an agent.
+	Agent Name `json:"agent,omitempty"`
+}
+
+// TakeTaskReply has no task when nothing is open.
+type TakeTaskReply struct {
+	Task *Task `json:"task"`
+}
+
+// MarkTaskRequest makes a task done, blocked, refused or open again.
+type MarkTaskRequest struct {
+	// ID defaults to the one task that the caller holds.
+	ID     TaskID    `json:"id,omitempty"`
+	State  TaskState `json:"state"`
+	Reason string    `json:"reason,omitempty"`
+}
+
+// RecordTaskRequest is the operator's account of checking a task's work.
+type RecordTaskRequest struct {
+	ID    TaskID `json:"id"`
+	Proof *Proof `json:"proof,omitempty"`
+	// Failure says why an attempt fell short, and counts it.
+	Failure string   `json:"failure,omitempty"`
+	Merged  CommitID `json:"merged,omitempty"`
 }
