@@ -1,0 +1,48 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+)
+
+// addActions lists all that the page can ask of the broker.
+func (s *Server) addActions(mux *http.ServeMux) {
+	mux.Handle("POST /send", forward(s, proto.OpSend, unchanged))
+	mux.Handle("POST /ack", forward(s, proto.OpAck, unchanged))
+	mux.Handle("POST /release", forward(s, proto.OpRelease, unchanged))
+	mux.Handle("POST /stop", forward(s, proto.OpStop, unchanged))
+	mux.Handle("POST /brief", forward(s, proto.OpBrief, unchanged))
+	mux.Handle("POST /history", forward(s, proto.OpHistory, unchanged))
+	// The page names an agent and a launcher. It has no say in the environment.
+	mux.Handle("POST /resume", forward(s, proto.OpSpawn, func(asked proto.SpawnRequest) proto.SpawnRequest {
+		return proto.SpawnRequest{Agent: asked.Agent, Launcher: asked.Launcher, Env: s.options.Env}
+	}))
+}
+
+func unchanged[Request any](request Request) Request { return request }
+
+// forward answers with the broker's reply, or with its refusal under "error".
+func forward[Request, Reply any](s *Server, op proto.Op[Request, Reply], complete func(Request) Request) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		var request Request
+		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, proto.MaxRequestBytes)).Decode(&request); err != nil {
+			refuse(w, proto.Errorf(proto.CodeInvalid, "the request cannot be read: %v", err).WithHint("Reload the page."))
+			return
+		}
+		reply, err := client.Call(r.Context(), s.options.Operator, op, complete(request))
+		if err != nil {
+			refuse(w, err)
+			return
+		}
+		_ = json.NewEncoder(w).Encode(reply)
+	}
+}
+
+func refuse(w http.ResponseWriter, err error) {
+	w.WriteHeader(http.StatusUnprocessableEntity)
+	_ = json.NewEncoder(w).Encode(proto.Response{Error: proto.AsError(err)})
+}

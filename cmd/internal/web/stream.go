@@ -1,0 +1,87 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+)
+
+const (
+	// longWait is how long the broker holds a question that has no news.
+	longWait = time.Minute
+	// breath is the least time between two updates, so that a burst of records
+	// costs the broker and the browser one.
+	breath = 100 * time.Millisecond
+)
+
+// update is one server-sent event. It has one of its fields.
+type update struct {
+	View  *view        `json:"view,omitempty"`
+	Radar *proto.Radar `json:"radar,omitempty"`
+	// RadarFault leaves the rest of the page live. Fault ends the stream, and the browser opens another.
+	RadarFault *proto.Error `json:"radar_fault,omitempty"`
+	Fault      *proto.Error `json:"fault,omitempty"`
+}
+
+// stream sends the state of the project, and again whenever it changes.
+func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
+	s.opening.Do(func() { close(s.opened) })
+	w.Header().Set("Content-Type", "text/event-stream")
+	ctx, cancel := context.WithCancel(r.Context())
+	var writing sync.Mutex
+	send := func(u update) {
+		data, err := json.Marshal(u)
+		writing.Lock()
+		if err == nil && ctx.Err() == nil {
+			_, err = fmt.Fprintf(w, "data: %s\n\n", data)
+		}
+		if err != nil || http.NewResponseController(w).Flush() != nil {
+			cancel()
+		}
+		writing.Unlock()
+		select {
+		case <-ctx.Done():
+		case <-time.After(breath):
+		}
+	}
+	var radar sync.WaitGroup
+	radar.Go(func() { send(update{RadarFault: proto.AsError(s.followRadar(ctx, send))}) })
+	send(update{Fault: proto.AsError(s.followJournal(ctx, send))})
+	cancel()
+	radar.Wait()
+}
+
+func (s *Server) followJournal(ctx context.Context, send func(update)) error {
+	viewer := viewer{operator: s.options.Operator}
+	var request proto.StatusRequest
+	for {
+		status, err := client.Call(ctx, s.options.Operator, proto.OpStatus, request)
+		if err != nil {
+			return err
+		}
+		view, err := viewer.view(ctx, status)
+		if err != nil {
+			return err
+		}
+		send(update{View: &view})
+		request = proto.StatusRequest{After: status.Broker.Seq, Wait: proto.Duration{Duration: longWait}}
+	}
+}
+
+func (s *Server) followRadar(ctx context.Context, send func(update)) error {
+	var request proto.RadarRequest
+	for {
+		radar, err := client.Call(ctx, s.options.Operator, proto.OpRadar, request)
+		if err != nil {
+			return err
+		}
+		send(update{Radar: &radar})
+		request = proto.RadarRequest{After: radar.Revision, Wait: proto.Duration{Duration: longWait}}
+	}
+}
