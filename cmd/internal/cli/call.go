@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/project"
+)
+
+// dial connects as the caller, starting the broker if need be. A bad settings
+// file is reported here, since a broker that already runs would not notice it.
+func dial(ctx context.Context) (*client.Client, error) {
+	if !connect.Remote() {
+		tree, err := locate()
+		if err != nil {
+			return nil, err
+		}
+		if _, err := config.Load(tree.DataDir()); err != nil {
+			return nil, err
+		}
+	}
+	return connect.Command(ctx, ".")
+}
+
+// locate finds the worktree that holds the current directory.
+func locate() (project.Tree, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return project.Tree{}, proto.Errorf(proto.CodeInvalid, "the current directory is gone: %v", err).
+			WithHint("Change to your repository.")
+	}
+	return project.Locate(dir)
+}
+
+// call performs one operation on a connection of its own.
+func call[Request, Reply any](ctx context.Context, op proto.Op[Request, Reply], request Request) (Reply, error) {
+	c, err := dial(ctx)
+	if err != nil {
+		var none Reply
+		return none, err
+	}
+	defer c.Close()
+	return client.Call(ctx, c, op, request)
+}
+
+// ask performs one operation and prints its reply, as JSON or in words.
+func ask[Request, Reply any](ctx context.Context, a *app, op proto.Op[Request, Reply], request Request, words func(Reply) string) error {
+	reply, err := call(ctx, op, request)
+	if err != nil {
+		return err
+	}
+	return a.print(reply, words(reply))
+}
+
+// interruptible ends the context at Ctrl-C, TERM or HUP, for a command that has
+// something to undo. A second signal ends the process.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, endingSignals()...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// endingSignals leaves out HUP under nohup, where catching it would undo the ignoring.
+func endingSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
+)
+
+// readFile reads a file, or standard input for "-". It stops at the limit, so an
+// endless stream is refused at once. What names the content, such as "a note".
+func (a *app) readFile(name, what string, limit int) ([]byte, error) {
+	source := a.in
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, unreadable(name, err)
+		}
+		defer file.Close()
+		source = file
+	}
+	content, err := io.ReadAll(io.LimitReader(source, int64(limit)+1))
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	if len(content) > limit {
+		return nil, proto.Errorf(proto.CodeLimit, "%s may have at most %d KiB", what, limit>>10).
+			WithHint("Shorten it: put long material in a file, and name that file.")
+	}
+	return content, nil
+}
+
+// readText returns an argument, or for "-" the text on standard input.
+func (a *app) readText(argument, what string, limit int) (string, error) {
+	if argument != "-" {
+		return argument, nil
+	}
+	raw, err := a.readFile(argument, what, limit)
+	if err != nil {
+		return "", err
+	}
+	return note.Decode(raw)
+}
+
+// readNote reads the note that a FILE argument names.
+func (a *app) readNote(name string) ([]byte, error) {
+	content, err := a.readFile(name, "a note", proto.MaxNoteBytes)
+	if err == nil && len(content) == 0 {
+		// Empty bytes would reach the broker as no note at all.
+		err = proto.Errorf(proto.CodeInvalid, "the note is empty").WithHint("Start from a template:  baton note new")
+	}
+	return content, err
+}
+
+func unreadable(name string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return proto.Errorf(proto.CodeInvalid, "cannot read %s: %v", name, err).
+		WithHint("Name a file, or - for standard input.")
+}
+
+// durationValue is a flag that takes a duration that is not negative.
+type durationValue struct{ *proto.Duration }
+
+func durationFlag(cmd *cobra.Command, target *proto.Duration, name, usage string) {
+	cmd.Flags().Var(durationValue{target}, name, usage)
+}
+
+func (v durationValue) Set(text string) error { return v.UnmarshalText([]byte(text)) }
+func (v durationValue) Type() string          { return "duration" }
+
+func (v durationValue) String() string {
+	if v.Duration.Duration == time.Duration(0) {
+		return "0"
+	}
+	return v.Duration.String()
+}
+
+// optional is the first argument, if there is one.
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// typed gives arguments the type that a request wants.
+func typed[S ~string](args []string) []S {
+	values := make([]S, len(args))
+	for i, arg := range args {
+		values[i] = S(arg)
+	}
+	return values
+}

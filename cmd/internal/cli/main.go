@@ -1,0 +1,60 @@
+// Package cli is the baton command line. Each command turns its arguments into a
+// request and the reply into text or JSON. It holds no rules: the broker decides,
+// and words its own refusals.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command that the process's arguments name, and returns its exit status.
+func Main() int {
+	args := os.Args[1:]
+	// A hook runs on every edit, so it is dispatched here, before any command is built.
+	a := &app{in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
+	return a.execute(context.Background(), args)
+}
+
+// app is what every command shares: the streams, and whether --json was given.
+type app struct {
+	in          io.Reader
+	out, errOut io.Writer
+	json        bool
+}
+
+// section is a heading of the help, with the commands beneath it.
+type section struct {
+	title    string
+	commands []*cobra.Command
+}
+
+// sections lists every command, in the order of the help.
+func (a *app) sections() []section {
+	return []section{
+		{"Getting started", []*cobra.Command{
+			newCompletionCommand(a),
+		}},
+		{"Agents", []*cobra.Command{
+			// AGENTS
+		}},
+		{"Mail", []*cobra.Command{
+			newSendCommand(a),
+		}},
+		{"Claims and worktrees", []*cobra.Command{
+			// CLAIMS
+		}},
+		{"Handover", []*cobra.Command{
+			// HANDOVER
+		}},
+		{"Watching", []*cobra.Command{
+			// WATCHING
+		}},
+		{"The broker", []*cobra.Command{
+			// BROKER
+		}},
+	}
+}

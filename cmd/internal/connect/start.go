@@ -1,0 +1,223 @@
+package connect
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/project"
+)
+
+const (
+	pollEvery = time.Millisecond
+	// startLimit allows for the replay of a long journal on a busy machine.
+	startLimit = 2 * time.Minute
+	// A broker that is closing, or a restore, holds the journal's lock for a while.
+	lockedFor   = 15 * time.Second
+	lockedRetry = 50 * time.Millisecond
+	maxLogBytes = 4 << 20
+)
+
+// startFailure is the error of a broker that exited in place of answering.
+type startFailure struct{ error }
+
+func (f startFailure) Unwrap() error { return f.error }
+
+// LogFile is where a broker that a command started writes its log.
+func LogFile(tree project.Tree) string { return filepath.Join(tree.DataDir(), "broker.log") }
+
+// LastingDir is a folder of the project that no removal of a worktree takes away.
+func LastingDir(tree project.Tree) string {
+	if tree.Root != "" && tree.GitDir == tree.CommonDir {
+		return tree.Root
+	}
+	return tree.CommonDir
+}
+
+// Answers reports whether a broker listens on the project's socket.
+func Answers(tree project.Tree) bool {
+	address, err := tree.Address()
+	if err != nil {
+		return false
+	}
+	socket, err := net.Dial("unix", address.Socket)
+	if err != nil {
+		return false
+	}
+	socket.Close()
+	return true
+}
+
+// Start returns once a broker answers, starting one if need be. If that broker
+// fails, its own error is returned.
+func Start(ctx context.Context, tree project.Tree) error {
+	err := asOnlyStarter(ctx, tree, func(ctx context.Context) error { return start(ctx, tree) })
+	if err != nil {
+		return startFailure{err}
+	}
+	return nil
+}
+
+// Shutdown asks the broker at the other end of c to stop, and waits until it is gone.
+func Shutdown(ctx context.Context, c *client.Client, tree project.Tree) (proto.BrokerStatus, error) {
+	address, err := tree.Address()
+	if err != nil {
+		return proto.BrokerStatus{}, err
+	}
+	status, err := client.Call(ctx, c, proto.OpShutdown, proto.None{})
+	if err != nil {
+		return status, err
+	}
+	gone := func() bool {
+		if !address.Built.IsZero() {
+			return !launch.Alive(address.Process)
+		}
+		// A program that embeds a broker lives on after closing it.
+		now, err := tree.Address()
+		return err != nil || now.Process != address.Process || !launch.Alive(address.Process)
+	}
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	for !gone() {
+		if !pause(ctx, pollEvery) {
+			return status, proto.Errorf(proto.CodeFailed, "the broker (pid %d) was asked to stop and is still running", status.PID).
+				WithHint("See what it is doing:  tail %s", proto.ShellWord(LogFile(tree)))
+		}
+	}
+	return status, nil
+}
+
+func replaceOlder(ctx context.Context, tree project.Tree) error {
+	older := func() bool {
+		address, err := tree.Address()
+		return err == nil && supersedes(Version(), Built(), address)
+	}
+	if !older() {
+		return nil
+	}
+	return asOnlyStarter(ctx, tree, func(ctx context.Context) error {
+		if !older() {
+			return nil
+		}
+		if c, err := client.Dial(ctx, client.Options{Dir: tree.CommonDir}); err == nil {
+			defer c.Close()
+			if _, err := Shutdown(ctx, c, tree); err != nil && Answers(tree) {
+				return err
+			}
+		}
+		return start(ctx, tree)
+	})
+}
+
+// asOnlyStarter keeps many first commands at once from starting a broker each.
+func asOnlyStarter(ctx context.Context, tree project.Tree, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	unwritable := func(err error) error {
+		return proto.Errorf(proto.CodeFailed, "Baton cannot keep its data in this repository: %v", err).
+			WithHint("Make sure that you can write to %s", tree.DataDir())
+	}
+	// Not MkdirAll: a repository that was just deleted must not come back.
+	if err := os.Mkdir(tree.DataDir(), 0o700); err != nil && !os.IsExist(err) {
+		return unwritable(err)
+	}
+	lock := flock.New(filepath.Join(tree.DataDir(), "start.lock"))
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, pollEvery); ctx.Err() != nil {
+		return slowStart(tree)
+	} else if err != nil {
+		return unwritable(err)
+	}
+	return do(ctx)
+}
+
+func start(ctx context.Context, tree project.Tree) error {
+	for deadline := time.Now().Add(lockedFor); !Answers(tree); {
+		err := startOnce(ctx, tree)
+		if !proto.HasCode(err, proto.CodeRefused) || time.Now().After(deadline) {
+			return err
+		}
+		if !pause(ctx, lockedRetry) {
+			return slowStart(tree)
+		}
+	}
+	return nil
+}
+
+func startOnce(ctx context.Context, tree project.Tree) error {
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	log := LogFile(tree)
+	offset := rotate(log)
+	_, exited, err := launch.Detach(launch.Command{
+		Args: []string{executable, "serve", "--detached", "--json"},
+		Dir:  LastingDir(tree),
+		Env:  launch.CleanEnv(os.Environ()),
+		Log:  log,
+	})
+	if err != nil {
+		return err
+	}
+	for !Answers(tree) {
+		select {
+		case <-exited:
+			return loggedFailure(log, offset)
+		case <-ctx.Done():
+			return slowStart(tree)
+		case <-time.After(pollEvery):
+		}
+	}
+	return nil
+}
+
+// rotate sets a long log aside, and returns where the next line will begin.
+func rotate(log string) int64 {
+	info, err := os.Stat(log)
+	if err != nil || info.Size() > maxLogBytes && os.Rename(log, log+".old") == nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// loggedFailure finds the error object that serve printed as it exited.
+func loggedFailure(log string, offset int64) error {
+	var written []byte
+	if file, err := os.Open(log); err == nil {
+		written, _ = io.ReadAll(io.NewSectionReader(file, offset, maxLogBytes))
+		file.Close()
+	}
+	for line := range bytes.Lines(written) {
+		var response proto.Response
+		if json.Unmarshal(line, &response) == nil && response.Error != nil {
+			return response.Error
+		}
+	}
+	return proto.Errorf(proto.CodeFailed, "the broker exited as it started: %s", proto.OneLine(string(written), 300)).
+		WithHint("Read its log:  tail %s", proto.ShellWord(log))
+}
+
+func slowStart(tree project.Tree) error {
+	return proto.Errorf(proto.CodeUnavailable, "the broker has not started in time").
+		WithHint("Try again, or read its log:  tail %s", proto.ShellWord(LogFile(tree)))
+}
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

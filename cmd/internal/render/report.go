@@ -1,0 +1,43 @@
+package render
+
+import "github.com/baton/baton/proto"
+
+// ReportReply tells what became of each agent.
+func ReportReply(reply proto.ReportReply) string {
+	var out text
+	for _, agent := range reply.Agents {
+		out.paragraph(agentReport(agent))
+	}
+	out.paragraph(taskTable(reply.Tasks))
+	if len(out) == 0 {
+		return "No agent was at work in that time."
+	}
+	return out.String()
+}
+
+func agentReport(agent proto.AgentReport) string {
+	var out text
+	out.addf("%s, generation %d: %s", agent.Name, agent.Generation, agent.Outcome)
+	if agent.Branch != "" {
+		out.addf("  Branch: %s", agent.Branch)
+	}
+	if stat := agent.Diffstat; stat != nil {
+		out.addf("  Changed: %s, +%d -%d", proto.Count(stat.Files, "file"), stat.Insertions, stat.Deletions)
+	}
+	if agent.Note != "" {
+		out.addf("  Last note (%s):", agent.NoteKind)
+		out.quote(agent.Note)
+	}
+	if agent.NotVerified != "" {
+		out.add("  Not verified:")
+		out.quote(agent.NotVerified)
+	}
+	for _, question := range agent.Questions {
+		out.add("  Question:")
+		out.quote(question)
+	}
+	if agent.Reopen != "" {
+		out.addf("  Reopen:  %s", agent.Reopen)
+	}
+	return out.String()
+}
