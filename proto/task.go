@@ -3,6 +3,12 @@ package proto
 // TaskID names a task. It is spelled like a Name.
 type TaskID string
 
+// Task returns the id under which the plan of this name files one of its tasks.
+func (n Name) Task(id string) TaskID { return TaskID(string(n) + "-" + id) }
+
+// MaxGoalBytes bounds a task's goal.
+const MaxGoalBytes = 16 << 10
+
 // TaskState is where a task stands.
 type TaskState string
 

@@ -99,3 +99,9 @@ func editDistance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// Indent makes text printable and sets each line in by four spaces, so that it
+// reads as a quotation on a terminal and as code in Markdown.
+func Indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.TrimRight(Printable(text), "\n"), "\n", "\n    ")
+}

@@ -258,7 +258,7 @@ func (b briefing) holdings() string {
 }
 
 func (b briefing) tasks() string {
-	var rows []string
+	var rows, outputs []string
 	for _, task := range b.Tasks {
 		state := string(task.State)
 		if task.Agent != "" {
@@ -268,9 +268,15 @@ func (b briefing) tasks() string {
 		if task.Recommendation != "" {
 			row += " Recommended: " + oneLine(task.Recommendation)
 		}
+		if task.Reason != "" {
+			row += " Last word: " + oneLine(task.Reason)
+		}
 		rows = append(rows, row)
+		if proof := task.Proof; task.Agent == b.Agent && proof != nil && !proof.Passed() && proof.Output != "" {
+			outputs = append(outputs, fmt.Sprintf("The check of %s failed. Its output ended:\n\n%s", code(string(task.ID)), proto.Indent(proof.Output)))
+		}
 	}
-	return bullets(rows)
+	return joinBlocks(append([]string{bullets(rows)}, outputs...))
 }
 
 // contained keeps an author's text inside its section of the brief: headings

@@ -1,0 +1,119 @@
+package crew
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+// Phase says what a Step is about.
+type Phase string
+
+// The phases. A task's last is the state that it ends in: done, blocked or refused.
+const (
+	Waiting Phase = "waiting"
+	Started Phase = "started"
+	Working Phase = "working"
+	Proving Phase = "proving"
+	Failed  Phase = "failed"
+	Warning Phase = "warning"
+	Stopped Phase = "stopped"
+	Done          = Phase(proto.TaskDone)
+)
+
+// Step is one line of a run's progress.
+type Step struct {
+	Task  proto.TaskID
+	Phase Phase
+	Text  string
+}
+
+const lineChars = 400
+
+func (r *run) say(task proto.TaskID, phase Phase, format string, args ...any) {
+	r.Report(Step{task, phase, proto.OneLine(fmt.Sprintf(format, args...), lineChars)})
+}
+
+// Describe says in one line why a task is in its state.
+func Describe(task proto.Task) string {
+	if task.State == proto.TaskDone && task.Proven() {
+		return "proven on " + short(task.Proof.Commit)
+	}
+	return proto.OneLine(task.Reason, lineChars)
+}
+
+// Display prints a line for each step. On a terminal, a last line that is
+// redrawn in place shows what is under way and for how long.
+type Display struct {
+	out   io.Writer
+	plan  Plan
+	width func() int
+
+	mu     sync.Mutex
+	latest map[proto.TaskID]Phase
+	since  map[proto.TaskID]time.Time
+}
+
+// NewDisplay makes a display. Width gives the terminal's, and is nil without one.
+func NewDisplay(out io.Writer, plan Plan, width func() int) *Display {
+	return &Display{out: out, plan: plan, width: width, latest: map[proto.TaskID]Phase{}, since: map[proto.TaskID]time.Time{}}
+}
+
+const eraseLine = "\r\x1b[K"
+
+// Show prints a step.
+func (d *Display) Show(step Step, now time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if step.Phase != Warning {
+		d.latest[step.Task], d.since[step.Task] = step.Phase, now
+	}
+	d.erase()
+	fmt.Fprintf(d.out, "%s  %s  %s: %s\n", now.Format(time.TimeOnly), step.Task, step.Phase, step.Text)
+	d.draw(now)
+}
+
+// Tick brings the last line up to date.
+func (d *Display) Tick(now time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.erase()
+	d.draw(now)
+}
+
+// Close takes the last line away for good.
+func (d *Display) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.erase()
+	d.width = nil
+}
+
+func (d *Display) erase() {
+	if d.width != nil {
+		fmt.Fprint(d.out, eraseLine)
+	}
+}
+
+func (d *Display) draw(now time.Time) {
+	if d.width == nil {
+		return
+	}
+	done, busy := 0, ""
+	for _, id := range slices.Sorted(maps.Keys(d.latest)) {
+		switch phase := d.latest[id]; phase {
+		case Done:
+			done++
+		case Waiting, Started, Working, Proving:
+			busy += fmt.Sprintf(" | %s %s %s", strings.TrimPrefix(string(id), string(d.plan.Name.Task(""))), phase, now.Sub(d.since[id]).Truncate(time.Second))
+		}
+	}
+	// A line that wrapped could not be erased.
+	fmt.Fprint(d.out, proto.OneLine(fmt.Sprintf("%d/%d done%s", done, len(d.plan.Tasks), busy), max(d.width()-1, 2)))
+}

@@ -1,0 +1,211 @@
+package crew
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/worktree/git"
+)
+
+// lookAgain bounds a wait for news, since not every change is a journal record.
+var lookAgain = proto.Duration{Duration: 2 * time.Second}
+
+// work sees one task through, from wherever it stands, and reports whether it
+// is done. An error is one that ends the whole run.
+func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
+	for spawned := false; ; spawned = true {
+		agent, waited, err := r.await(ctx, proto.Name(id))
+		if err != nil {
+			return false, err
+		}
+		listed, err := client.Call(ctx, r.broker, proto.OpTaskList, proto.TaskRequest{ID: id})
+		if err != nil {
+			return false, err
+		}
+		task := listed.Tasks[0]
+		// An end that this run did not see was dealt with by an earlier one, or caused by it.
+		witnessed := spawned || waited
+		switch {
+		case !pending(task):
+			return false, r.close(ctx, id, task.State, task.Reason)
+		case agent.halted != "" && witnessed:
+			return false, r.close(ctx, id, proto.TaskBlocked, agent.halted)
+		}
+		tree, err := client.Call(ctx, r.broker, proto.OpWorktreeNew,
+			proto.NewWorktreeRequest{Name: proto.Name(id), From: "refs/heads/" + r.plan.Branch(), Env: r.Env})
+		if err != nil {
+			return false, err
+		}
+		var failure string
+		switch {
+		case !agent.known:
+			err = r.warnIfVacuous(ctx, task)
+		case agent.halted == "":
+			if failure, err = r.land(ctx, task, tree.Path); err == nil && failure == "" {
+				return true, r.close(ctx, id, proto.TaskDone, "")
+			}
+		}
+		if err == nil && witnessed {
+			r.say(id, Failed, "%s", failure)
+			task, err = client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: id, Failure: failure})
+		}
+		if err != nil {
+			return false, err
+		}
+		if task.Failures >= r.Attempts {
+			return false, r.close(ctx, id, proto.TaskBlocked, fmt.Sprintf("after %s, %s", proto.Count(task.Failures, "attempt"), task.Reason))
+		}
+		if err := r.spawn(ctx, task, tree.Path); err != nil {
+			return false, err
+		}
+	}
+}
+
+// rest is what became of an agent that is not at work.
+type rest struct {
+	known bool
+	// halted says why it ended before it had finished, if it did.
+	halted string
+}
+
+// await returns once the agent has no session and none on its way, and says
+// whether it had one.
+func (r *run) await(ctx context.Context, name proto.Name) (rest, bool, error) {
+	var request proto.StatusRequest
+	for generation, waited := 0, false; ; waited = true {
+		status, err := client.Call(ctx, r.broker, proto.OpStatus, request)
+		i := slices.IndexFunc(status.Agents, func(agent proto.AgentStatus) bool { return agent.Name == name })
+		if err != nil || i < 0 {
+			return rest{}, waited, err
+		}
+		agent := status.Agents[i]
+		if !agent.State.Working() {
+			return rest{known: true, halted: haltOf(agent, status.Handovers)}, waited, nil
+		}
+		if agent.Generation != generation {
+			generation = agent.Generation
+			r.say(proto.TaskID(name), Working, "generation %d", generation)
+		}
+		request = proto.StatusRequest{After: status.Broker.Seq, Wait: lookAgain}
+	}
+}
+
+func haltOf(agent proto.AgentStatus, handovers []proto.Handover) string {
+	parked := slices.IndexFunc(handovers, func(h proto.Handover) bool { return h.Agent == agent.Name })
+	switch {
+	case agent.Forward != "":
+		return fmt.Sprintf("its agent handed the work to %s", agent.Forward)
+	case agent.End == proto.EndStopped || agent.End == proto.EndUsedUp:
+		return "its agent " + agent.End.Words()
+	case parked >= 0:
+		return "its agent is parked: " + handovers[parked].Reason
+	}
+	return ""
+}
+
+// spawn starts a session on the task, waiting for as long as the broker says "not now".
+func (r *run) spawn(ctx context.Context, task proto.Task, root string) error {
+	name := proto.Name(task.ID)
+	if err := r.catchUp(ctx, root); err != nil {
+		return err
+	}
+	if _, err := client.Call(ctx, r.broker, proto.OpTaskTake, proto.TakeTaskRequest{ID: task.ID, Agent: name}); err != nil {
+		return err
+	}
+	var request proto.StatusRequest
+	for said := ""; ; {
+		status, err := client.Call(ctx, r.broker, proto.OpStatus, request)
+		if err != nil {
+			return err
+		}
+		reason := "Baton is paused"
+		if !status.Broker.Paused {
+			started, err := client.Call(ctx, r.broker, proto.OpSpawn, proto.SpawnRequest{
+				Agent: name, Launcher: r.Launcher, Goal: r.goal(task), Worktree: true, Claims: task.Zones, Env: r.Env,
+			})
+			if err == nil {
+				r.say(task.ID, Started, "attempt %d of %d, output in %s", task.Failures+1, r.Attempts, started.Log)
+				return nil
+			}
+			refusal := proto.AsError(err)
+			if refusal.Code == proto.CodeNameInUse {
+				return nil // someone was quicker, and that session is now the one to wait for
+			}
+			if !slices.Contains([]proto.Code{proto.CodeClaimed, proto.CodeLimit, proto.CodeRefused, proto.CodeNotWriter}, refusal.Code) {
+				return err
+			}
+			reason = refusal.Message
+			// The refusal may itself be a record, which must not end the wait.
+			if status, err = client.Call(ctx, r.broker, proto.OpStatus, proto.StatusRequest{}); err != nil {
+				return err
+			}
+		}
+		if said == "" {
+			said = reason
+			r.say(task.ID, Waiting, "%s", reason)
+		}
+		request = proto.StatusRequest{After: status.Broker.Seq, Wait: lookAgain}
+	}
+}
+
+// catchUp moves a clean worktree that has nothing of its own to the end of the plan's branch.
+func (r *run) catchUp(ctx context.Context, root string) error {
+	tip, err := r.tip(ctx)
+	if err != nil {
+		return err
+	}
+	head, unfit := cleanHead(ctx, root)
+	if unfit != "" || head == tip {
+		return nil
+	}
+	behind, err := git.Reaches(ctx, root, tip, head)
+	if !behind {
+		return err
+	}
+	return git.FastForward(ctx, root, tip)
+}
+
+func (r *run) goal(task proto.Task) string {
+	goal := task.Goal + "\n\n"
+	if task.Failures > 0 {
+		goal += fmt.Sprintf("The last attempt fell short: %s.\n\n", task.Reason)
+	}
+	return goal + fmt.Sprintf("This is task %s. Commit your work on this worktree's branch, leave nothing uncommitted, and finish with `baton leave` (or the leave tool). "+
+		"Baton then runs the command below on your commit, and again on its merge into %s; the task is done only if both exit 0. "+
+		"If you cannot go on, first run `baton task block --why \"…\"`, or `baton task refuse --why \"…\"` if it should not be done at all.\n\n%s",
+		task.ID, r.plan.Branch(), proto.Indent(task.DoneWhen))
+}
+
+// close puts a task in its last state, and frees its zones for the next.
+func (r *run) close(ctx context.Context, id proto.TaskID, state proto.TaskState, reason string) error {
+	task, err := client.Call(ctx, r.broker, proto.OpTaskMark, proto.MarkTaskRequest{ID: id, State: state, Reason: reason})
+	if err != nil {
+		return err
+	}
+	_, err = client.Call(ctx, r.broker, proto.OpRelease, proto.ReleaseRequest{Agent: proto.Name(id), All: true})
+	if err != nil && !proto.HasCode(err, proto.CodeNotFound) {
+		return err
+	}
+	r.say(id, Phase(state), "%s", Describe(task))
+	return nil
+}
+
+// stopAgent ends an agent's session, if it has one. The broker saves its work.
+func (r *run) stopAgent(ctx context.Context, name proto.Name) {
+	status, err := client.Call(ctx, r.broker, proto.OpStatus, proto.StatusRequest{})
+	if err == nil {
+		if !slices.ContainsFunc(status.Agents, func(agent proto.AgentStatus) bool { return agent.Name == name && agent.State.Working() }) {
+			return
+		}
+		_, err = client.Call(ctx, r.broker, proto.OpStop, proto.AgentRequest{Agent: name})
+	}
+	if err != nil {
+		r.say(proto.TaskID(name), Warning, "its agent could not be stopped: %v", err)
+		return
+	}
+	r.say(proto.TaskID(name), Stopped, "its work is kept")
+}
