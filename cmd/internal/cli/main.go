@@ -50,6 +50,9 @@ func (a *app) sections() []section {
 		{"Handover", []*cobra.Command{
 			// HANDOVER
 		}},
+		{"Tasks", []*cobra.Command{
+			newTaskCommand(a), newCrewCommand(a),
+		}},
 		{"Watching", []*cobra.Command{
 			// WATCHING
 		}},

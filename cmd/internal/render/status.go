@@ -100,14 +100,6 @@ func handoverTable(handovers []proto.Handover, now time.Time) string {
 	return Table([]string{"HANDOVER", "STATE", "SINCE", "DETAIL"}, rows)
 }
 
-func taskTable(tasks []proto.Task) string {
-	var rows [][]string
-	for _, task := range tasks {
-		rows = append(rows, []string{string(task.ID), string(task.State), string(task.Agent), proto.OneLine(task.Goal, 60)})
-	}
-	return Table([]string{"TASK", "STATE", "AGENT", "GOAL"}, rows)
-}
-
 func ago(then, now time.Time) string {
 	if then.IsZero() {
 		return ""
