@@ -28,6 +28,8 @@ type Task struct {
 	State          TaskState `json:"state"`
 	Agent          Name      `json:"agent,omitempty"`
 	Recommendation string    `json:"recommendation,omitempty"`
+	// From filed it.
+	From Name `json:"from,omitempty"`
 	// Reason names the blocker, says why it was refused, or tells the outcome.
 	Reason string `json:"reason,omitempty"`
 	// After lists the tasks that must be done before it can be taken.
