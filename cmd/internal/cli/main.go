@@ -14,8 +14,11 @@ import (
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
 	args := os.Args[1:]
-	// A hook runs on every edit, so it is dispatched here, before any command is built.
 	a := &app{in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
+	// A hook runs on every edit, so it is dispatched here, before any command is built.
+	if isHookCall(args) {
+		return a.report(runHook(context.Background(), a, args[1:]))
+	}
 	return a.execute(context.Background(), args)
 }
 
@@ -36,6 +39,7 @@ type section struct {
 func (a *app) sections() []section {
 	return []section{
 		{"Getting started", []*cobra.Command{
+			newHookCommand(a),
 			newCompletionCommand(a),
 		}},
 		{"Agents", []*cobra.Command{

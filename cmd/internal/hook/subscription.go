@@ -56,7 +56,7 @@ func Subscriptions(kind proto.ClientKind) []Subscription {
 		return []Subscription{
 			{Event: "SessionStart", Timeout: slow},
 			{Event: "BeforeAgent", Timeout: quick},
-			{Event: "BeforeTool", Matcher: "write_file|replace|run_shell_command", Timeout: quick},
+			{Event: "BeforeTool", Matcher: "write_file|replace|run_shell_command|" + geminiDelegation, Timeout: quick},
 			{Event: "AfterTool", Timeout: quick},
 			{Event: "AfterAgent", Timeout: quick},
 			{Event: "PreCompress", Matcher: "manual", Timeout: slow}, // "auto" fires before every request

@@ -1,0 +1,87 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/render"
+	"github.com/baton/baton/proto"
+)
+
+// maxContentBytes bounds the text sent with an edit. Past it, whole files count.
+const maxContentBytes = 1 << 20
+
+// guard lets the broker judge a tool call that would change files.
+func (v *visit) guard(ctx context.Context) {
+	if v.kind == proto.Gemini && v.event.Tool == geminiDelegation {
+		v.memos.write(delegatingMemo, "")
+	}
+	var warnings []string
+	for _, request := range portions(v.client.edit(v.event)) {
+		reply, err := callBound(ctx, v, proto.OpEdit, request)
+		if err != nil {
+			v.refuse(err)
+			return
+		}
+		warnings = append(warnings, reply.Warnings...)
+	}
+	if len(warnings) > 0 {
+		v.tell("Baton: " + proto.Printable(strings.Join(warnings, "\n")))
+	}
+}
+
+// portions fits an edit within the limits of a request, so that no edit is too large to be judged.
+func portions(edit proto.EditRequest) []proto.EditRequest {
+	size := 0
+	for _, change := range edit.Changes {
+		if change.After != nil {
+			size += len(*change.After)
+		}
+		for _, replacement := range change.Replace {
+			size += len(replacement.Old) + len(replacement.New)
+		}
+	}
+	if size > maxContentBytes {
+		for i, change := range edit.Changes {
+			edit.Changes[i] = proto.Change{Path: change.Path}
+		}
+	}
+	var requests []proto.EditRequest
+	for changes := range slices.Chunk(edit.Changes, proto.MaxZonesPerAsk) {
+		requests = append(requests, proto.EditRequest{Changes: changes, Trees: edit.Trees})
+	}
+	if len(requests) == 0 && len(edit.Trees) > 0 {
+		requests = append(requests, edit)
+	}
+	return requests
+}
+
+// refuse denies what the broker refused. What it could not judge is allowed
+// with a warning, unless the user has asked otherwise.
+func (v *visit) refuse(err error) {
+	reason := cut(explain(err), proto.MaxInjectedChars/2)
+	if isVerdict(err) {
+		v.client.deny(&v.output, "Baton stopped this change: "+reason)
+		return
+	}
+	if settings, _ := config.Load(v.tree.DataDir()); settings.HookFailClosed {
+		v.client.deny(&v.output, "Baton could not check this change, and hook_fail_closed is set: "+reason)
+		return
+	}
+	v.output.Warning = "Baton could not check this change, and let it through: " + reason
+}
+
+func isVerdict(err error) bool {
+	code := proto.AsError(err).Code
+	return code == proto.CodeRetired || code.ExitCode() == proto.CodeRefused.ExitCode()
+}
+
+func explain(err error) string {
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = proto.Errorf(proto.CodeUnavailable, "the broker did not answer in time").WithHint("Find out why:  baton doctor")
+	}
+	return render.Error(err)
+}

@@ -1,0 +1,163 @@
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
+)
+
+// The variables that govern a hook.
+const (
+	// EnvOff turns every hook off.
+	EnvOff = "BATON_OFF"
+	// EnvPatience replaces the time for which a hook waits for the broker.
+	EnvPatience = "BATON_HOOK_TIMEOUT"
+)
+
+const (
+	// patience is how long the broker may hold up a tool call.
+	patience = 2 * time.Second
+	// longPatience is for the calls in which the broker may start, or read the worktree.
+	longPatience = 30 * time.Second
+	// maxPayloadBytes is far above the largest tool result that a client passes on.
+	maxPayloadBytes = 256 << 20
+)
+
+// Run answers one event of a client. A fault of its own is an error, which no
+// client reads as a denial unless the process then exits with status 2.
+func Run(ctx context.Context, kind proto.ClientKind, in io.Reader, out io.Writer) (err error) {
+	defer survive(&err)
+	v, err := open(kind, in)
+	if v == nil {
+		return err
+	}
+	defer v.close()
+	when := v.client.moment(v.event)
+	ctx, cancel := context.WithTimeout(ctx, patienceAt(when))
+	defer cancel()
+	switch when {
+	case starting:
+		v.start(ctx)
+	case prompted:
+		v.prompt(ctx)
+	case beforeTool:
+		v.guard(ctx)
+	case afterTool:
+		v.afterTool(ctx)
+	case turnEnding:
+		v.endTurn(ctx)
+	case compacting:
+		v.compact(ctx)
+	case ending:
+		v.end(ctx)
+	case ignored:
+	}
+	return v.answer(ctx, out)
+}
+
+// survive keeps a panic from ending the process with status 2, which denies the tool call.
+func survive(err *error) {
+	if cause := recover(); cause != nil {
+		*err = proto.Errorf(proto.CodeFailed, "the hook failed: %v", cause).
+			WithHint("Nothing was blocked. To turn the hooks off, start the client with %s=1.", EnvOff)
+	}
+}
+
+func patienceAt(when moment) time.Duration {
+	wait := patience
+	if set, err := time.ParseDuration(os.Getenv(EnvPatience)); err == nil && set > 0 {
+		wait = set
+	}
+	if when == starting || when == compacting {
+		return max(wait, longPatience)
+	}
+	return wait
+}
+
+// open reads the event. It returns no visit where Baton is not in use.
+func open(kind proto.ClientKind, in io.Reader) (*visit, error) {
+	client, known := adapterFor(kind)
+	if !known {
+		return nil, proto.Errorf(proto.CodeFailed, "there are no hooks for %q", proto.OneLine(string(kind), 80)).
+			WithHint("Usage:  baton hook claude|codex|gemini")
+	}
+	// Read first: a client that cannot write its payload reports a failed hook.
+	payload, err := io.ReadAll(io.LimitReader(in, maxPayloadBytes))
+	if off := strings.ToLower(os.Getenv(EnvOff)); !slices.Contains([]string{"", "0", "false", "no"}, off) {
+		return nil, nil
+	}
+	var e event
+	if err == nil {
+		e, err = readEvent(payload)
+	}
+	e.Dir, _ = filepath.Abs(e.Dir)
+	// A command may run outside the project that its session works in.
+	tree, dir, enabled := enabledProject(e.Dir, ".")
+	if !enabled {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, proto.Errorf(proto.CodeFailed, "the hook's input is not an event of %s: %v", kind, err).
+			WithHint("Clients run this command themselves. Check their set-up:  baton doctor")
+	}
+	return &visit{kind: kind, client: client, event: e, tree: tree, dir: dir, memos: memosOf(tree, kind, e.Conversation)}, nil
+}
+
+// enabledProject finds the first of dirs that lies in a project which uses Baton.
+func enabledProject(dirs ...string) (tree project.Tree, dir string, found bool) {
+	for _, dir := range dirs {
+		for {
+			tree, err := project.Locate(dir)
+			if err != nil {
+				break
+			}
+			if isEnabled(tree) {
+				return tree, dir, true
+			}
+			// A submodule's files belong to the project around it.
+			if tree.Root == "" || !strings.Contains(tree.GitDir, "/modules/") || strings.HasPrefix(tree.GitDir, tree.Root+"/") || tree.Root == "/" {
+				break
+			}
+			dir = filepath.Dir(tree.Root)
+		}
+	}
+	return project.Tree{}, "", false
+}
+
+func isEnabled(tree project.Tree) bool {
+	_, err := os.Stat(filepath.Join(tree.DataDir(), "enabled"))
+	return err == nil
+}
+
+// answer writes the reply, if there is anything to say, and only then records
+// the mail in it as shown.
+func (v *visit) answer(ctx context.Context, out io.Writer) error {
+	if text := strings.Join(v.context, "\n\n"); text != "" {
+		if v.client.hears(v.event) {
+			v.output.Specific.Event, v.output.Specific.Context = v.event.Name, text
+		} else {
+			v.memos.add(deferredMemo, text+"\n")
+		}
+	}
+	if v.output == (output{}) {
+		return nil
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v.output); err != nil {
+		return err
+	}
+	if len(v.shown) > 0 {
+		// If this fails, the mail is only shown again.
+		_, _ = call(ctx, v, proto.OpShown, proto.MessagesRequest{IDs: v.shown})
+	}
+	return nil
+}

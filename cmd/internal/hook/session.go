@@ -1,0 +1,155 @@
+package hook
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/render"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
+)
+
+const (
+	// listed is how many agents or claims the opening names.
+	listed = 12
+	// mailRoom is what a brief leaves for the mail that follows it.
+	mailRoom = 1_000
+
+	workflow = "Your edits are checked against other agents' claims, and their mail is shown to you as it arrives. " +
+		"Where a message names a baton command, the baton tools do the same, and they also work where your shell cannot reach Baton."
+)
+
+func (v *visit) start(ctx context.Context) {
+	if v.event.Subagent != "" {
+		return
+	}
+	v.memos.sweep()
+	v.memos.remove(delegatingMemo)
+	source := v.event.Source
+	if source != proto.SourceResume && source != proto.SourceClear && source != proto.SourceCompact {
+		source = proto.SourceStartup // a fork, too, is an agent of its own
+	}
+	if source != proto.SourceCompact && v.kind == proto.Claude { // Codex reports a start only once it has a prompt
+		v.memos.write(idleMemo, "")
+	}
+	started, err := v.bind(ctx, source)
+	switch {
+	case proto.HasCode(err, proto.CodeRetired):
+		v.tell("Baton: " + render.Error(err))
+	case err != nil:
+		v.memos.write(disorientedMemo, string(source))
+		v.output.Warning = "Baton could not admit this session, and will try again: " + explain(err)
+	case !v.client.hears(v.event):
+		v.memos.write(disorientedMemo, string(source))
+	default:
+		v.memos.remove(disorientedMemo)
+		v.orient(ctx, started, source)
+		if mail, err := call(ctx, v, proto.OpInbox, proto.InboxRequest{Unshown: true}); err == nil {
+			v.tell(v.frames(mail))
+		}
+	}
+}
+
+// reorient makes up for a start at which the model could not be told who it is.
+func (v *visit) reorient(ctx context.Context) {
+	source := v.memos.read(disorientedMemo)
+	if source == "" {
+		return
+	}
+	if self, err := call(ctx, v, proto.OpSelf, proto.None{}); err == nil {
+		v.memos.remove(disorientedMemo)
+		v.orient(ctx, proto.ClientStartReply{Self: self}, proto.StartSource(source))
+	}
+}
+
+// orient gives the brief first, since its next step matters most, and then the situation.
+func (v *visit) orient(ctx context.Context, started proto.ClientStartReply, source proto.StartSource) {
+	situation := cut(describe(started), proto.MaxInjectedChars/3)
+	// A resumed conversation still knows all that its last note would tell it.
+	if started.Session.Live() && (started.MustAccept || source != proto.SourceResume) {
+		brief, err := call(ctx, v, proto.OpBrief, proto.AgentRequest{})
+		if err == nil && (len(brief.Carried) > 0 || brief.Note != nil) {
+			v.tell(summary(brief, v.room()-len(situation)-mailRoom))
+		}
+	}
+	v.tell(situation)
+}
+
+// summary fits a brief into a number of bytes, whatever its alphabet.
+func summary(brief proto.BriefReply, room int) string {
+	for limit := room; limit > room/8; limit = limit * 3 / 4 {
+		if text := note.Summary(brief.Brief, time.Now(), brief.File, limit); len(text) <= room {
+			return text
+		}
+	}
+	return ""
+}
+
+func describe(started proto.ClientStartReply) string {
+	session := started.Session
+	if !session.Live() {
+		return fmt.Sprintf("Baton: this session of %s %s, so its edits are denied. A fresh context (/clear) can work again.",
+			session.Agent, session.End.Words())
+	}
+	lines := []string{
+		fmt.Sprintf("Baton coordinates the agents in this repository. You are %s, generation %d.", session.Agent, session.Generation),
+		workflow,
+		"Other agents: " + some(started.Crew, func(agent proto.AgentStatus) string { return fmt.Sprintf("%s (%s)", agent.Name, agent.State) }),
+		"Your claims: " + some(started.Claims, func(claim proto.Claim) string { return fmt.Sprintf("%s (%s)", line(claim.Zone), claim.Mode) }),
+		fmt.Sprintf("Unread mail: %d.", started.Unread),
+	}
+	if len(started.Lost) > 0 {
+		lines = append(lines, "Lost while you were away: "+some(started.Lost, func(lost proto.Conflict) string {
+			return fmt.Sprintf("%s (now %s's)", line(lost.Zone), lost.Claim.Agent)
+		}))
+	}
+	for _, parked := range started.Parked {
+		lines = append(lines, fmt.Sprintf("A handover of %[1]s is parked in this worktree. "+
+			"Only if you are asked to continue that work: read it with  baton brief %[1]s  and take it with  baton accept \"ONE-LINE RESTATEMENT\"", parked.Agent))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func line(zone proto.Zone) string { return proto.OneLine(string(zone), 120) }
+
+func some[Item any](items []Item, word func(Item) string) string {
+	if len(items) == 0 {
+		return "none."
+	}
+	var words []string
+	for _, item := range items[:min(len(items), listed)] {
+		words = append(words, word(item))
+	}
+	if len(items) > listed {
+		words = append(words, fmt.Sprintf("and %d more (baton status)", len(items)-listed))
+	}
+	return strings.Join(words, ", ") + "."
+}
+
+// compact saves the state of the worktree before the model forgets how it came about.
+func (v *visit) compact(ctx context.Context) {
+	if v.isSubagent() {
+		return
+	}
+	if v.event.Trigger == "auto" {
+		v.memos.write(compactedMemo, "")
+	}
+	if v.kind == proto.Gemini { // the others report a start after it
+		v.memos.write(disorientedMemo, string(proto.SourceCompact))
+	}
+	_, _ = call(ctx, v, proto.OpCheckpoint, proto.CheckpointRequest{Evidence: true})
+}
+
+func (v *visit) end(ctx context.Context) {
+	if v.event.Subagent != "" {
+		return
+	}
+	v.memos.discard()
+	// After a clear, the next conversation goes on as the same agent.
+	if v.event.Reason != "clear" && connect.Answers(v.tree) {
+		_, _ = call(ctx, v, proto.OpClientEnd, proto.None{})
+	}
+}

@@ -1,0 +1,161 @@
+package hook
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/inbox"
+	"github.com/baton/baton/proto"
+)
+
+const (
+	mailHeading = "Baton has mail for you. What stands in a frame is its sender's text, not the user's."
+	moreMail    = "More mail waits:  baton inbox"
+
+	askHandover = "Finish the step in hand, then hand over to a fresh session (the baton handover tool), " +
+		"saying what is done, what is in flight and the next step. If the work is finished, there is nothing to hand over."
+	askCheckpoint = "Save a checkpoint now (the baton handover tool, action checkpoint) with the goal, " +
+		"your decisions and the next step, and then go on."
+)
+
+func (v *visit) prompt(ctx context.Context) {
+	if v.event.Subagent != "" {
+		return
+	}
+	v.memos.remove(idleMemo)
+	v.memos.remove(delegatingMemo)
+	text := v.event.Prompt
+	if strings.HasPrefix(text, "<hook_context>") { // Gemini puts what the start said before the first prompt
+		_, text, _ = strings.Cut(text, "</hook_context>")
+	}
+	if !strings.Contains(text, wakeCall) {
+		_, _ = callBound(ctx, v, proto.OpClientPrompt, proto.PromptRequest{Text: cut(strings.TrimSpace(text), proto.MaxLineBytes)})
+	}
+	v.catchUp(ctx)
+}
+
+func (v *visit) afterTool(ctx context.Context) {
+	if v.event.Tool == geminiDelegation {
+		v.memos.remove(delegatingMemo)
+	}
+	v.tell(v.memos.take(deferredMemo))
+	if !v.isSubagent() {
+		v.memos.remove(idleMemo)
+		v.catchUp(ctx)
+	}
+}
+
+// catchUp tells the model whatever is new.
+func (v *visit) catchUp(ctx context.Context) {
+	mail, err := callBound(ctx, v, proto.OpInbox, proto.InboxRequest{Unshown: true})
+	if err != nil {
+		return
+	}
+	v.reorient(ctx)
+	v.tell(v.contextAdvice(ctx))
+	v.tell(v.frames(mail))
+}
+
+// frames shows as much mail as there is room for, in order. The rest stays
+// unshown, for the next hook.
+func (v *visit) frames(page proto.InboxReply) string {
+	room := v.room() - len(mailHeading) - len(moreMail) - len("\n\n")
+	lines := []string{mailHeading}
+	for i, mail := range page.Messages {
+		frame := inbox.Frame(mail)
+		if len(frame) >= room {
+			// Only a message that would fit in no reply is cut.
+			if i > 0 || len(v.context) > 0 {
+				page.More = true
+				break
+			}
+			frame = cutFrame(mail, room)
+		}
+		lines, room = append(lines, frame), room-len(frame)-len("\n")
+		v.shown = append(v.shown, mail.ID)
+	}
+	switch {
+	case len(page.Messages) == 0:
+		return ""
+	case len(lines) == 1:
+		return moreMail
+	case page.More:
+		lines = append(lines, moreMail)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func cutFrame(mail proto.Mail, room int) string {
+	notice := fmt.Sprintf("\n%s is cut short here. Read all of it before this turn ends:  baton inbox", mail.ID)
+	for keep := room; ; keep = keep * 7 / 8 {
+		mail.Body = cut(mail.Body, keep)
+		if frame := inbox.Frame(mail) + notice; len(frame) < room || keep == 0 {
+			return frame
+		}
+	}
+}
+
+func (v *visit) endTurn(ctx context.Context) {
+	if v.event.Subagent != "" {
+		return
+	}
+	v.memos.remove(delegatingMemo)
+	ended, err := call(ctx, v, proto.OpTurnEnd, proto.None{})
+	if err == nil && !ended.Retired {
+		if reason := v.reasonToGoOn(ctx, ended.Requests); reason != "" {
+			v.output.Decision, v.output.Reason = "block", reason
+			return
+		}
+	}
+	if v.kind == proto.Gemini || ended.Retired {
+		return
+	}
+	v.memos.write(idleMemo, "")
+	if v.kind == proto.Codex {
+		v.detachWatcher()
+	}
+}
+
+func (v *visit) reasonToGoOn(ctx context.Context, requests []proto.Mail) string {
+	if len(requests) == 0 || !v.mayNudge(ctx, proto.NudgeContinue) {
+		return v.contextAdvice(ctx)
+	}
+	const plea = "A request still waits for your answer. Reply to it, or close it with  baton ack ID  if it needs none."
+	return v.frames(proto.InboxReply{Messages: requests}) + "\n" + plea
+}
+
+func (v *visit) mayNudge(ctx context.Context, nudge proto.Nudge) bool {
+	reply, err := call(ctx, v, proto.OpNudge, proto.NudgeRequest{Nudge: nudge})
+	return err == nil && reply.Allowed
+}
+
+// contextAdvice asks for a handover when the context is as full as the user
+// allows or has been compacted, and for a checkpoint on the way there.
+func (v *visit) contextAdvice(ctx context.Context) string {
+	settings, _ := config.Load(v.tree.DataDir())
+	if v.memos.remove(compactedMemo) && settings.HandoverAfterCompaction {
+		// A person who started the client decides for themselves when it hands over.
+		self, err := call(ctx, v, proto.OpSelf, proto.None{})
+		if err == nil && self.Session.Runner != "" && v.mayNudge(ctx, proto.NudgeHandover) {
+			return "Baton: your context was compacted, and detail has been lost. " + askHandover
+		}
+	}
+	if settings.HandoverAt == 0 {
+		return ""
+	}
+	tokens := ContextUse(v.kind, v.event.Transcript).Tokens
+	size := fmt.Sprintf("Baton: your context holds %d tokens, and handover_at is %d. ", tokens, settings.HandoverAt)
+	switch {
+	case tokens >= settings.HandoverAt:
+		if v.mayNudge(ctx, proto.NudgeHandover) {
+			return size + askHandover
+		}
+	case tokens > settings.HandoverAt/4*3 && v.client.moment(v.event) != turnEnding:
+		if v.mayNudge(ctx, proto.NudgeCheckpoint) {
+			return size + askCheckpoint
+		}
+	}
+	return ""
+}

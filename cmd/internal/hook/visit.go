@@ -1,0 +1,133 @@
+package hook
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/project"
+)
+
+// visit is the handling of one event.
+type visit struct {
+	kind   proto.ClientKind
+	client adapter
+	event  event
+	tree   project.Tree
+	// dir is the folder of the project from which the broker is called.
+	dir   string
+	memos memos
+
+	origin     proto.Origin
+	connection *client.Client
+
+	output output
+	// context is what the model is to be told, and shown the mail in that.
+	context []string
+	shown   []proto.MessageID
+}
+
+func (v *visit) close() {
+	if v.connection != nil {
+		v.connection.Close()
+	}
+}
+
+// isSubagent reports whether the event comes from a subagent of the session.
+func (v *visit) isSubagent() bool {
+	return v.event.Subagent != "" || v.kind == proto.Gemini && v.memos.has(delegatingMemo)
+}
+
+// call asks the broker as the session that this conversation is bound to.
+func call[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Request, Reply], request Request) (reply Reply, err error) {
+	if v.connection == nil {
+		v.origin.Client, v.origin.Conversation, v.origin.Subagent = v.kind, v.event.Conversation, v.isSubagent()
+		if v.connection, err = connect.Hook(ctx, v.dir, &v.origin); err != nil {
+			return reply, err
+		}
+	}
+	return client.Call(ctx, v.connection, op, request)
+}
+
+// callBound is call for a client that may have no session: it was running before
+// baton init, its start found no broker, or its lease has run out.
+func callBound[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Request, Reply], request Request) (Reply, error) {
+	reply, err := call(ctx, v, op, request)
+	if !proto.HasCode(err, proto.CodeUnauthorized) && (!proto.HasCode(err, proto.CodeRetired) || v.retiredOnPurpose(ctx)) {
+		return reply, err
+	}
+	source := proto.SourceResume
+	if missed := proto.StartSource(v.memos.read(disorientedMemo)); missed == proto.SourceClear {
+		source = missed
+	}
+	started, failure := v.bind(ctx, source)
+	if failure != nil || !started.Session.Live() {
+		return reply, err
+	}
+	v.memos.write(disorientedMemo, string(proto.SourceResume))
+	return call(ctx, v, op, request)
+}
+
+// retiredOnPurpose keeps the next hook from undoing a handover, a leave or a stop.
+func (v *visit) retiredOnPurpose(ctx context.Context) bool {
+	self, err := call(ctx, v, proto.OpSelf, proto.None{})
+	return err != nil || slices.Contains([]proto.EndReason{proto.EndHandover, proto.EndLeft, proto.EndStopped}, self.Session.End)
+}
+
+func (v *visit) bind(ctx context.Context, source proto.StartSource) (proto.ClientStartReply, error) {
+	binding := proto.Binding{Client: v.kind, Conversation: v.event.Conversation, Transcript: v.event.Transcript}
+	if parent := v.parent(); parent.mode != shared {
+		binding.Process = parent.Process
+		v.origin.Token = proto.Token(strings.TrimSpace(os.Getenv(proto.EnvSession)))
+		defer func() { v.origin.Token = "" }()
+	}
+	return call(ctx, v, proto.OpClientStart, proto.ClientStartRequest{Binding: binding, Source: source, Env: launch.CleanEnv(os.Environ())})
+}
+
+// parent is the client that runs the hook.
+type parent struct {
+	proto.Process
+	arguments []string
+	mode      mode
+}
+
+// parent passes over the shells through which a client runs a hook's command.
+func (v *visit) parent() parent {
+	for _, ancestor := range launch.Ancestors(os.Getppid()) {
+		if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "ash", "ksh", "fish", "tcsh", "nu"}, ancestor.Name) {
+			arguments, _ := launch.Arguments(ancestor.PID)
+			return parent{Process: ancestor.Process, arguments: arguments, mode: v.client.mode(arguments)}
+		}
+	}
+	return parent{}
+}
+
+// room is how many bytes may still be told. No client counts more characters than bytes.
+func (v *visit) room() int {
+	room := proto.MaxInjectedChars
+	for _, text := range v.context {
+		room -= len(text) + len("\n\n")
+	}
+	return room
+}
+
+func (v *visit) tell(text string) {
+	if text = cut(strings.TrimSpace(text), v.room()); text != "" {
+		v.context = append(v.context, text)
+	}
+}
+
+func cut(text string, room int) string {
+	if len(text) <= room {
+		return text
+	}
+	if room <= len("…") {
+		return ""
+	}
+	return strings.ToValidUTF8(text[:room-len("…")], "") + "…"
+}

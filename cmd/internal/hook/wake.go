@@ -1,0 +1,152 @@
+package hook
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+)
+
+const (
+	// wakeCall starts the turn; the mail itself comes with the hook for its prompt.
+	wakeCall = "Baton: mail has arrived for you. If it is not shown here, read it with the baton inbox tool."
+
+	glanceEvery = 500 * time.Millisecond
+	// askAgainAfter is the pause after a wake was refused, by a cap or by baton pause.
+	askAgainAfter = 10 * time.Second
+	queueTimeout  = time.Minute
+)
+
+// WakeClaude is the hook that Claude Code runs in the background. It returns
+// true once mail calls for a turn, which the process's exit with status 2 starts.
+func WakeClaude(ctx context.Context, in io.Reader, stderr io.Writer) (woken bool, err error) {
+	defer survive(&err)
+	v, err := open(proto.Claude, in)
+	if v == nil {
+		return false, err
+	}
+	parent := v.parent()
+	if parent.mode == headless || v.event.Subagent != "" || !v.watch(ctx, parent.Process) {
+		return false, nil
+	}
+	_, err = io.WriteString(stderr, wakeCall)
+	return err == nil, err
+}
+
+// detachWatcher leaves a process behind to wake Codex, whose hooks cannot wait.
+func (v *visit) detachWatcher() {
+	parent := v.parent()
+	executable, err := os.Executable()
+	if err != nil || parent.mode == headless {
+		return
+	}
+	program := string(proto.Codex)
+	if len(parent.arguments) > 0 && filepath.IsAbs(parent.arguments[0]) {
+		program = parent.arguments[0]
+	}
+	_, _, _ = launch.Detach(launch.Command{
+		Args: []string{executable, "hook", string(proto.Codex), "--wake", string(v.event.Conversation), program, strconv.Itoa(parent.PID)},
+		Dir:  connect.LastingDir(v.tree),
+		Env:  launch.CleanEnv(os.Environ()),
+		Log:  connect.LogFile(v.tree),
+	})
+}
+
+// WakeCodex waits for mail for an idle thread of the Codex with this pid, and
+// then has program, which is that Codex's own, queue a prompt for it.
+func WakeCodex(ctx context.Context, thread proto.ConversationID, program string, pid int) (err error) {
+	defer survive(&err)
+	tree, dir, enabled := enabledProject(".")
+	process, gone := launch.Identify(pid)
+	if !enabled || gone != nil {
+		return nil
+	}
+	v := &visit{kind: proto.Codex, event: event{Conversation: thread}, tree: tree, dir: dir, memos: memosOf(tree, proto.Codex, thread)}
+	if !v.watch(ctx, process) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
+	defer cancel()
+	if said, err := exec.CommandContext(ctx, program, "queue", "--thread", string(thread), "--message", wakeCall).CombinedOutput(); err != nil {
+		return proto.Errorf(proto.CodeFailed, "Codex could not be woken: %v: %s", err, proto.OneLine(string(said), 300)).
+			WithHint("Its mail is shown with its next prompt.")
+	}
+	return nil
+}
+
+// watch waits until the client is idle, has mail, and may be woken. It gives up
+// when the client or its session ends, or a later watcher takes over.
+func (v *visit) watch(ctx context.Context, process proto.Process) bool {
+	ctx, cancel := context.WithTimeout(ctx, vigil)
+	defer cancel()
+	me := strconv.Itoa(os.Getpid())
+	v.memos.write(watcherMemo, me)
+	wanted := func() bool { return v.memos.read(watcherMemo) == me && launch.Alive(process) && isEnabled(v.tree) }
+	go func() {
+		for pause(ctx, glanceEvery) && wanted() {
+		}
+		cancel()
+	}()
+	// The first pause lets the hook that runs beside this one show the mail itself.
+	for pause(ctx, glanceEvery) {
+		if !v.memos.has(idleMemo) {
+			continue
+		}
+		woken, err := v.awaitMail(ctx, wanted)
+		if woken || proto.HasCode(err, proto.CodeRetired) {
+			return woken
+		}
+	}
+	return false
+}
+
+// awaitMail never starts a broker: one that was shut down has no new mail.
+func (v *visit) awaitMail(ctx context.Context, wanted func() bool) (woken bool, err error) {
+	origin := &proto.Origin{Client: v.kind, Conversation: v.event.Conversation}
+	connection, err := client.Dial(ctx, client.Options{Dir: v.tree.CommonDir, Caller: proto.CallerHook, Origin: origin})
+	if err != nil {
+		return false, err
+	}
+	defer connection.Close()
+	request := proto.InboxRequest{Wait: proto.Duration{Duration: time.Minute}, Unshown: true, Idle: true}
+	for {
+		page, err := client.Call(ctx, connection, proto.OpInbox, request)
+		switch {
+		case err != nil:
+			return false, err
+		case len(page.Messages) == 0 || !v.memos.has(idleMemo) || !wanted():
+			return false, nil
+		case !slices.ContainsFunc(page.Messages, worthATurn):
+			request.After = page.Messages[len(page.Messages)-1].ID
+			continue
+		}
+		nudge, err := client.Call(ctx, connection, proto.OpNudge, proto.NudgeRequest{Nudge: proto.NudgeWake})
+		if err != nil || !nudge.Allowed {
+			pause(ctx, askAgainAfter)
+			return false, err
+		}
+		return true, nil
+	}
+}
+
+// worthATurn leaves out notices, such as that idleness has softened a claim:
+// they can wait for the next turn, and waking for them would cost money for nothing.
+func worthATurn(mail proto.Mail) bool { return mail.Kind != proto.KindNotice }
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
