@@ -21,6 +21,8 @@ type Survey struct {
 	// with both sides of a rename.
 	Changed     []string
 	Uncommitted []string
+	// Operation is the merge, rebase, cherry-pick or revert that is under way.
+	Operation string
 
 	// changes spare Snapshot a second git status.
 	changes []change
@@ -28,7 +30,7 @@ type Survey struct {
 
 // Inspect surveys a worktree, touching no index, ref or file.
 func Inspect(ctx context.Context, root, base string) (Survey, error) {
-	_, s, d, err := standing(ctx, root, base)
+	tree, s, d, err := standing(ctx, root, base)
 	if err != nil {
 		return Survey{}, err
 	}
@@ -39,6 +41,7 @@ func Inspect(ctx context.Context, root, base string) (Survey, error) {
 	return Survey{
 		Head: s.head, MergeBase: d.mergeBase, Ahead: d.ahead, Behind: d.behind,
 		Changed: union(pathsOf(committed), s.allPaths()), Uncommitted: s.allPaths(), changes: s.changes,
+		Operation: operation(tree.GitDir),
 	}, nil
 }
 
