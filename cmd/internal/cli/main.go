@@ -39,6 +39,7 @@ type section struct {
 func (a *app) sections() []section {
 	return []section{
 		{"Getting started", []*cobra.Command{
+			newDemoCommand(a), newDemoAgentCommand(),
 			newHookCommand(a),
 			newCompletionCommand(a),
 		}},
@@ -59,6 +60,7 @@ func (a *app) sections() []section {
 		}},
 		{"Watching", []*cobra.Command{
 			// WATCHING
+			newRadarCommand(a), newWebCommand(a),
 		}},
 		{"The broker", []*cobra.Command{
 			// BROKER

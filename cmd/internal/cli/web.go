@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/web"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+)
+
+// pageAddress is the JSON form of where the page is served.
+type pageAddress struct {
+	URL string `json:"url"`
+}
+
+func newWebCommand(a *app) *cobra.Command {
+	var port int
+	cmd := &cobra.Command{
+		Use:   "web",
+		Short: "Serve a live page of agents, claims, conflicts, mail and handovers",
+		Long: `Serve a live page of agents, claims, conflicts, mail and handovers, until Ctrl-C.
+It listens on 127.0.0.1 alone. Its address holds a secret that is new at each start:
+whoever has it can send mail, release claims, and stop and resume agents.`,
+		Example: `  baton web
+  baton web --port 7070`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runWeb(cmd.Context(), a, port) },
+	}
+	cmd.Flags().IntVar(&port, "port", 0, "Listen on this `PORT`, in place of a free one")
+	return cmd
+}
+
+func runWeb(ctx context.Context, a *app, port int) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	caller, err := dial(ctx)
+	if err != nil {
+		return err
+	}
+	// Only the operator has no session to be told about.
+	_, err = client.Call(ctx, caller, proto.OpSelf, proto.None{})
+	caller.Close()
+	if err == nil || connect.Remote() {
+		return proto.Errorf(proto.CodeForbidden, "the page acts as the operator, so an agent's session cannot serve it").
+			WithHint("Run it in a terminal of your own on the broker's machine, without %s.", proto.EnvSession)
+	}
+	if !proto.HasCode(err, proto.CodeInvalid) {
+		return err
+	}
+	operator, err := connect.Operator(ctx, ".")
+	if err != nil {
+		return err
+	}
+	defer operator.Close()
+	server, err := web.Listen(ctx, web.Options{Operator: operator, Port: port, Env: os.Environ()})
+	if err != nil {
+		return err
+	}
+	if err := a.print(pageAddress{server.URL()}, "Open "+server.URL()+"\nKeep that address to yourself. Ctrl-C ends the page."); err != nil {
+		return err
+	}
+	return server.Serve(ctx)
+}

@@ -1,0 +1,60 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/baton/baton/proto"
+)
+
+const radarFiles = 20
+
+// Radar lists each worktree's changes, and then where they meet.
+func Radar(radar proto.Radar) string {
+	var out text
+	for _, tree := range radar.Worktrees {
+		out.paragraph(radarTree(tree, radar.Base))
+	}
+	var findings text
+	for _, pair := range radar.Pairs {
+		both := treeName(pair.Worktrees[0]) + " and " + treeName(pair.Worktrees[1])
+		switch {
+		case pair.Fault != "":
+			findings.addf("Overlap: %s have both changed %s. A merge could not be tried: %s", both, proto.List(pair.Files), pair.Fault)
+		case len(pair.Conflicts) > 0:
+			findings.addf("Conflict: %s would conflict in %s.", both, proto.List(pair.Conflicts))
+		default:
+			findings.addf("Overlap: %s have both changed %s, and would merge cleanly.", both, proto.List(pair.Files))
+		}
+	}
+	for _, trespass := range radar.Trespasses {
+		findings.addf("Hard zone: %s has changed %s, inside %s's claim on %s.",
+			treeName(trespass.Worktree), trespass.Path, trespass.Claim.Agent, trespass.Claim.Zone)
+	}
+	out.paragraph(cmp.Or(findings.String(), "No two worktrees have changed the same file."))
+	return out.String()
+}
+
+func radarTree(tree proto.RadarTree, base string) string {
+	var out text
+	out.addf("%s  (%s, on %s)", tree.Path, cmp.Or(string(tree.Writer), "no writer"), cmp.Or(tree.Branch, "a detached head"))
+	if tree.Fault != "" {
+		out.addf("  cannot be read: %s", tree.Fault)
+		return out.String()
+	}
+	out.addf("  %d ahead of %s, %d behind, %s changed", tree.Ahead, base, tree.Behind, proto.Count(len(tree.Files)+tree.Omitted, "file"))
+	for _, file := range tree.Files[:min(len(tree.Files), radarFiles)] {
+		state := "committed"
+		if file.Uncommitted {
+			state = "uncommitted"
+		}
+		out.add(strings.TrimRight(line(fmt.Sprintf("  %-11s  %s  %s", state, file.Path, proto.List(file.Symbols))), " "))
+	}
+	if more := len(tree.Files) + tree.Omitted - radarFiles; more > 0 {
+		out.addf("  and %d more", more)
+	}
+	return out.String()
+}
+
+func treeName(tree proto.Worktree) string { return cmp.Or(string(tree.Writer), tree.Path) }
