@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/guard"
 	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/proto"
 )
@@ -17,9 +18,10 @@ const wakeStatus exitStatus = 2
 func newHookCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook CLIENT",
-		Short: "Answer a hook of claude, codex or gemini (baton init sets this up)",
+		Short: "Answer a hook of claude, codex, gemini or git (baton init sets this up)",
 		Long: `Answer one hook event of claude, codex or gemini, read from standard input.
 The clients run this themselves once baton init has connected them.
+With git in place of a client, it is the pre-commit guard.
 It does nothing in a repository that does not use Baton, or with BATON_OFF=1.
 It waits 2s for the broker, or as long as BATON_HOOK_TIMEOUT says.
 Bad usage exits 1, because a client reads 2 as a denial.`,
@@ -37,6 +39,8 @@ func isHookCall(args []string) bool {
 
 func runHook(ctx context.Context, a *app, args []string) error {
 	switch {
+	case slices.Equal(args, []string{"git"}):
+		return exitStatus(guard.Main(a.errOut))
 	case len(args) == 1:
 		return hook.Run(ctx, proto.ClientKind(args[0]), a.in, a.out)
 	case slices.Equal(args, []string{string(proto.Claude), "--wake"}):
@@ -50,5 +54,5 @@ func runHook(ctx context.Context, a *app, args []string) error {
 			return hook.WakeCodex(ctx, proto.ConversationID(args[2]), args[3], pid)
 		}
 	}
-	return proto.Errorf(proto.CodeFailed, "baton hook takes the name of one client").WithHint("Usage:  baton hook claude|codex|gemini")
+	return proto.Errorf(proto.CodeFailed, "baton hook takes the name of one client").WithHint("Usage:  baton hook claude|codex|gemini|git")
 }

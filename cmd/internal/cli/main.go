@@ -39,6 +39,7 @@ type section struct {
 func (a *app) sections() []section {
 	return []section{
 		{"Getting started", []*cobra.Command{
+			newInitCommand(a), newDoctorCommand(a), newMCPCommand(a), newPreflightCommand(a),
 			newDemoCommand(a), newDemoAgentCommand(),
 			newHookCommand(a),
 			newCompletionCommand(a),

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/cmd/internal/setup"
+	"github.com/baton/baton/proto"
+)
+
+func newInitCommand(a *app) *cobra.Command {
+	var options setup.Options
+	var clients []string
+	var remove bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Connect git and the coding clients to Baton",
+		Long: `Connect git, Claude Code, Codex and Gemini CLI to Baton, in every worktree of this repository.
+It adds hooks and an MCP server to the settings of each client that it finds, and a git pre-commit guard.
+It changes no tracked file and no trust decision, and can be run again at any time.`,
+		Example: `  baton init
+  baton init --client claude,codex --dry-run
+  baton init --remove`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if remove && (options.Unattended || options.Skill) {
+				return usageError(cmd, "--remove goes with neither --unattended nor --skill")
+			}
+			for _, name := range clients {
+				kind, err := setup.ParseClient(name)
+				if err != nil {
+					return err
+				}
+				options.Clients = append(options.Clients, kind)
+			}
+			return runInit(cmd.Context(), a, options, remove)
+		},
+	}
+	cmd.Flags().StringSliceVar(&clients, "client", nil, "Only this `CLIENT`: claude, codex or gemini")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "Say what would change, and change nothing")
+	cmd.Flags().BoolVar(&remove, "remove", false, "Take out what init put in, and stop the broker")
+	cmd.Flags().BoolVar(&options.Unattended, "unattended", false, "Let agents that Baton starts edit, run any command and commit without asking")
+	cmd.Flags().BoolVar(&options.Skill, "skill", false, "Install a skill that teaches agents the workflow")
+	_ = cmd.RegisterFlagCompletionFunc("client", cobra.FixedCompletions([]string{"claude", "codex", "gemini"}, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func runInit(ctx context.Context, a *app, options setup.Options, remove bool) (err error) {
+	options.Dir, options.Env = ".", os.Environ()
+	if options.Executable, err = os.Executable(); err != nil {
+		return err
+	}
+	act := setup.Install
+	if remove {
+		act = setup.Remove
+	}
+	report, err := act(ctx, options)
+	if err != nil {
+		return err
+	}
+	result := struct {
+		setup.Report
+		failure
+	}{Report: report}
+	if err := report.Err(); err != nil {
+		result.Error = proto.AsError(err)
+	}
+	if err := a.print(result, report.String()); err != nil || result.Error == nil {
+		return err
+	}
+	if a.json {
+		return exitStatus(result.Error.Code.ExitCode())
+	}
+	return result.Error
+}
+
+// newPreflightCommand is how a broker asks, with a session's own environment,
+// whether a client is worth starting.
+func newPreflightCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "preflight CLIENT",
+		Short:   "Check that a client started here would run Baton's hooks",
+		Example: "  baton preflight codex",
+		Hidden:  true,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			kind, err := setup.ParseClient(args[0])
+			if err != nil {
+				return err
+			}
+			if err := setup.Preflight(kind, ".", os.Environ()); err != nil {
+				return err
+			}
+			return a.print(struct {
+				Client proto.ClientKind `json:"client"`
+			}{kind}, string(kind)+" is ready.")
+		},
+	}
+}

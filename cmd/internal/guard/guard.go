@@ -1,0 +1,161 @@
+// Package guard is the git pre-commit hook: the backstop for changes that no
+// client hook saw. It describes what is staged and passes on the broker's
+// answer. It holds no rules, and stops a commit for nothing but a refusal.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/baton/baton/claims"
+	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/render"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/project"
+	"github.com/baton/baton/worktree/git"
+)
+
+// patience is how long a broker that does not answer may delay a commit.
+const patience = 10 * time.Second
+
+// Main judges the commit that git is about to make in the current directory, and
+// returns the exit status: 0, or that of a refusal or a retired session.
+func Main(stderr io.Writer) int {
+	tree, err := project.Locate(".")
+	if err != nil || tree.Root == "" || os.Getenv("BATON_OFF") == "1" {
+		return 0
+	}
+	if _, err := os.Stat(filepath.Join(tree.DataDir(), "enabled")); err != nil {
+		return 0
+	}
+	warnings, err := judge(context.Background(), tree)
+	for _, warning := range warnings {
+		fmt.Fprintf(stderr, "baton: warning: %s\n", proto.Printable(warning))
+	}
+	if err == nil {
+		return 0
+	}
+	status := proto.AsError(err).Code.ExitCode()
+	if status != proto.CodeRefused.ExitCode() && status != proto.CodeRetired.ExitCode() {
+		fmt.Fprintf(stderr, "baton: warning: this commit was not checked: %s\n", render.Error(err))
+		return 0
+	}
+	fmt.Fprintf(stderr, "baton: the commit is refused: %s\n", render.Error(err))
+	return status
+}
+
+func judge(ctx context.Context, tree project.Tree) (warnings []string, err error) {
+	// For commit -a and commit PATH, git stages in an index of its own.
+	staged, err := git.Staged(ctx, tree.Root, os.Getenv("GIT_INDEX_FILE"))
+	if err != nil {
+		return nil, err
+	}
+	broker, err := patiently(ctx, func(ctx context.Context) (*client.Client, error) { return connect.Command(ctx, tree.Root) })
+	if err != nil {
+		// Whatever kept the broker from starting, it is no verdict on the commit.
+		cause := *proto.AsError(err)
+		cause.Code = proto.CodeUnavailable
+		return nil, &cause
+	}
+	defer broker.Close()
+	changes, err := describe(ctx, broker, tree.Root, staged)
+	if err != nil {
+		return nil, err
+	}
+	for _, request := range requests(tree.Root, changes) {
+		reply, err := call(ctx, broker, proto.OpCommit, request)
+		for _, warning := range reply.Warnings {
+			if !slices.Contains(warnings, warning) {
+				warnings = append(warnings, warning)
+			}
+		}
+		if err != nil {
+			return warnings, err
+		}
+	}
+	return warnings, nil
+}
+
+func patiently[Result any](ctx context.Context, do func(context.Context) (Result, error)) (Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	result, err := do(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = proto.Errorf(proto.CodeUnavailable, "no broker answered within %s", patience).WithHint("Find out why:  baton doctor")
+	}
+	return result, err
+}
+
+func call[Request, Reply any](ctx context.Context, broker *client.Client, op proto.Op[Request, Reply], request Request) (Reply, error) {
+	return patiently(ctx, func(ctx context.Context) (Reply, error) { return client.Call(ctx, broker, op, request) })
+}
+
+// mostTextBytes bounds the contents in one request. JSON may spell a byte with six.
+const mostTextBytes = proto.MaxRequestBytes / 8
+
+// describe adds contents only where a symbol is claimed: only there do they change the answer.
+func describe(ctx context.Context, broker *client.Client, root string, staged []git.StagedChange) ([]proto.Change, error) {
+	outlined, err := filesWithSymbolClaims(ctx, broker)
+	if err != nil {
+		return nil, err
+	}
+	changes := make([]proto.Change, len(staged))
+	for i, file := range staged {
+		changes[i] = proto.Change{Path: file.Path, Resolution: file.Resolution}
+		if !slices.ContainsFunc(outlined, func(zone proto.Zone) bool { return claims.Covers(zone, file.Path, true) }) {
+			continue
+		}
+		before, after, err := file.Contents(ctx, root)
+		if err != nil {
+			return nil, err
+		}
+		if after != nil && len(before)+len(after) <= mostTextBytes && utf8.Valid(before) && utf8.Valid(after) {
+			changes[i].Before, changes[i].After = new(string(before)), new(string(after))
+		}
+	}
+	return changes, nil
+}
+
+func filesWithSymbolClaims(ctx context.Context, broker *client.Client) ([]proto.Zone, error) {
+	var files []proto.Zone
+	for request := (proto.StatusRequest{}); ; {
+		status, err := call(ctx, broker, proto.OpStatus, request)
+		if err != nil {
+			return nil, err
+		}
+		for _, claim := range status.Claims {
+			if path, symbol, _ := claims.Split(claim.Zone); symbol != "" {
+				files = append(files, claims.Literal(path))
+			}
+		}
+		if request.ClaimsFrom = status.NextClaims; request.ClaimsFrom == 0 {
+			slices.Sort(files)
+			return slices.Compact(files), nil
+		}
+	}
+}
+
+// requests splits a large commit, which would otherwise pass unchecked as over a
+// limit. The first names the worktree, which even an empty commit changes.
+func requests(root string, changes []proto.Change) []proto.EditRequest {
+	all := []proto.EditRequest{{Trees: []string{root}}}
+	size := 0
+	for _, change := range changes {
+		text := 0
+		if change.After != nil {
+			text = len(*change.Before) + len(*change.After)
+		}
+		if size += text; size > mostTextBytes || len(all[len(all)-1].Changes) == proto.MaxZonesPerAsk {
+			all, size = append(all, proto.EditRequest{}), text
+		}
+		all[len(all)-1].Changes = append(all[len(all)-1].Changes, change)
+	}
+	return all
+}

@@ -1,0 +1,115 @@
+package setup
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
+)
+
+// fallback is the part of an invocation by which init knows its own entries.
+const fallback = "command -v baton >/dev/null && exec baton "
+
+// invocation is shell text that runs baton through a link, or else from the
+// PATH, or else not at all. It names the link and not the binary, so that it
+// never changes: Codex revokes its trust in a hook that does. It has no
+// variables, which Gemini would expand and fish would not read.
+func invocation(link, arguments string) string {
+	return fmt.Sprintf("test -x %[1]s && exec %[1]s %[2]s; %[3]s%[2]s; exit 0", proto.ShellWord(link), arguments, fallback)
+}
+
+// clientLink is the same for every project, as user-level settings must be.
+func (s site) clientLink() string { return filepath.Join(s.userFolder(), "bin", "baton") }
+
+func (s site) guardLink() string { return filepath.Join(s.DataDir(), "bin", "baton") }
+
+// lastingPath prefers the PATH's name for the running binary, since a package
+// manager keeps that name and changes the folder behind it.
+func (s site) lastingPath(executable string) string {
+	onPath, err := launch.LookPath("baton", s.dir, s.env)
+	if err == nil && sameFile(onPath, executable) && onPath != s.clientLink() && onPath != s.guardLink() {
+		return onPath
+	}
+	return executable
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+func sameContent(a, b string) bool {
+	if sameFile(a, b) {
+		return true
+	}
+	first, errFirst := os.ReadFile(a)
+	second, errSecond := os.ReadFile(b)
+	return errFirst == nil && errSecond == nil && bytes.Equal(first, second)
+}
+
+// fromGoRun knows the go command's temporary folders, and the entries of its cache.
+func fromGoRun(executable string) bool {
+	const cacheEntryLength = 64 + len("-d")
+	return slices.ContainsFunc(strings.Split(filepath.Dir(executable), "/"), func(name string) bool {
+		return strings.HasPrefix(name, "go-build") || len(name) == cacheEntryLength && strings.HasSuffix(name, "-d")
+	})
+}
+
+// linkStep points link at the binary, or makes it a copy of one that will not last.
+func linkStep(what, link, executable string) step {
+	put := func(dry bool) (bool, error) {
+		target, _ := os.Readlink(link)
+		if fromGoRun(executable) {
+			if target == "" && sameContent(link, executable) {
+				return false, nil
+			}
+			content, err := os.ReadFile(executable)
+			if err != nil || dry {
+				return true, err
+			}
+			return true, writeWhole(link, content, 0o755)
+		}
+		if target == executable || target == "" && sameFile(link, executable) {
+			return false, nil
+		}
+		if dry {
+			return true, nil
+		}
+		return true, replaceLink(link, executable)
+	}
+	take := func(dry bool) (bool, error) {
+		if _, err := os.Lstat(link); err != nil || dry {
+			return err == nil, nil
+		}
+		return true, os.Remove(link)
+	}
+	return step{what: what, file: link, put: put, take: take}.tidying()
+}
+
+func replaceLink(link, target string) error {
+	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+		return err
+	}
+	draft := fmt.Sprintf("%s.%d", link, os.Getpid())
+	defer os.Remove(draft)
+	if err := os.Symlink(target, draft); err != nil {
+		return err
+	}
+	return os.Rename(draft, link)
+}
+
+// reached is the binary that an invocation through link would run, if any.
+func (s site) reached(link string) (string, bool) {
+	for _, name := range []string{link, "baton"} {
+		if path, err := launch.LookPath(name, s.dir, s.env); err == nil {
+			return path, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,136 @@
+package setup
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+const (
+	claudeLocalSettings = ".claude/settings.local.json"
+	claudePermission    = "mcp__" + serverName
+	ignoreRule          = "ignore rule"
+)
+
+// claude uses the main checkout's local settings and a local-scope server, which
+// Claude Code applies in every subdirectory and worktree.
+func (s site) claude(ctx context.Context) adapter {
+	a := adapter{
+		kind: proto.Claude, home: s.folder("CLAUDE_CONFIG_DIR", ".claude"),
+		trustStep: "Start claude here and trust the folder, if it asks. Restart any session that is open.",
+	}
+	settings, scope := filepath.Join(s.main, claudeLocalSettings), []string{"projects", s.main}
+	switch {
+	case s.main == "":
+		a.userLevel = "a bare repository has no main checkout to hold them"
+	case s.tracks(ctx, claudeLocalSettings) || s.tracks(ctx, ".claude") && !isFolder(filepath.Dir(settings)):
+		a.userLevel = "git tracks " + claudeLocalSettings
+	}
+	shared := a.userLevel != ""
+	if shared {
+		settings, scope = filepath.Join(a.home, "settings.json"), nil
+	}
+	entries := s.hookEntries(proto.Claude, time.Second)
+	hooks := jsonStep("claude hooks", settings, 0o600,
+		func(root *node) error {
+			if err := setHooks(root, entries); err != nil {
+				return err
+			}
+			return allowTools(root)
+		},
+		func(root *node) error {
+			if rule := toolsRule(root); rule != nil {
+				rule.remove()
+			}
+			return setHooks(root, nil)
+		})
+	server := s.serverEntry()
+	server.Type = "stdio"
+	a.steps = []step{
+		hooks.sharedIf(shared),
+		serverStep(proto.Claude, s.claudeState(), server, scope...).sharedIf(shared),
+	}
+	if !shared {
+		a.steps = []step{hooks.tidying(), a.steps[1], s.excludeStep("/" + claudeLocalSettings)}
+	}
+	a.obstacle = func(context.Context) error {
+		return claudeHooksOff(settings, filepath.Join(s.Root, ".claude", "settings.json"), filepath.Join(a.home, "settings.json"))
+	}
+	return a
+}
+
+// claudeState holds Claude Code's servers and trust decisions, among much else.
+func (s site) claudeState() string {
+	return filepath.Join(s.folder("CLAUDE_CONFIG_DIR"), ".claude.json")
+}
+
+func (s site) claudeTrusts() bool {
+	var state struct {
+		Projects map[string]struct{ HasTrustDialogAccepted bool }
+	}
+	_ = readJSON(s.claudeState(), &state)
+	for dir := s.dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if state.Projects[dir].HasTrustDialogAccepted {
+			return true
+		}
+	}
+	return state.Projects[s.main].HasTrustDialogAccepted
+}
+
+func toolsRule(root *node) *node {
+	for _, rule := range root.find("permissions", "allow").children() {
+		if rule.text() == claudePermission {
+			return rule
+		}
+	}
+	return nil
+}
+
+func allowTools(root *node) error {
+	if toolsRule(root) != nil {
+		return nil
+	}
+	rules, err := root.reach('[', "permissions", "allow")
+	if err != nil {
+		return err
+	}
+	return add(rules, "", claudePermission)
+}
+
+// claudeHooksOff reads files in order of precedence.
+func claudeHooksOff(files ...string) error {
+	for _, file := range files {
+		var settings struct{ DisableAllHooks *bool }
+		if readJSON(file, &settings) != nil || settings.DisableAllHooks == nil {
+			continue
+		}
+		if !*settings.DisableAllHooks {
+			break
+		}
+		return proto.Errorf(proto.CodeRefused, "Claude Code runs no hooks, because %s sets disableAllHooks", file).
+			WithHint("Remove that setting.")
+	}
+	return nil
+}
+
+// excludeStep hides a file of init's from git. The comment tells the line from
+// one that the user wrote.
+func (s site) excludeStep(pattern string) step {
+	lines := "# baton init\n" + pattern + "\n"
+	put := func(content []byte) ([]byte, error) {
+		_, text, lineEnd := splitText(content)
+		for line := range strings.Lines(string(text)) {
+			if strings.TrimSpace(line) == pattern {
+				return content, nil
+			}
+		}
+		return []byte(appendLines(string(content), lines, lineEnd)), nil
+	}
+	take := func(content []byte) ([]byte, error) {
+		return []byte(strings.NewReplacer(lines, "", strings.ReplaceAll(lines, "\n", "\r\n"), "").Replace(string(content))), nil
+	}
+	return fileStep(ignoreRule, filepath.Join(s.CommonDir, "info", "exclude"), 0o644, put, take)
+}

@@ -1,0 +1,127 @@
+package setup
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/baton/baton/proto"
+)
+
+// Options say what Install or Remove acts on.
+type Options struct {
+	// Dir is any folder of the repository.
+	Dir string
+	// Env gives the PATH on which clients are found, and their settings folders.
+	Env []string
+	// Executable is the running binary.
+	Executable string
+	// Clients limits the work to these. The default is all that are found.
+	Clients []proto.ClientKind
+
+	DryRun, Unattended, Skill bool
+}
+
+// Install connects the repository. A step that cannot be done is declined in
+// the report, and the others go ahead.
+func Install(ctx context.Context, options Options) (Report, error) {
+	report := newReport(options.DryRun)
+	s, err := openSite(ctx, options.Dir, options.Env)
+	if err != nil {
+		return report, err
+	}
+	guard, err := s.guardStep(ctx)
+	if err != nil {
+		return report, err
+	}
+	installed, _ := readRecord(s.DataDir())
+	for _, kind := range allClients() {
+		found := s.hasClient(kind) || slices.Contains(installed.Clients, kind)
+		if slices.Contains(options.Clients, kind) || len(options.Clients) == 0 && found {
+			report.Clients = append(report.Clients, kind)
+		}
+	}
+	executable := s.lastingPath(options.Executable)
+	steps := []step{linkStep("binary for git", s.guardLink(), executable), guard}
+	if len(report.Clients) > 0 {
+		if err := s.requireHome(); err != nil {
+			return report, err
+		}
+		steps = append(steps, s.clientLinkStep(executable))
+	}
+	for _, kind := range report.Clients {
+		a := s.adapter(ctx, kind)
+		if steps = append(steps, a.steps...); options.Skill {
+			steps = append(steps, a.skillStep())
+		}
+		report.explain(s, a)
+	}
+	if options.Unattended {
+		steps = append(steps, s.unattendedStep())
+	}
+	installed.Clients = append(installed.Clients, report.Clients...)
+	for _, step := range steps {
+		if step.shared {
+			installed.Shared = append(installed.Shared, step.file)
+		}
+	}
+	// The record comes first, so that an interrupted init can still be removed.
+	if !options.DryRun {
+		if err := os.MkdirAll(s.DataDir(), 0o700); err != nil {
+			return report, err
+		}
+		if err := s.writeRecord(installed); err != nil {
+			return report, err
+		}
+	}
+	for _, step := range steps {
+		outcome := Unchanged
+		changed, err := step.put(options.DryRun)
+		if changed {
+			outcome = Written
+		}
+		report.add(step, outcome, err)
+	}
+	report.advise(s, options, guard)
+	return report, nil
+}
+
+func (s site) clientLinkStep(executable string) step {
+	return linkStep("binary for clients", s.clientLink(), executable).sharedIf(true)
+}
+
+func (r *Report) explain(s site, a adapter) {
+	if a.userLevel != "" {
+		r.note("The entries for %s are in your user-level settings, because %s. They do nothing in a repository without baton init.", a.kind, a.userLevel)
+	}
+	if !s.hasClient(a.kind) {
+		r.note("%s is not on the PATH. Its entries wait for it.", a.kind)
+	}
+	r.Next = append(r.Next, a.trustStep)
+}
+
+func (r *Report) advise(s site, options Options, guard step) {
+	if forwarding := s.forwardHooks() + "/pre-commit"; guard.file == forwarding {
+		r.note("Your git hooks are not Baton's to edit, so an include in the repository's config points core.hooksPath at forwarders that run them.")
+	}
+	if fromGoRun(options.Executable) {
+		r.note("This binary is a temporary one of go run, so the hooks get a copy of it. Run baton init again once Baton is installed.")
+	}
+	if len(r.Clients) == 0 {
+		r.note("None of claude, codex and gemini is on the PATH, so only the git guard is set up.")
+		if options.Skill {
+			r.note("No skill was installed, since a skill goes into a client's own folder.")
+		}
+		r.Next = append(r.Next,
+			"Install a client and run this again, or name one:  baton init --client claude",
+			"Give any other agent the MCP server `baton mcp`, or start it with:  baton run NAME -- COMMAND")
+	} else {
+		r.note("Baton's own MCP tools are approved, so the clients do not ask before each call.")
+	}
+	if stillOff, err := s.unattendedStep().put(true); err == nil && (options.Unattended || !stillOff) {
+		r.note(unattendedAllows)
+	} else if len(r.Clients) > 0 {
+		r.Next = append(r.Next, "To let agents that Baton starts edit, run any command and commit without asking:  baton init --unattended")
+	}
+	r.Next = append(r.Next, "Check every link:  baton doctor")
+}

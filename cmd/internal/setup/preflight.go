@@ -1,0 +1,67 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/baton/baton/proto"
+)
+
+// Preflight says why a client started in dir with env would run without Baton's
+// hooks or tools, or returns nil. It sends nothing to a model.
+func Preflight(kind proto.ClientKind, dir string, env []string) error {
+	ctx := context.Background()
+	s, err := openSite(ctx, dir, env)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(s.requireClient(kind), s.requireEnabled(), s.requireHome(), s.requireBinary(s.clientLink())); err != nil {
+		return err
+	}
+	a := s.adapter(ctx, kind)
+	for _, step := range a.steps {
+		if err := step.verify("baton init --client " + string(kind)); err != nil && step.what != ignoreRule {
+			return err
+		}
+	}
+	return a.obstacle(ctx)
+}
+
+func (s site) requireClient(kind proto.ClientKind) error {
+	if s.hasClient(kind) {
+		return nil
+	}
+	return proto.Errorf(proto.CodeNotFound, "%s is not on the PATH", kind).
+		WithHint("Install it, or choose another launcher.")
+}
+
+func (s site) requireEnabled() error {
+	if _, enabled := readRecord(s.DataDir()); !enabled {
+		return proto.Errorf(proto.CodeRefused, "Baton's hooks are not set up in this repository").WithHint("Set them up:  baton init")
+	}
+	if s.getenv("BATON_OFF") == "1" {
+		return proto.Errorf(proto.CodeRefused, "BATON_OFF=1 turns Baton's hooks off").WithHint("Turn them on:  unset BATON_OFF")
+	}
+	return nil
+}
+
+func (s site) requireBinary(link string) error {
+	if _, ok := s.reached(link); ok {
+		return nil
+	}
+	return proto.Errorf(proto.CodeRefused, "the hooks find no baton binary, neither at %s nor on the PATH", link).
+		WithHint("Point them at this one:  baton init")
+}
+
+// verify fails unless the step is in place. The remedy is a command.
+func (s step) verify(remedy string) error {
+	missing, err := s.put(true)
+	if err != nil {
+		cause := proto.AsError(err)
+		return &proto.Error{Code: cause.Code, Message: s.file + ": " + cause.Message, Hint: cause.Hint}
+	}
+	if missing {
+		return proto.Errorf(proto.CodeRefused, "%s: missing or out of date in %s", s.what, s.file).WithHint("Put that right:  %s", remedy)
+	}
+	return nil
+}

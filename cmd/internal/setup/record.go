@@ -1,0 +1,70 @@
+package setup
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/baton/baton/proto"
+)
+
+const enabledName = "enabled"
+
+// record is the content of the file whose presence turns Baton's hooks on.
+type record struct {
+	Clients []proto.ClientKind `json:"clients"`
+	// Shared lists the user-level files that the project relies on.
+	Shared []string `json:"shared"`
+}
+
+// readRecord takes a file that it cannot decode for an empty record, since only
+// the file's presence is needed for the hooks to work.
+func readRecord(dataDir string) (r record, enabled bool) {
+	content, err := os.ReadFile(filepath.Join(dataDir, enabledName))
+	_ = json.Unmarshal(content, &r)
+	return r, err == nil
+}
+
+// registration is a link from the user's folder to this project's data, by
+// which other projects learn that the shared files are in use.
+func (s site) registration() string {
+	return filepath.Join(s.userFolder(), "projects", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.DataDir()))))
+}
+
+func (s site) writeRecord(r record) error {
+	slices.Sort(r.Clients)
+	slices.Sort(r.Shared)
+	content, err := json.Marshal(record{slices.Compact(r.Clients), slices.Compact(r.Shared)})
+	if err != nil {
+		return err
+	}
+	if err := writeWhole(filepath.Join(s.DataDir(), enabledName), append(content, '\n'), 0o600); err != nil || len(r.Shared) == 0 {
+		return err
+	}
+	return replaceLink(s.registration(), s.DataDir())
+}
+
+func (s site) dropRecord() error {
+	if s.requireHome() == nil {
+		_ = os.Remove(s.registration())
+		_ = os.Remove(filepath.Dir(s.registration()))
+		_ = os.Remove(s.userFolder())
+	}
+	return os.RemoveAll(filepath.Join(s.DataDir(), enabledName))
+}
+
+// otherUser names another repository that relies on a shared file, if one does.
+func (s site) otherUser(file string) string {
+	folder := filepath.Dir(s.registration())
+	links, _ := os.ReadDir(folder)
+	for _, link := range links {
+		dataDir, err := os.Readlink(filepath.Join(folder, link.Name()))
+		if r, _ := readRecord(dataDir); err == nil && dataDir != s.DataDir() && slices.Contains(r.Shared, file) {
+			return filepath.Dir(dataDir)
+		}
+	}
+	return ""
+}

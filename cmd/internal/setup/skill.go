@@ -1,0 +1,33 @@
+package setup
+
+import (
+	_ "embed"
+	"path/filepath"
+	"strings"
+
+	"github.com/baton/baton/proto"
+)
+
+//go:embed SKILL.md
+var skill string
+
+// skillMark is in the skill's last line. A file without it is the user's.
+const skillMark = "<!-- baton init keeps this file"
+
+func (a adapter) skillStep() step {
+	foreign := func(content []byte) bool { return len(content) > 0 && !strings.Contains(string(content), skillMark) }
+	put := func(content []byte) ([]byte, error) {
+		if foreign(content) {
+			return nil, proto.Errorf(proto.CodeInvalid, "it is a skill of your own").WithHint("Move it away, or leave out --skill.")
+		}
+		return []byte(skill), nil
+	}
+	take := func(content []byte) ([]byte, error) {
+		if foreign(content) {
+			return content, nil
+		}
+		return nil, nil
+	}
+	return fileStep(string(a.kind)+" skill", filepath.Join(a.home, "skills", "baton", "SKILL.md"), 0o644, put, take).
+		tidying().sharedIf(true)
+}
