@@ -5,7 +5,7 @@ import "github.com/baton/baton/proto"
 // builtIn is the command that starts a client with a first prompt, or nil if
 // there is no such client. It approves Baton's own tools, and widens no other
 // permission unless the user chose unattended work.
-func builtIn(client proto.ClientKind, terminal, unattended bool) []string {
+func (c Config) builtIn(client proto.ClientKind, terminal bool) []string {
 	var command []string
 	add := func(when bool, arguments ...string) {
 		if when {
@@ -17,17 +17,19 @@ func builtIn(client proto.ClientKind, terminal, unattended bool) []string {
 		add(true, "claude")
 		add(!terminal, "-p")
 		add(true, promptPlaceholder, "--allowedTools", "mcp__baton")
-		add(unattended, "Bash", "--permission-mode", "acceptEdits")
+		add(c.Unattended, "Bash", "--permission-mode", "acceptEdits")
 	case proto.Codex:
 		add(true, "codex")
 		add(!terminal, "exec")
 		add(terminal, "--no-daemon")
-		add(unattended, "-s", "workspace-write")
+		add(c.Unattended, "-s", "workspace-write")
+		// The sandbox keeps git's folder read-only, and so refuses every commit.
+		add(c.Unattended && c.gitDir != "", "--add-dir", c.gitDir)
 		add(true, promptPlaceholder)
 	case proto.Gemini:
 		add(!terminal, "gemini", "-p", promptPlaceholder)
 		add(terminal, "gemini", "-i", promptPlaceholder)
-		add(unattended, "--approval-mode", "yolo")
+		add(c.Unattended, "--approval-mode", "yolo")
 	}
 	return command
 }

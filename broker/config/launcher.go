@@ -26,7 +26,7 @@ const (
 func (c Config) Launcher(name proto.LauncherName, terminal bool) (Launcher, error) {
 	launcher, configured := c.Launchers[name]
 	if len(launcher.Command) == 0 {
-		launcher.Command = builtIn(proto.ClientKind(name), terminal || launcher.Tmux, c.Unattended)
+		launcher.Command = c.builtIn(proto.ClientKind(name), terminal || launcher.Tmux)
 	}
 	if configured || len(launcher.Command) > 0 {
 		return launcher, nil
@@ -51,7 +51,7 @@ func (l Launcher) Expand(brief, prompt string) []string {
 }
 
 func (l Launcher) validate(name proto.LauncherName) error {
-	if len(l.Command) == 0 && builtIn(proto.ClientKind(name), false, false) == nil || len(l.Command) > 0 && l.Command[0] == "" {
+	if len(l.Command) == 0 && (Config{}).builtIn(proto.ClientKind(name), false) == nil || len(l.Command) > 0 && l.Command[0] == "" {
 		return fmt.Errorf(`launcher.%s needs a command, such as command = ["/path/to/agent.sh", "{brief}"]`, name)
 	}
 	for _, argument := range l.Command {
