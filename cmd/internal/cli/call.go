@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/cmd/internal/connect"
@@ -72,4 +73,39 @@ func endingSignals() []os.Signal {
 		return []os.Signal{syscall.SIGINT, syscall.SIGTERM}
 	}
 	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// dialFollower connects as dial does. A command that follows gets a connection
+// that starts no further broker, or it would undo every shutdown.
+func dialFollower(ctx context.Context, follows bool) (*client.Client, error) {
+	c, err := dial(ctx)
+	if err != nil || !follows {
+		return c, err
+	}
+	c.Close()
+	return connect.Existing(ctx, ".")
+}
+
+const glanceLimit = 2 * time.Second
+
+// glance asks a broker that already runs, briefly, and never starts one.
+func glance[Request, Reply any](ctx context.Context, op proto.Op[Request, Reply], request Request) (Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, glanceLimit)
+	defer cancel()
+	c, err := connect.Existing(ctx, ".")
+	if err != nil {
+		var none Reply
+		return none, err
+	}
+	defer c.Close()
+	return client.Call(ctx, c, op, request)
+}
+
+// needLocal refuses a command that makes sense only on the broker's machine.
+func needLocal(command string) error {
+	if !connect.Remote() {
+		return nil
+	}
+	return proto.Errorf(proto.CodeInvalid, "baton %s does not work through %s", command, connect.EnvURL).
+		WithHint("Run it in the repository on the broker's machine, with %s unset.", connect.EnvURL)
 }

@@ -5,17 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/broker/config"
-	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/client"
 )
-
-const completionLimit = 2 * time.Second
 
 func newCompletionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -50,14 +45,7 @@ func newCompletionCommand(a *app) *cobra.Command {
 
 // roster asks a broker that already runs. Pressing Tab never starts one.
 func roster(ctx context.Context) []proto.AgentStatus {
-	ctx, cancel := context.WithTimeout(ctx, completionLimit)
-	defer cancel()
-	c, err := connect.Existing(ctx, ".")
-	if err != nil {
-		return nil
-	}
-	defer c.Close()
-	status, _ := client.Call(ctx, c, proto.OpStatus, proto.StatusRequest{})
+	status, _ := glance(ctx, proto.OpStatus, proto.StatusRequest{})
 	return status.Agents
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -98,4 +99,21 @@ func typed[S ~string](args []string) []S {
 		values[i] = S(arg)
 	}
 	return values
+}
+
+// readOptionalNote reads the note that the first argument names, if there is one.
+func (a *app) readOptionalNote(args []string) ([]byte, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	return a.readNote(args[0])
+}
+
+// readList returns the arguments, or for a lone "-" the lines of standard input.
+func (a *app) readList(args []string) ([]string, error) {
+	if len(args) != 1 || args[0] != "-" {
+		return args, nil
+	}
+	text, err := a.readText("-", "a list of paths", proto.MaxZonesPerAsk*proto.MaxZoneBytes)
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }), err
 }

@@ -45,26 +45,52 @@ func (a *app) sections() []section {
 			newCompletionCommand(a),
 		}},
 		{"Agents", []*cobra.Command{
-			// AGENTS
+			newRunCommand(a),
+			newSpawnCommand(a),
+			newJoinCommand(a),
+			newLeaveCommand(a),
+			newStopCommand(a),
+			newPauseCommand(a),
+			newResumeCommand(a),
+			newRunnerCommand(a),
 		}},
 		{"Mail", []*cobra.Command{
 			newSendCommand(a),
+			newInboxCommand(a),
+			newAckCommand(a),
+			newSentCommand(a),
+			newThreadCommand(a),
 		}},
 		{"Claims and worktrees", []*cobra.Command{
-			// CLAIMS
+			newClaimCommand(a),
+			newReleaseCommand(a),
+			newCheckCommand(a),
+			newWorktreeCommand(a),
 		}},
 		{"Handover", []*cobra.Command{
-			// HANDOVER
+			newHandoverCommand(a),
+			newCheckpointCommand(a),
+			newBriefCommand(a),
+			newAcceptCommand(a),
+			newDropCommand(a),
+			newAmendCommand(a),
+			newWithdrawCommand(a),
+			newNoteCommand(a),
+			newSavedCommand(a),
 		}},
 		{"Tasks", []*cobra.Command{
 			newTaskCommand(a), newCrewCommand(a),
 		}},
 		{"Watching", []*cobra.Command{
-			// WATCHING
+			newStatusCommand(a),
+			newLogCommand(a),
+			newReportCommand(a),
 			newRadarCommand(a), newWebCommand(a),
 		}},
 		{"The broker", []*cobra.Command{
-			// BROKER
+			newShutdownCommand(a),
+			newTokenCommand(a),
+			newBackupCommand(a),
 		}},
 	}
 }

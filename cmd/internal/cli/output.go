@@ -134,3 +134,10 @@ func paint(w io.Writer, c colour, text string) string {
 	}
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
+
+// afterResult reports a failure that follows the printed result. It goes to
+// standard error, so that --json still prints one object.
+func (a *app) afterResult(err error) error {
+	a.json = false
+	return err
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/runner"
+	"github.com/baton/baton/proto"
+)
+
+func newRunCommand(a *app) *cobra.Command {
+	var request proto.SpawnRequest
+	cmd := &cobra.Command{
+		Use:   "run NAME [flags] -- COMMAND...",
+		Short: "Run an agent in this terminal, and each successor after it",
+		Long: `Run a command as an agent in this terminal. When it hands over, its successor starts
+in the same terminal. The exit status is that of the last one.
+
+A successor of claude, codex or gemini gets the same flags, less any resume flag and
+prompt. Any other command is repeated; an argument {brief} becomes the brief's file,
+and {prompt} Baton's first prompt.`,
+		Example: `  baton run auth --worktree -- claude
+  baton run docs -- ./agent.sh {brief}`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) < 2 || cmd.ArgsLenAtDash() != 1 && cmd.ArgsLenAtDash() != -1 {
+				return errors.New("run needs one name, then --, then a command")
+			}
+			return nil
+		},
+		ValidArgsFunction: completeAgent,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request.Agent = proto.Name(args[0])
+			return runRun(cmd.Context(), a, request, args[1:])
+		},
+	}
+	sessionFlags(cmd, &request)
+	return cmd
+}
+
+func runRun(ctx context.Context, a *app, request proto.SpawnRequest, command []string) error {
+	if err := needLocal("run"); err != nil {
+		return err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	program, err := launch.LookPath(command[0], dir, os.Environ())
+	if err != nil {
+		return proto.Errorf(proto.CodeInvalid, "%v", err).WithHint("Install it, or give its path after --")
+	}
+	if strings.Contains(command[0], "/") {
+		// The session may start in another worktree.
+		command[0] = program
+	}
+	if request.Terminal, err = launch.Identify(os.Getpid()); err != nil {
+		return err
+	}
+	if request.Goal, err = a.readText(request.Goal, "a goal", proto.MaxMessageBytes); err != nil {
+		return err
+	}
+	request.Env = os.Environ()
+	reply, err := call(ctx, proto.OpSpawn, request)
+	if err != nil {
+		return err
+	}
+	return a.serveRunner(ctx, runner.Options{ID: reply.Runner, Dir: dir, Command: command, Terminal: true})
+}
+
+func newRunnerCommand(a *app) *cobra.Command {
+	var options runner.Options
+	cmd := &cobra.Command{
+		Use:     "runner ID",
+		Short:   "Start and watch one agent's sessions for the broker",
+		Example: "  baton runner r1",
+		Hidden:  true,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options.ID, options.Dir = proto.RunnerID(args[0]), "."
+			return a.serveRunner(cmd.Context(), options)
+		},
+	}
+	cmd.Flags().BoolVar(&options.Terminal, "terminal", false, "Give the sessions this terminal, in place of a log")
+	return cmd
+}
+
+func (a *app) serveRunner(ctx context.Context, options runner.Options) error {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, endingSignals()...)
+	defer signal.Stop(signals)
+	options.Signals = signals
+	options.Say = func(news string) { a.remark("baton: " + news) }
+	outcome, err := runner.Run(ctx, options)
+	if err != nil {
+		return err
+	}
+	if err := a.print(outcome, ""); err != nil {
+		return err
+	}
+	return exitStatus(outcome.Status)
+}

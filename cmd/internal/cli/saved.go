@@ -1,0 +1,228 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/render"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
+	"github.com/baton/baton/worktree/git"
+)
+
+const savedPrefix = "refs/baton/saved/"
+
+func newSavedCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "saved",
+		Short: "List, restore and prune the uncommitted work that Baton saved",
+		Example: `  baton saved list
+  baton saved prune`,
+	}
+	cmd.AddCommand(newSavedListCommand(a), newSavedRestoreCommand(a), newSavedPruneCommand(a), newSavedDropCommand(a))
+	return cmd
+}
+
+// savedWork is the JSON of one saved ref.
+type savedWork struct {
+	Ref    string         `json:"ref"`
+	Commit proto.CommitID `json:"commit"`
+	At     time.Time      `json:"at"`
+	Files  []string       `json:"files"`
+	Safe   bool           `json:"safe"`
+}
+
+func newSavedListCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the saved work, oldest first",
+		Example: "  baton saved list",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, all, err := listSaved(cmd.Context())
+			if err != nil {
+				return err
+			}
+			var reply struct {
+				Saved []savedWork `json:"saved"`
+			}
+			var rows [][]string
+			for _, saved := range all {
+				reply.Saved = append(reply.Saved, savedWork{saved.Ref, saved.Commit, saved.At, saved.Files, saved.Safe})
+				elsewhere := "no"
+				if saved.Safe {
+					elsewhere = "yes"
+				}
+				rows = append(rows, []string{saved.Ref, proto.Ago(saved.At, time.Now()), elsewhere, proto.List(saved.Files)})
+			}
+			return a.print(reply, cmp.Or(render.Table([]string{"REF", "SAVED", "COMMITTED", "FILES"}, rows), "No work is saved."))
+		},
+	}
+}
+
+func newSavedRestoreCommand(a *app) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:               "restore REF",
+		Short:             "Write saved work back into this worktree, byte for byte",
+		Example:           "  baton saved list\n  baton saved restore refs/baton/saved/auth/1-3f2a9c1e",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSaved,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runSavedRestore(cmd.Context(), a, args[0], force)
+		},
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "Overwrite other changes, after saving them too")
+	return cmd
+}
+
+func runSavedRestore(ctx context.Context, a *app, name string, force bool) error {
+	tree, err := locate()
+	if err != nil {
+		return err
+	}
+	if tree.Root == "" {
+		return proto.Errorf(proto.CodeInvalid, "a bare repository has no files to restore").WithHint("Change to one of its worktrees.")
+	}
+	if err := mayRewrite(ctx, tree); err != nil {
+		return err
+	}
+	ref := savedRef(name)
+	if !git.CommitExists(ctx, tree.Root, ref) {
+		ref = name // the commit of an earlier save
+	}
+	files, err := git.Restore(ctx, tree.Root, ref, force)
+	if err != nil {
+		return err
+	}
+	words := "The worktree already holds that work."
+	if len(files) > 0 {
+		words = fmt.Sprintf("Restored %s: %s", proto.Count(len(files), "file"), proto.List(files))
+	}
+	return a.print(struct {
+		Ref      string   `json:"ref"`
+		Restored []string `json:"restored"`
+	}{ref, files}, words)
+}
+
+// mayRewrite asks the broker on behalf of a session. A person needs no leave,
+// and so can restore work while the broker cannot start.
+func mayRewrite(ctx context.Context, tree project.Tree) error {
+	if session, err := callerIsSession(ctx, tree); !session {
+		return err
+	}
+	_, err := call(ctx, proto.OpCheck, proto.EditRequest{Trees: []string{tree.Root}})
+	return err
+}
+
+func callerIsSession(ctx context.Context, tree project.Tree) (bool, error) {
+	if connect.Origin().Token != "" {
+		return true, nil
+	}
+	if !connect.Answers(tree) {
+		return false, nil
+	}
+	_, err := call(ctx, proto.OpSelf, proto.None{})
+	if proto.HasCode(err, proto.CodeInvalid) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func newSavedPruneCommand(a *app) *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:     "prune",
+		Short:   "Delete the saved work that has been committed since",
+		Example: "  baton saved prune --dry-run",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			tree, all, err := listSaved(cmd.Context())
+			if err != nil {
+				return err
+			}
+			var reply proto.PruneReply
+			for _, saved := range all {
+				if !saved.Safe {
+					reply.Kept = append(reply.Kept, proto.Skipped{Path: saved.Ref, Reason: "it holds work that is in no commit"})
+					continue
+				}
+				if !dryRun {
+					if err := git.DropSaved(cmd.Context(), tree.CommonDir, saved.Ref); err != nil {
+						return err
+					}
+				}
+				reply.Removed = append(reply.Removed, saved.Ref)
+			}
+			return a.print(reply, pruneWords(dryRun)(reply))
+		},
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "Only say what would go")
+	return cmd
+}
+
+func newSavedDropCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:               "drop REF",
+		Short:             "As the operator, delete saved work even if it exists nowhere else",
+		Example:           "  baton saved drop refs/baton/saved/auth/1-3f2a9c1e",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSaved,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runSavedDrop(cmd.Context(), a, savedRef(args[0]))
+		},
+	}
+}
+
+func runSavedDrop(ctx context.Context, a *app, ref string) error {
+	tree, all, err := listSaved(ctx)
+	if err != nil {
+		return err
+	}
+	found := slices.IndexFunc(all, func(saved git.Saved) bool { return saved.Ref == ref })
+	if found < 0 {
+		return proto.Errorf(proto.CodeNotFound, "no work is saved at %s", ref).WithHint("See what is:  baton saved list")
+	}
+	if session, err := callerIsSession(ctx, tree); err != nil {
+		return err
+	} else if session {
+		return proto.Errorf(proto.CodeForbidden, "only the operator may drop saved work").
+			WithHint("Delete what has been committed since:  baton saved prune")
+	}
+	if err := git.DropSaved(ctx, tree.CommonDir, ref); err != nil {
+		return err
+	}
+	return a.print(proto.PruneReply{Removed: []string{ref}}, fmt.Sprintf("Dropped %s, which was commit %s.", ref, all[found].Commit))
+}
+
+func savedRef(name string) string {
+	if strings.HasPrefix(name, "refs/") {
+		return name
+	}
+	return savedPrefix + name
+}
+
+func listSaved(ctx context.Context) (project.Tree, []git.Saved, error) {
+	tree, err := locate()
+	if err != nil {
+		return tree, nil, err
+	}
+	all, err := git.ListSaved(ctx, cmp.Or(tree.Root, tree.CommonDir))
+	return tree, all, err
+}
+
+func completeSaved(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	_, all, _ := listSaved(cmd.Context())
+	var refs []string
+	for _, saved := range all {
+		refs = append(refs, saved.Ref)
+	}
+	return refs, cobra.ShellCompDirectiveNoFileComp
+}

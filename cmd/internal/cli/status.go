@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/cmd/internal/render"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
+)
+
+const (
+	// refreshEvery keeps the ages in a watched table true while nothing happens.
+	refreshEvery = 5 * time.Second
+	// redrawPause lets a burst of changes make one redraw.
+	redrawPause = 100 * time.Millisecond
+	clearScreen = "\x1b[H\x1b[2J"
+)
+
+func newStatusCommand(a *app) *cobra.Command {
+	var watch bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the agents, claims, worktrees and pending handovers",
+		Example: `  baton status
+  baton status --watch`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), a, watch) },
+	}
+	cmd.Flags().BoolVar(&watch, "watch", false, "Show it again at every change")
+	return cmd
+}
+
+func runStatus(ctx context.Context, a *app, watch bool) error {
+	c, err := dialFollower(ctx, watch)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	redraw := watch && !a.json && isTerminal(a.out)
+	for request := (proto.StatusRequest{}); ; time.Sleep(redrawPause) {
+		status, err := wholeStatus(ctx, c, request)
+		if err != nil {
+			return err
+		}
+		if first := request.Wait.Duration == 0; first || redraw || status.Broker.Seq != request.After {
+			lead := ""
+			if redraw {
+				lead = clearScreen
+			} else if !first {
+				lead = "\n"
+			}
+			if err := a.printStatus(status, lead); err != nil || !watch {
+				return err
+			}
+		}
+		request = proto.StatusRequest{After: status.Broker.Seq, Wait: proto.Duration{Duration: refreshEvery}}
+	}
+}
+
+// wholeStatus fetches every page of claims.
+func wholeStatus(ctx context.Context, c *client.Client, request proto.StatusRequest) (proto.Status, error) {
+	status, err := client.Call(ctx, c, proto.OpStatus, request)
+	for err == nil && status.NextClaims != 0 {
+		var page proto.Status
+		page, err = client.Call(ctx, c, proto.OpStatus, proto.StatusRequest{ClaimsFrom: status.NextClaims})
+		status.Claims, status.NextClaims = append(status.Claims, page.Claims...), page.NextClaims
+	}
+	return status, err
+}
+
+func (a *app) printStatus(status proto.Status, lead string) error {
+	if a.json {
+		return a.printJSON(status)
+	}
+	blocks := strings.Split(render.Status(status, time.Now()), "\n\n")
+	for i, block := range blocks {
+		if heading, rows, ok := strings.Cut(block, "\n"); ok && heading == strings.ToUpper(heading) {
+			blocks[i] = paint(a.out, bold, heading) + "\n" + rows
+		}
+	}
+	_, err := io.WriteString(a.out, lead+strings.Join(blocks, "\n\n")+"\n")
+	return err
+}
