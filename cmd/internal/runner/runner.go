@@ -7,6 +7,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"syscall"
 	"time"
@@ -124,9 +125,14 @@ func (r *runner) obey(ctx context.Context) error {
 			if _, err := call(ctx, r.link, needed, proto.OpRunnerExited, r.last); err != nil {
 				return err
 			}
+		case order.Action == proto.ActionStop:
+			// It was stopped before its command began.
+			if _, err := call(ctx, r.link, needed, proto.OpRunnerExited, proto.RunnerReport{Runner: r.ID, Session: order.Session.ID}); err != nil {
+				return err
+			}
 		case order.Action == proto.ActionWait:
 			waiting = order.Reason
-			r.Say(order.Reason)
+			r.Say(fmt.Sprintf("%s is parked: %s", r.outcome.Agent, order.Reason))
 		case r.last.Session == "":
 			return proto.Errorf(proto.CodeRefused, "%s was not started: %s", r.outcome.Agent, cmp.Or(order.Reason, "it is no longer wanted")).
 				WithHint("See where it stands:  baton status")
