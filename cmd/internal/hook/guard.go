@@ -2,6 +2,7 @@ package hook
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -19,6 +20,10 @@ func (v *visit) guard(ctx context.Context) {
 	if v.kind == proto.Gemini && v.event.Tool == geminiDelegation {
 		v.memos.write(delegatingMemo, "")
 	}
+	if v.isSubagent() && actsForSession(v.event) {
+		v.client.deny(&v.output, "Baton: a subagent cannot take its parent's mail, rename it, accept, hand over or leave. Report to your parent instead.")
+		return
+	}
 	var warnings []string
 	for _, request := range portions(v.client.edit(v.event)) {
 		reply, err := callBound(ctx, v, proto.OpEdit, request)
@@ -31,6 +36,25 @@ func (v *visit) guard(ctx context.Context) {
 	if len(warnings) > 0 {
 		v.tell("Baton: " + proto.Printable(strings.Join(warnings, "\n")))
 	}
+}
+
+// actsForSession picks out the calls of Baton's tools that are not a subagent's
+// to make. Only the hook sees who makes them: both share one MCP server.
+func actsForSession(e event) bool {
+	var input struct {
+		Action, Accept string
+		Drop           bool
+	}
+	_ = json.Unmarshal(e.Input, &input)
+	switch strings.TrimPrefix(strings.TrimPrefix(e.Tool, claudeTools), geminiTools) {
+	case e.Tool:
+		return false
+	case "inbox", "join":
+		return true
+	case "handover":
+		return input.Action != "checkpoint"
+	}
+	return input.Accept != "" || input.Drop
 }
 
 // portions fits an edit within the limits of a request, so that no edit is too large to be judged.

@@ -69,7 +69,7 @@ func (v *visit) reorient(ctx context.Context) {
 func (v *visit) orient(ctx context.Context, started proto.ClientStartReply, source proto.StartSource) {
 	situation := cut(describe(started), proto.MaxInjectedChars/3)
 	// A resumed conversation still knows all that its last note would tell it.
-	if started.Session.Live() && (started.MustAccept || source != proto.SourceResume) {
+	if started.MustAccept || source != proto.SourceResume {
 		brief, err := call(ctx, v, proto.OpBrief, proto.AgentRequest{})
 		if err == nil && (len(brief.Carried) > 0 || brief.Note != nil) {
 			v.tell(summary(brief, v.room()-len(situation)-mailRoom))
@@ -90,10 +90,6 @@ func summary(brief proto.BriefReply, room int) string {
 
 func describe(started proto.ClientStartReply) string {
 	session := started.Session
-	if !session.Live() {
-		return fmt.Sprintf("Baton: this session of %s %s, so its edits are denied. A fresh context (/clear) can work again.",
-			session.Agent, session.End.Words())
-	}
 	lines := []string{
 		fmt.Sprintf("Baton coordinates the agents in this repository. You are %s, generation %d.", session.Agent, session.Generation),
 		workflow,

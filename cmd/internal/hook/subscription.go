@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"strings"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -34,7 +35,7 @@ func Subscriptions(kind proto.ClientKind) []Subscription {
 			{Event: "SessionStart", Timeout: slow},
 			{Event: "SessionStart", Timeout: vigil, Wake: true},
 			{Event: "UserPromptSubmit", Timeout: quick},
-			{Event: "PreToolUse", Matcher: "Write|Edit|MultiEdit|NotebookEdit|Bash", Timeout: quick},
+			{Event: "PreToolUse", Matcher: "Write|Edit|MultiEdit|NotebookEdit|Bash|" + sessionTools(claudeTools), Timeout: quick},
 			{Event: "PostToolUse", Timeout: quick},
 			{Event: "PostToolUseFailure", Timeout: quick},
 			{Event: "Stop", Timeout: quick},
@@ -56,7 +57,7 @@ func Subscriptions(kind proto.ClientKind) []Subscription {
 		return []Subscription{
 			{Event: "SessionStart", Timeout: slow},
 			{Event: "BeforeAgent", Timeout: quick},
-			{Event: "BeforeTool", Matcher: "write_file|replace|run_shell_command|" + geminiDelegation, Timeout: quick},
+			{Event: "BeforeTool", Matcher: "write_file|replace|run_shell_command|" + geminiDelegation + "|" + sessionTools(geminiTools), Timeout: quick},
 			{Event: "AfterTool", Timeout: quick},
 			{Event: "AfterAgent", Timeout: quick},
 			{Event: "PreCompress", Matcher: "manual", Timeout: slow}, // "auto" fires before every request
@@ -64,4 +65,15 @@ func Subscriptions(kind proto.ClientKind) []Subscription {
 		}
 	}
 	return nil
+}
+
+// The prefixes under which the clients list Baton's MCP tools.
+const (
+	claudeTools = "mcp__baton__"
+	geminiTools = "mcp_baton_"
+)
+
+// sessionTools matches the tools that a subagent may not use freely.
+func sessionTools(prefix string) string {
+	return prefix + strings.Join([]string{"inbox", "join", "handover", "brief"}, "|"+prefix)
 }

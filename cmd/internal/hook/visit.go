@@ -58,25 +58,19 @@ func call[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Request
 // baton init, its start found no broker, or its lease has run out.
 func callBound[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Request, Reply], request Request) (Reply, error) {
 	reply, err := call(ctx, v, op, request)
-	if !proto.HasCode(err, proto.CodeUnauthorized) && (!proto.HasCode(err, proto.CodeRetired) || v.retiredOnPurpose(ctx)) {
+	if !proto.HasCode(err, proto.CodeUnauthorized) && !proto.HasCode(err, proto.CodeRetired) {
 		return reply, err
 	}
 	source := proto.SourceResume
 	if missed := proto.StartSource(v.memos.read(disorientedMemo)); missed == proto.SourceClear {
 		source = missed
 	}
-	started, failure := v.bind(ctx, source)
-	if failure != nil || !started.Session.Live() {
+	// The broker refuses one that has handed over, has left or was stopped.
+	if _, refusal := v.bind(ctx, source); refusal != nil {
 		return reply, err
 	}
 	v.memos.write(disorientedMemo, string(proto.SourceResume))
 	return call(ctx, v, op, request)
-}
-
-// retiredOnPurpose keeps the next hook from undoing a handover, a leave or a stop.
-func (v *visit) retiredOnPurpose(ctx context.Context) bool {
-	self, err := call(ctx, v, proto.OpSelf, proto.None{})
-	return err != nil || slices.Contains([]proto.EndReason{proto.EndHandover, proto.EndLeft, proto.EndStopped}, self.Session.End)
 }
 
 func (v *visit) bind(ctx context.Context, source proto.StartSource) (proto.ClientStartReply, error) {

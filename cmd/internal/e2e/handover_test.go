@@ -1,0 +1,147 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/baton/baton/proto"
+)
+
+const (
+	nextStep = "Write the total in cart/total.go."
+	cartNote = "## Goal\nShip the cart.\n\n## Next step\n" + nextStep + "\n"
+)
+
+func accept() step { return baton("brief", object{"accept": "I write the total."}) }
+
+func TestClaudeHandsOverToCodex(t *testing.T) {
+	w := newWorld(t, "unattended = true", proto.Claude, proto.Codex)
+	var held []proto.Claim
+	w.model.script(proto.Claude,
+		baton("join", object{"name": "cart"}),
+		baton("claim", object{"zones": []string{"cart/"}, "mode": "hard"}),
+		write(w.Path("cart/add.go"), "first"),
+		baton("handover", object{"action": "handover", "text": cartNote, "spawn": "codex"}),
+		write(w.Path("cart/late.go"), "late"),
+		w.expect(say("finished"), "handed over"),
+	)
+	w.model.script(proto.Codex,
+		w.expect(write("cart/early.go", "early"), nextStep, "You are cart, generation 2"),
+		w.expect(accept(), "Baton stopped this change", "accept"),
+		write("cart/total.go", "second"),
+		after(func(request) { held = w.Status().Claims }, baton("handover", object{"action": "leave"})),
+	)
+	w.ask(proto.Claude, "Build the cart.")
+	w.awaitScripts()
+	w.Await("cart to leave", func() bool { return w.Agent("cart").State == proto.AgentLeft })
+
+	assert.Equal(t, "first\nsecond\n", w.Read("cart/add.go")+w.Read("cart/total.go"))
+	assert.NoFileExists(t, w.Path("cart/late.go"))
+	assert.NoFileExists(t, w.Path("cart/early.go"))
+	assert.True(t, slices.ContainsFunc(held, func(c proto.Claim) bool { return c.Agent == "cart" && c.Zone == "cart/" && c.Mode == proto.Hard }))
+}
+
+func TestHandoverInOneTerminal(t *testing.T) {
+	w := newWorld(t, "", proto.Claude)
+	w.model.scriptOn(proto.Claude, "You are cart, generation 1", baton("handover", object{"action": "handover", "text": cartNote}))
+	w.model.scriptOn(proto.Claude, "You are cart, generation 2",
+		w.expect(accept(), nextStep),
+		write(w.Path("cart/total.go"), "second"),
+		say("the total is written"),
+	)
+	term := w.open("baton", "run", "cart", "--", "claude", "--permission-mode", "acceptEdits", "Build the cart.")
+	term.await("the total is written")
+	assert.Equal(t, "second\n", w.Read("cart/total.go"), "the successor has the same flags")
+	assert.Equal(t, 2, w.Agent("cart").Generation)
+
+	term.submit("/exit", func() bool { return strings.Contains(term.screen(), "exit status") })
+	term.await("exit status 0")
+}
+
+// interactive is how a person starts a client in a terminal, with leave to edit.
+func interactive(client proto.ClientKind, prompt string) []string {
+	switch client {
+	case proto.Codex:
+		return []string{"codex", "--no-daemon", "-s", "workspace-write", prompt}
+	case proto.Gemini:
+		return []string{"gemini", "--approval-mode", "auto_edit", "-i", prompt}
+	}
+	return []string{"claude", prompt, "--permission-mode", "acceptEdits"}
+}
+
+func TestHandoverThenClear(t *testing.T) {
+	forEachClient(t, func(t *testing.T, client proto.ClientKind) {
+		w := newWorld(t, "", client)
+		w.model.script(client,
+			baton("join", object{"name": "cart"}),
+			baton("handover", object{"action": "handover", "text": cartNote}),
+			say("ready for a fresh start"),
+			w.expect(accept(), nextStep, "You are cart, generation 2"),
+			write(w.Path("cart/total.go"), "second"),
+		)
+		term := w.open(interactive(client, "Build the cart.")...)
+		term.await("ready for a fresh start")
+		term.submit("/clear", func() bool { return !strings.Contains(term.screen(), "ready for a fresh start") })
+		term.submit("Carry on now.", func() bool { return w.model.saw(client, "Carry on now.") })
+		w.awaitFile("cart/total.go")
+		assert.Len(t, w.Status().Agents, 1)
+	})
+}
+
+func TestAnUnattendedAgentCommitsInItsWorktree(t *testing.T) {
+	forEachClient(t, func(t *testing.T, client proto.ClientKind) {
+		w := newWorld(t, "unattended = true", client)
+		w.model.script(client,
+			w.expect(write(w.Path(".agent/worktrees/night/check.sh"), "echo passed > result"), "You are night"),
+			shell("sh check.sh && git add -A && git commit -m Night"),
+			baton("handover", object{"action": "leave"}),
+		)
+		w.Baton("spawn", "night", "--launcher", string(client), "--worktree", "--goal", "Add a check.")
+		w.awaitScripts()
+		w.Await("night to leave", func() bool { return w.Agent("night").State == proto.AgentLeft })
+		assert.Equal(t, "passed", w.Git("show", "agent/night:result"))
+	})
+}
+
+func TestASpawnedAgentGetsOnlyBatonsToolsByDefault(t *testing.T) {
+	forEachClient(t, func(t *testing.T, client proto.ClientKind) {
+		w := newWorld(t, "", client)
+		w.model.script(client, shell("git commit --allow-empty -m Unasked"), baton("handover", object{"action": "leave"}))
+		w.Baton("spawn", "day", "--launcher", string(client), "--goal", "Look around.")
+		w.Await("day to leave", func() bool { return w.Agent("day").State == proto.AgentLeft })
+		assert.Equal(t, "First commit", w.Git("log", "-1", "--format=%s"))
+	})
+}
+
+func TestNothingIsSpentOnACodexThatWouldSkipTheHooks(t *testing.T) {
+	w := newUntrustedWorld(t, "", proto.Codex)
+	result := w.Run("spawn", "night", "--launcher", "codex", "--goal", "Add a check.")
+	assert.Equal(t, 3, result.Code)
+	assert.Contains(t, result.Stderr, "trusted")
+	assert.Empty(t, w.model.heard(proto.Codex))
+}
+
+func TestAUsageLimitParksTheHandover(t *testing.T) {
+	for client, failure := range map[proto.ClientKind]reply{
+		proto.Claude: {status: http.StatusBadRequest, arguments: object{"type": "invalid_request_error", "message": "Your credit balance is too low."}},
+		proto.Codex:  {status: http.StatusTooManyRequests, arguments: object{"type": "usage_limit_reached"}},
+	} {
+		t.Run(string(client), func(t *testing.T) {
+			w := newWorld(t, "", client)
+			w.model.script(client, slices.Repeat([]step{func(request) reply { return failure }}, 10)...)
+			w.As(w.Join("cart")).Input(cartNote).Baton("handover", "-", "--spawn", string(client))
+			w.Await("the limit", func() bool { return w.Agent("cart").End == proto.EndUsedUp })
+			handovers := w.Status().Handovers
+			require.Len(t, handovers, 1)
+			assert.Equal(t, proto.HandoverParked, handovers[0].State)
+			assert.Zero(t, handovers[0].Failures)
+		})
+	}
+}

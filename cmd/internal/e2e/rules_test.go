@@ -1,0 +1,131 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/baton/baton/proto"
+)
+
+func forEachClient(t *testing.T, test func(*testing.T, proto.ClientKind)) {
+	for _, client := range allClients {
+		t.Run(string(client), func(t *testing.T) { test(t, client) })
+	}
+}
+
+// expect asserts that the model has just been sent each text, and then takes the step.
+func (w *world) expect(next step, texts ...string) step {
+	return after(func(r request) {
+		for _, text := range texts {
+			assert.Contains(w.t, r.fresh, text)
+		}
+	}, next)
+}
+
+// awaitScripts waits until the model has taken every step.
+func (w *world) awaitScripts() {
+	w.t.Helper()
+	w.Await("the scripts to be played out", w.model.finished)
+}
+
+func TestClaimsMailAndTools(t *testing.T) {
+	forEachClient(t, func(t *testing.T, client proto.ClientKind) {
+		w := newWorld(t, "", client)
+		me := string(client) + "-1"
+		w.Write("auth/token.go", "package auth\n")
+		auth := w.As(w.Join("auth", "--read-only"))
+		auth.Baton("claim", "auth/", "--hard", "--why", "moving to OAuth")
+		auth.Baton("claim", "docs/", "--why", "rewording")
+		mail := func(arguments ...string) func(request) {
+			return func(request) { assert.Zero(t, auth.Run(append([]string{"send", me}, arguments...)...).Code) }
+		}
+		var asked proto.SendReply
+		var status string
+
+		w.model.script(client,
+			w.expect(write(w.Path("auth/new.go"), "mine"), "You are "+me),
+			w.expect(shell("echo mine > auth/token.go"), "hard-claimed by auth", "moving to OAuth"),
+			w.expect(write(w.Path("docs/cart.md"), "mine"), "hard-claimed by auth"),
+			w.expect(after(mail("the schema has changed"), write(w.Path("cart.go"), "mine")), "rewording"),
+			w.expect(baton("send", object{"to": "auth", "text": "noted"}), "the schema has changed"),
+			after(func(request) {
+				status = w.Baton("status", "--json")
+				auth.JSON(&asked, "send", me, "--request", "which port?")
+			}, say("finished")),
+			w.expect(func(r request) reply {
+				return baton("send", object{"to": "auth", "text": "8080", "reply_to": asked.ID})(r)
+			}, "which port?"),
+		)
+		w.ask(client, "Build the cart.")
+
+		require.True(t, w.model.finished())
+		assert.NoFileExists(t, w.Path("auth/new.go"))
+		assert.Equal(t, "package auth\n", w.Read("auth/token.go"))
+		assert.Equal(t, "mine\nmine\n", w.Read("cart.go")+w.Read("docs/cart.md"))
+		assert.Regexp(t, "(?s)from "+me+"\n│ noted.*from "+me+", in reply to .*│ 8080", auth.Baton("inbox"))
+		assert.Regexp(t, `"context":\{"tokens":43000,.*"source":"`+string(client)+` transcript"`, status)
+		assert.Contains(t, w.Baton("brief", me), "Build the cart.")
+		w.Await("the session to end", func() bool { return w.Agent(proto.Name(me)).State == proto.AgentEnded })
+	})
+}
+
+func TestASecondClientMovesToItsOwnWorktree(t *testing.T) {
+	w := newWorld(t, "", proto.Claude, proto.Codex)
+	own := filepath.Join(w.Root, ".agent", "worktrees", "codex-1")
+	w.model.script(proto.Codex,
+		shell("cat README.md"),
+		w.expect(write("second.go", "second"), "# Scratch"),
+		w.expect(baton("worktree", object{}), "claude-1", "baton worktree new"),
+		w.expect(write(own+"/second.go", "second"), own),
+		after(func(r request) { assert.Contains(t, r.text, "Do the second job.") }, say("finished")),
+	)
+	w.model.script(proto.Claude,
+		write(w.Path("first.go"), "first"),
+		after(func(request) {
+			assert.Zero(t, w.Exec("codex", headless(proto.Codex, "Do the second job.")...).Code)
+		}, shell("cat README.md")),
+		w.expect(say("finished"), "# Scratch"),
+	)
+	w.ask(proto.Claude, "Do the first job.")
+
+	require.True(t, w.model.finished())
+	assert.Equal(t, "first\n", w.Read("first.go"))
+	assert.NoFileExists(t, w.Path("second.go"))
+	assert.Equal(t, "second\n", w.Read(own+"/second.go"))
+}
+
+func TestASubagentLeavesItsParentsMail(t *testing.T) {
+	w := newWorld(t, "", proto.Claude)
+	w.model.scriptOn(proto.Claude, "Delegate.",
+		baton("join", object{"name": "lead"}),
+		func(request) reply {
+			return reply{tool: "Agent", arguments: object{"description": "Help", "prompt": "Be a helper.", "run_in_background": false}}
+		},
+		w.expect(say("finished"), "for the parent"),
+	)
+	w.model.scriptOn(proto.Claude, "Be a helper.",
+		after(func(request) { w.Run("send", "lead", "for the parent") }, write(w.Path("sub.go"), "sub")),
+		baton("inbox", object{}),
+		w.expect(after(func(r request) { assert.NotContains(t, r.text, "for the parent") }, say("helped")), "a subagent cannot"),
+	)
+	w.ask(proto.Claude, "Delegate.")
+	require.True(t, w.model.finished())
+	assert.Equal(t, "sub\n", w.Read("sub.go"))
+}
+
+func TestTheCommitGuardStopsWhatNoHookSaw(t *testing.T) {
+	w := newWorld(t, "", proto.Claude)
+	w.Write("auth/token.go", "package auth\n")
+	w.Write("hide.sh", "echo mine >> auth/token.go\n")
+	w.Commit("Add auth")
+	w.As(w.Join("auth", "--read-only")).Baton("claim", "auth/", "--hard")
+	w.model.script(proto.Claude, shell("sh hide.sh && git commit -am Sneak"), w.expect(say("finished"), "hard-claimed by auth"))
+	w.ask(proto.Claude, "Go.")
+	require.True(t, w.model.finished())
+	assert.Equal(t, "Add auth", w.Git("log", "-1", "--format=%s"))
+}

@@ -1,0 +1,139 @@
+package hook_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/baton/baton/proto"
+)
+
+const shortNote = "## Goal\nShip the cart.\n\n## Next step\nWrite the total in cart.go.\n"
+
+func TestCompactClearAndResumeKeepTheAgent(t *testing.T) {
+	forEachClient(t, func(t *testing.T, kind proto.ClientKind) {
+		repo := newProject(t, "")
+		repo.Join("api", "--read-only")
+		c := started(t, repo, kind)
+		c.baton("join auth")
+		c.baton("claim src/auth/ --hard")
+		c.baton(`checkpoint --constraint "Keep the old endpoint."`)
+
+		for name, told := range map[string]string{"compact": c.compact(), "clear": c.clear()} {
+			for _, want := range []string{"You are auth, generation 1", "src/auth/ (hard)", "api (", "Unread mail: 0", "Keep the old endpoint."} {
+				assert.Contains(t, told, want, name)
+			}
+		}
+		assert.Empty(t, c.prompt().raw)
+
+		c.quit()
+		assert.Equal(t, proto.AgentEnded, repo.Agent("auth").State)
+		repo.Baton("send", "auth", "while you were out")
+		resumed := newClient(t, repo, kind)
+		resumed.conversation = c.conversation
+		told := resumed.start("resume").told()
+		for _, want := range []string{"You are auth, generation 2", "src/auth/ (hard)", "while you were out"} {
+			assert.Contains(t, told, want)
+		}
+		assert.Len(t, repo.Status().Agents, 2)
+	})
+}
+
+func TestHandoverThenClear(t *testing.T) {
+	forEachClient(t, func(t *testing.T, kind proto.ClientKind) {
+		repo := newProject(t, "")
+		c := started(t, repo, kind)
+		c.baton("join cart")
+		note := repo.Write(repo.Home+"/note.md", "## Done\n"+strings.Repeat("- Ещё один готовый шаг работы.\n", 500)+"\n"+shortNote)
+		c.baton("handover " + note)
+		assert.Empty(t, c.afterTool().raw+c.endTurn().raw)
+		assert.Contains(t, c.denial(c.write("cart.go")), "handed over")
+		assert.Empty(t, c.shell("cat cart.go").raw)
+		repo.Baton("send", "cart", "sent in the gap")
+
+		told := c.clear()
+		assert.Contains(t, told[:600], "Write the total in cart.go.")
+		assert.Contains(t, told, "You are cart, generation 2")
+		assert.Regexp(t, `older.*\n│ sent in the gap`, told)
+		assert.Contains(t, c.denial(c.write("cart.go")), "accept")
+		c.baton(`accept "Write the total."`)
+		assert.Empty(t, c.write("cart.go").raw)
+	})
+}
+
+func TestAnotherClientIsToldOfAParkedHandover(t *testing.T) {
+	repo := newProject(t, "")
+	repo.As(repo.Join("cart")).Input(shortNote).Baton("handover", "-")
+	assert.Contains(t, newClient(t, repo, proto.Codex).start("startup").told(), "baton brief cart")
+}
+
+func TestHooksDoNotUndoAStopOrALeave(t *testing.T) {
+	repo := newProject(t, "")
+	stopped, left := started(t, repo, proto.Claude), started(t, repo, proto.Gemini)
+	stopped.baton("join one --read-only")
+	left.baton("join two")
+	repo.Baton("stop", "one")
+	left.baton("leave")
+	for _, c := range []*client{stopped, left} {
+		assert.Empty(t, c.afterTool().raw)
+		assert.NotEmpty(t, c.denial(c.write("a.go")))
+	}
+	assert.False(t, repo.Agent("one").State.Working() || repo.Agent("two").State.Working())
+}
+
+func TestAClientThatMissedItsStartJoinsAtItsFirstEdit(t *testing.T) {
+	repo := newProject(t, "")
+	c := newClient(t, repo, proto.Claude)
+	assert.Empty(t, c.write("a.go").raw)
+	assert.True(t, holds(repo, "claude-1", "a.go"))
+	assert.Contains(t, c.afterTool().told(), "You are claude-1")
+	assert.Empty(t, c.afterTool().raw)
+}
+
+func TestIdentityComesFromTheBindingAlone(t *testing.T) {
+	repo := newProject(t, "")
+	token := repo.Join("auth")
+	daemon := newClient(t, repo.As(token), proto.Codex, "app-server")
+	assert.Contains(t, daemon.start("startup").told(), "You are codex-1", "a daemon's environment is its first user's")
+	daemon.conversation = uuid.NewString()
+	assert.Contains(t, daemon.start("startup").told(), "You are codex-2")
+
+	owner, heir := newClient(t, repo.As(token), proto.Claude), newClient(t, repo.As(token), proto.Claude)
+	assert.Contains(t, owner.start("startup").told(), "You are auth")
+	assert.Contains(t, heir.start("fork").told(), "You are claude-1", "a token binds once")
+
+	heir.with(fields{"tool_response": fields{"stdout": "BATON_SESSION=" + string(token) + " baton run auth -- claude"}}).afterTool()
+	assert.Contains(t, heir.denial(heir.write("a.go")), "auth")
+}
+
+func TestASubagentLeavesItsParentAlone(t *testing.T) {
+	forEachClient(t, func(t *testing.T, kind proto.ClientKind) {
+		repo := newProject(t, "")
+		parent := started(t, repo, kind)
+		parent.baton("join auth")
+		parent.baton("claim a.go --hard")
+		repo.Baton("send", "auth", "for the parent")
+		sub, tools := parent.with(fields{"agent_id": "a1"}), "mcp__baton__"
+		if kind == proto.Gemini {
+			sub, tools = parent, "mcp_baton_"
+			parent.hook(nil, "", "", "BeforeTool.invoke_agent")
+		} else {
+			sub.quit()
+		}
+
+		assert.Empty(t, sub.write("a.go").raw+sub.afterTool().raw)
+		if kind != proto.Codex { // its MCP calls name their thread
+			use := func(c *client, tool string, input fields) string {
+				return c.denial(c.hook(fields{"tool_name": tools + tool, "tool_input": input}, "PreToolUse.Bash", "", "BeforeTool.replace"))
+			}
+			require.NotEmpty(t, use(sub, "inbox", nil))
+			require.NotEmpty(t, use(sub, "handover", fields{"action": "leave"}))
+			require.Empty(t, use(sub, "handover", fields{"action": "checkpoint"})+use(sub, "brief", nil))
+		}
+		assert.Contains(t, parent.hook(nil, "PostToolUse.Bash", "PostToolUse.Bash", "AfterTool.invoke_agent").told(), "for the parent")
+		assert.True(t, holds(repo, "auth", "a.go"))
+	})
+}
