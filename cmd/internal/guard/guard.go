@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 	"unicode/utf8"
 
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
@@ -29,10 +29,10 @@ const patience = 10 * time.Second
 // returns the exit status: 0, or that of a refusal or a retired session.
 func Main(stderr io.Writer) int {
 	tree, err := project.Locate(".")
-	if err != nil || tree.Root == "" || os.Getenv("BATON_OFF") == "1" {
+	if err != nil || tree.Root == "" || hook.TurnsOff(os.Getenv(hook.EnvOff)) {
 		return 0
 	}
-	if _, err := os.Stat(filepath.Join(tree.DataDir(), "enabled")); err != nil {
+	if enabled, _ := hook.Project(tree.Root); enabled != tree {
 		return 0
 	}
 	warnings, err := judge(context.Background(), tree)

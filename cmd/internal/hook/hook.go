@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -91,7 +90,7 @@ func open(kind proto.ClientKind, in io.Reader) (*visit, error) {
 	}
 	// Read first: a client that cannot write its payload reports a failed hook.
 	payload, err := io.ReadAll(io.LimitReader(in, maxPayloadBytes))
-	if off := strings.ToLower(os.Getenv(EnvOff)); !slices.Contains([]string{"", "0", "false", "no"}, off) {
+	if TurnsOff(os.Getenv(EnvOff)) {
 		return nil, nil
 	}
 	var e event

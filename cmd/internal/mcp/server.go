@@ -9,14 +9,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/project"
 )
 
 const instructions = `Baton coordinates the coding agents in this repository. status shows who you are and who holds what; if it says to join, do.
@@ -29,7 +28,7 @@ type server struct {
 	mcp *sdk.Server
 	// home is where the broker is looked for. It outlasts any worktree.
 	home string
-	// dir is where the client started the server.
+	// dir is the worktree in which the client started the server.
 	dir string
 
 	mu sync.Mutex
@@ -65,20 +64,17 @@ func (unclosed) Close() error { return nil }
 
 // locate finds the project, or says why Baton is off here.
 func (s *server) locate() error {
-	if os.Getenv("BATON_OFF") == "1" {
+	if hook.TurnsOff(os.Getenv(hook.EnvOff)) {
 		return errors.New("BATON_OFF is set")
 	}
 	if connect.Remote() {
 		return nil
 	}
-	tree, err := project.Locate(s.dir)
-	if err != nil {
-		return err
+	tree, found := hook.Project(s.dir)
+	if !found {
+		return errors.New("this folder is in no repository that is set up; run:  baton init")
 	}
-	if _, err := os.Stat(filepath.Join(tree.DataDir(), "enabled")); err != nil {
-		return errors.New("this repository is not set up; run:  baton init")
-	}
-	s.home = connect.LastingDir(tree)
+	s.home, s.dir = connect.LastingDir(tree), tree.Root
 	return nil
 }
 

@@ -33,6 +33,7 @@ func (s site) claude(ctx context.Context) adapter {
 	if shared {
 		settings, scope = filepath.Join(a.home, "settings.json"), nil
 	}
+	a.hooksFile, a.readsMark = settings, true
 	entries := s.hookEntries(proto.Claude, time.Second)
 	hooks := jsonStep("claude hooks", settings, 0o600,
 		func(root *node) error {

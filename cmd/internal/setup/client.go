@@ -15,12 +15,42 @@ type adapter struct {
 	// home is the client's folder of user-level settings.
 	home  string
 	steps []step
+	// hooksFile may have a byte order mark or comments only if the client reads them.
+	hooksFile                string
+	readsMark, readsComments bool
 	// userLevel says why the steps are in user-level settings, if they are.
 	userLevel string
 	// trustStep is what the user must do by hand.
 	trustStep string
 	// obstacle finds what would keep installed hooks from running.
 	obstacle func(context.Context) error
+}
+
+// legible fails if the client would reject the file that holds its hooks. Init
+// keeps a user's comments and byte order mark, so it cannot put that right.
+func (a adapter) legible() error {
+	content, _ := readIfPresent(a.hooksFile)
+	file, err := parseJSON(content)
+	flaw := ""
+	switch {
+	case err != nil:
+	case file.mark != "" && !a.readsMark:
+		flaw = "a byte order mark"
+	case !file.root.IsStandard() && !a.readsComments:
+		flaw = "comments"
+	}
+	if flaw == "" {
+		return nil
+	}
+	return proto.Errorf(proto.CodeRefused, "%s does not read %s, because it has %s", a.kind, a.hooksFile, flaw).
+		WithHint("Save the file without %s.", flaw)
+}
+
+func (a adapter) runsHooks(ctx context.Context) error {
+	if err := a.legible(); err != nil {
+		return err
+	}
+	return a.obstacle(ctx)
 }
 
 func allClients() []proto.ClientKind {

@@ -19,11 +19,12 @@ const codexTrustStep = "Start codex here, trust the folder, and approve Baton's 
 
 func (s site) codex() adapter {
 	home := s.folder("CODEX_HOME", ".codex")
+	hooks := filepath.Join(home, "hooks.json")
 	entries := s.hookEntries(proto.Codex, time.Second)
 	return adapter{
-		kind: proto.Codex, home: home,
+		kind: proto.Codex, home: home, hooksFile: hooks,
 		steps: []step{
-			hooksStep(proto.Codex, filepath.Join(home, "hooks.json"), entries).sharedIf(true),
+			hooksStep(proto.Codex, hooks, entries).sharedIf(true),
 			fileStep("codex MCP server", filepath.Join(home, "config.toml"), 0o600,
 				s.putCodexServer, takeCodexServer).sharedIf(true),
 		},
@@ -109,7 +110,7 @@ func (s site) codexObstacle(ctx context.Context, installed int) error {
 	switch {
 	case loaded < installed:
 		return proto.Errorf(proto.CodeRefused, "Codex loads %d of Baton's %d hooks", loaded, installed).
-			WithHint("Start codex and type /hooks to see why. Its hooks may be turned off, or its hooks.json may have comments.")
+			WithHint("Start codex and type /hooks to see why. Its hooks may be turned off.")
 	case running < loaded:
 		return proto.Errorf(proto.CodeRefused, "Codex would skip %d of Baton's %d hooks, which are not trusted or are turned off", loaded-running, loaded).
 			WithHint(codexTrustStep)

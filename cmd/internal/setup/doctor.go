@@ -167,7 +167,7 @@ func (d *Diagnosis) checkClient(ctx context.Context, s site, a adapter) {
 	if !installed {
 		return
 	}
-	if err := a.obstacle(ctx); err == nil && a.kind == proto.Claude && !s.claudeTrusts() {
+	if err := a.runsHooks(ctx); err == nil && a.kind == proto.Claude && !s.claudeTrusts() {
 		d.doubt(name+" trust", "the folder is not trusted yet, which only a headless run does without", a.trustStep)
 	} else {
 		d.check(name+" trust", err, "its hooks will run here")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -16,7 +17,7 @@ func (s site) gemini() adapter {
 	server := s.serverEntry()
 	server.Timeout, server.Trust = toolTimeout.Milliseconds(), true
 	return adapter{
-		kind: proto.Gemini, home: home,
+		kind: proto.Gemini, home: home, hooksFile: settings, readsComments: true,
 		steps: []step{
 			hooksStep(proto.Gemini, settings, s.hookEntries(proto.Gemini, time.Millisecond)).sharedIf(true),
 			serverStep(proto.Gemini, settings, server).sharedIf(true),
@@ -38,7 +39,7 @@ func (s site) geminiObstacle(home string) error {
 	}
 	trusted := off(settings.Security.FolderTrust.Enabled) || s.getenv("GEMINI_CLI_TRUST_WORKSPACE") == "true" ||
 		geminiTrusts(cmp.Or(s.getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"), filepath.Join(home, "trustedFolders.json")), s.dir)
-	if !trusted {
+	if !trusted || s.getenv("GEMINI_CLI_TRUST_WORKSPACE") == "false" || s.getenv("GEMINI_RESTRICTED_MODE") == "true" {
 		return proto.Errorf(proto.CodeRefused, "Gemini CLI does not trust %s, so it runs no hooks there", s.dir).
 			WithHint("Start gemini in that folder, or in one above it, and trust the folder.")
 	}
@@ -51,24 +52,22 @@ func (s site) geminiObstacle(home string) error {
 	return nil
 }
 
-// geminiTrusts applies the rule for the nearest folder that has one.
+// geminiTrusts applies the longest of the rules that cover dir.
 func geminiTrusts(file, dir string) bool {
 	var rules map[string]string
 	if readJSON(file, &rules) != nil {
 		return false
 	}
-	trusted := map[string]bool{}
-	for folder, rule := range rules {
-		folder, _ = project.Resolve(folder)
+	longest := ""
+	for path, rule := range rules {
+		folder := path
 		if rule == "TRUST_PARENT" {
-			folder = filepath.Dir(folder)
+			folder = filepath.Dir(path)
 		}
-		earlier, seen := trusted[folder]
-		trusted[folder] = rule != "DO_NOT_TRUST" && (earlier || !seen)
-	}
-	for ; ; dir = filepath.Dir(dir) {
-		if verdict, ok := trusted[dir]; ok || dir == filepath.Dir(dir) {
-			return verdict
+		folder, _ = project.Resolve(folder)
+		if within, err := filepath.Rel(folder, dir); err == nil && filepath.IsLocal(within) && len(path) > len(longest) {
+			longest = path
 		}
 	}
+	return strings.HasPrefix(rules[longest], "TRUST_")
 }

@@ -97,6 +97,9 @@ func (r *Report) explain(s site, a adapter) {
 	if !s.hasClient(a.kind) {
 		r.note("%s is not on the PATH. Its entries wait for it.", a.kind)
 	}
+	if err := a.legible(); err != nil {
+		r.Next = append(r.Next, err.Error()+". "+proto.AsError(err).Hint)
+	}
 	r.Next = append(r.Next, a.trustStep)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/proto"
 )
 
@@ -24,7 +25,7 @@ func Preflight(kind proto.ClientKind, dir string, env []string) error {
 			return err
 		}
 	}
-	return a.obstacle(ctx)
+	return a.runsHooks(ctx)
 }
 
 func (s site) requireClient(kind proto.ClientKind) error {
@@ -39,8 +40,8 @@ func (s site) requireEnabled() error {
 	if _, enabled := readRecord(s.DataDir()); !enabled {
 		return proto.Errorf(proto.CodeRefused, "Baton's hooks are not set up in this repository").WithHint("Set them up:  baton init")
 	}
-	if s.getenv("BATON_OFF") == "1" {
-		return proto.Errorf(proto.CodeRefused, "BATON_OFF=1 turns Baton's hooks off").WithHint("Turn them on:  unset BATON_OFF")
+	if hook.TurnsOff(s.getenv(hook.EnvOff)) {
+		return proto.Errorf(proto.CodeRefused, "BATON_OFF turns Baton's hooks off").WithHint("Turn them on:  unset BATON_OFF")
 	}
 	return nil
 }
