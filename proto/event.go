@@ -33,6 +33,7 @@ const (
 	ClaimReleased EventKind = "claim.released"
 	ClaimSoftened EventKind = "claim.softened"
 	ClaimLapsed   EventKind = "claim.lapsed"
+	ClaimRestored EventKind = "claim.restored"
 	ClaimQueued   EventKind = "claim.queued"
 	ClaimDequeued EventKind = "claim.dequeued"
 

@@ -1,0 +1,278 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/proto"
+)
+
+// Resolve finds the session that a local caller acts as. Presented is the session
+// of its verified token, if it has one.
+func (v View) Resolve(origin proto.Origin, presented proto.SessionID) proto.SessionID {
+	// A token that no client has bound was set on purpose, and cannot be a leak from one.
+	if session := v.sessions[presented]; session != nil && session.Live() && session.Binding.Client == "" {
+		if bound := v.inConversation(origin.Client, origin.Conversation); bound != nil && session.Runner != "" {
+			return bound.ID
+		}
+		return presented
+	}
+	if origin.Conversation != "" {
+		if bound := v.inConversation(origin.Client, origin.Conversation); bound != nil {
+			return bound.ID
+		}
+		// Another conversation holds the token, so it has leaked into this one.
+		if session := v.sessions[presented]; session != nil && session.Binding.Client != "" {
+			return ""
+		}
+		return presented
+	}
+	if bound := v.inProcess(origin.Ancestors); bound != nil {
+		return bound.ID
+	}
+	return presented
+}
+
+// newest picks the live session, else the latest, among those that fit.
+func (v View) newest(rank func(*proto.Session) int) *proto.Session {
+	var best *proto.Session
+	bestRank := 0
+	for _, session := range v.sessions {
+		if session.Binding.Client == "" || session.Host != v.Host {
+			continue
+		}
+		r := rank(session)
+		if r < 0 {
+			continue
+		}
+		if best == nil || cmp.Or(cmp.Compare(bestRank, r), compareLives(session, best)) > 0 {
+			best, bestRank = session, r
+		}
+	}
+	return best
+}
+
+func compareLives(a, b *proto.Session) int {
+	switch {
+	case a.Live() == b.Live():
+		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.Generation, b.Generation), cmp.Compare(a.ID, b.ID))
+	case a.Live():
+		return 1
+	}
+	return -1
+}
+
+func (v View) inConversation(client proto.ClientKind, id proto.ConversationID) *proto.Session {
+	if id == "" {
+		return nil
+	}
+	return v.newest(func(s *proto.Session) int {
+		if s.Binding.Client == client && s.Binding.Conversation == id {
+			return 0
+		}
+		return -1
+	})
+}
+
+// inProcess finds the session of the first of the processes that is a bound client.
+func (v View) inProcess(processes []proto.Process) *proto.Session {
+	if len(processes) == 0 {
+		return nil
+	}
+	return v.newest(func(s *proto.Session) int {
+		if s.Binding.Process.PID == 0 {
+			return -1
+		}
+		return slices.Index(processes, s.Binding.Process)
+	})
+}
+
+// ClientStart binds a client that has started, resumed, compacted or cleared.
+func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.SessionID, place Place) (proto.ClientStartReply, error) {
+	binding := request.Binding
+	if _, err := proto.ParseName(string(binding.Client)); err != nil || binding.Conversation == "" {
+		return proto.ClientStartReply{}, proto.Errorf(proto.CodeInvalid, "a binding needs the client's kind and its conversation").
+			WithHint("Send binding.client and binding.conversation.")
+	}
+	if err := shortEnough("the binding", string(binding.Conversation)+binding.Transcript); err != nil {
+		return proto.ClientStartReply{}, err
+	}
+	known, sibling := tx.inConversation(binding.Client, binding.Conversation), tx.sameClient(request, place)
+	launched := tx.sessions[presented]
+	var a *agent
+	var lost []proto.Conflict
+	switch {
+	case known != nil && known.Live():
+		a = tx.bind(*known, binding)
+	case launched != nil && launched.Live() && launched.Binding.Client == "" && (known == nil || launched.Runner != ""):
+		a = tx.bind(*launched, binding)
+	case known != nil:
+		if !tx.resumable(*known, request) {
+			_, err := tx.Session(Who{Session: known.ID})
+			return proto.ClientStartReply{}, err
+		}
+		if sibling != nil && sibling.Live() && sibling.Runner == "" {
+			tx.end(tx.agents[sibling.Agent], proto.EndQuit, nil)
+		}
+		a = tx.followOn(*known, binding, place)
+		lost = tx.restore(a)
+	case sibling != nil && sibling.Live():
+		a = tx.bind(*sibling, binding)
+	case sibling != nil && tx.agents[sibling.Agent].handoverIs(proto.HandoverParked) && tx.isLast(*sibling) && tx.vacant(sibling.Agent) == nil:
+		a = tx.followOn(*sibling, binding, place)
+	default:
+		name := tx.freeName(binding.Client)
+		if err := tx.vacant(name); err != nil {
+			return proto.ClientStartReply{}, err
+		}
+		a = tx.saveAgent(proto.Agent{Name: name, Unnamed: true})
+		tx.begin(a, proto.Session{Binding: binding, Process: binding.Process, Worktree: place.Root, Head: place.Head})
+	}
+	who := Who{Session: a.last().ID}
+	tx.Touch(who)
+	self, err := tx.Self(who)
+	return proto.ClientStartReply{Self: self, Lost: lost}, err
+}
+
+// sameClient finds the session that this client had before it was cleared. One
+// inside a shared daemon has no process, and is known only if it is alone.
+func (v View) sameClient(request proto.ClientStartRequest, place Place) *proto.Session {
+	if request.Binding.Process.PID != 0 {
+		return v.inProcess([]proto.Process{request.Binding.Process})
+	}
+	var only *proto.Session
+	for _, a := range v.agents {
+		last := a.last()
+		if request.Source != proto.SourceClear || !a.present() || last.Host != v.Host ||
+			last.Binding.Client != request.Binding.Client || last.Binding.Process.PID != 0 || last.Worktree != place.Root {
+			continue
+		}
+		if only != nil {
+			return nil
+		}
+		only = &last
+	}
+	return only
+}
+
+func (v View) isLast(session proto.Session) bool {
+	return v.agents[session.Agent].last().ID == session.ID
+}
+
+// resumable reports whether an ended conversation may go on as the next generation.
+// One that was stopped or has left may only after its client was started again.
+func (v View) resumable(session proto.Session, request proto.ClientStartRequest) bool {
+	a := v.agents[session.Agent]
+	if session.End == proto.EndHandover || !v.isLast(session) || a.Forward != "" || v.vacant(a.Name) != nil {
+		return false
+	}
+	fenced := session.End == proto.EndStopped || session.End == proto.EndLeft
+	return !fenced || request.Binding.Process != session.Binding.Process
+}
+
+func (tx *Tx) followOn(earlier proto.Session, binding proto.Binding, place Place) *agent {
+	unnamed := tx.agents[earlier.Agent].Unnamed
+	a := tx.open(earlier.Agent, "")
+	if unnamed {
+		profile := a.Agent
+		profile.Unnamed = true
+		tx.saveAgent(profile)
+	}
+	root, head := place.Root, place.Head
+	if note := a.lastNote(); tx.Writer(earlier.Worktree).Writer == a.Name && note != nil && note.Evidence != nil {
+		root, head = earlier.Worktree, note.Evidence.Head
+	}
+	tx.begin(a, proto.Session{Binding: binding, Process: binding.Process, Worktree: root, Head: head})
+	return a
+}
+
+func (tx *Tx) bind(session proto.Session, binding proto.Binding) *agent {
+	binding.Transcript = cmp.Or(binding.Transcript, session.Binding.Transcript)
+	if session.Binding != binding {
+		if session.Runner == "" && session.Process == session.Binding.Process {
+			session.Process = binding.Process
+		}
+		session.Binding = binding
+		tx.changeSession(session)
+	}
+	return tx.agents[session.Agent]
+}
+
+func (v View) freeName(client proto.ClientKind) proto.Name {
+	for n := 1; ; n++ {
+		if name := proto.Name(strings.ToLower(fmt.Sprintf("%s-%d", client, n))); v.agents[name] == nil {
+			return name
+		}
+	}
+}
+
+// Predecessor names the agent that a starting client may go on as.
+func (v View) Predecessor(binding proto.Binding) proto.Name {
+	if known := v.inConversation(binding.Client, binding.Conversation); known != nil {
+		return known.Agent
+	}
+	return ""
+}
+
+// Prompt keeps the first prompt of an agent that a person started, as its goal.
+func (tx *Tx) Prompt(who Who, text string) error {
+	a, err := tx.acting(who)
+	if err == nil && a.FirstPrompt == "" && len(a.Notes) == 0 && !who.Subagent && !strings.HasPrefix(text, promptOpening) {
+		profile := a.Agent
+		profile.FirstPrompt = strings.ToValidUTF8(text[:min(len(text), proto.MaxMessageBytes)], "")
+		tx.saveAgent(profile)
+	}
+	return err
+}
+
+const promptOpening = "You are a session of the Baton agent "
+
+// FirstPrompt is the fixed text with which Baton starts a session. Nothing that
+// an agent wrote is part of it.
+func FirstPrompt(brief proto.Brief, file string) string {
+	words := fmt.Sprintf("%s%s. Your brief is in %s; the baton tool named brief shows it too. Read it first.", promptOpening, brief.Agent, file)
+	if brief.MustAccept {
+		words += ` Then accept it, restating the situation in one line: call that tool with accept, or run baton accept "...". Then do its next step.`
+	}
+	return words + " When the work is finished, leave; if your context fills first, hand over."
+}
+
+// TurnEnd acknowledges the mail that was shown, and lists the open requests. For
+// a session that has handed over, it is the moment to stop its process.
+func (tx *Tx) TurnEnd(who Who) (proto.TurnEndReply, error) {
+	var reply proto.TurnEndReply
+	if who.Subagent {
+		return reply, nil
+	}
+	if session := tx.sessions[who.Session]; session != nil && !session.Live() {
+		if session.End == proto.EndHandover {
+			tx.beginStop(*session)
+		}
+		return proto.TurnEndReply{Retired: true}, nil
+	}
+	a, err := tx.acting(who)
+	if err != nil {
+		return reply, err
+	}
+	var shown []proto.MessageID
+	for message, delivery := range tx.mail.Open(a.Name, "") {
+		switch {
+		case message.Kind == proto.KindRequest && len(reply.Requests) < pageBytes/proto.MaxMessageBytes:
+			reply.Requests = append(reply.Requests, tx.asMail(who, message))
+		case message.Kind != proto.KindRequest && delivery.ShownTo == who.Session:
+			shown = append(shown, message.ID)
+		}
+	}
+	tx.markMail(proto.MailAcked, a.Name, shown)
+	return reply, nil
+}
+
+// ClientEnd ends the session of a client that has quit. A runner knows better
+// how its own child ended, so that is left to it.
+func (tx *Tx) ClientEnd(who Who) {
+	if session := tx.sessions[who.Session]; session != nil && session.Live() && !session.Running && !who.Subagent {
+		tx.end(tx.agents[session.Agent], proto.EndQuit, nil)
+	}
+}

@@ -1,0 +1,147 @@
+package state
+
+import (
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+const environmentLost = "its runner is gone, and with it the environment that a successor needs"
+
+// Tick applies the rules that depend on time, and those on the processes that
+// the broker found gone.
+func (tx *Tx) Tick(gone map[proto.Process]bool) {
+	for _, a := range tx.roster() {
+		tx.watchProcesses(a, gone)
+		tx.watchTimers(a)
+	}
+	tx.dequeue(func(w proto.Waiter) bool { return !tx.Now.Before(w.Until) }, "the time is up")
+}
+
+// Watched lists the processes of this host whose end the broker must notice by itself.
+func (v View) Watched() []proto.Process {
+	var processes []proto.Process
+	for _, a := range v.agents {
+		if a.Runner != nil && a.Runner.Host == v.Host && a.Runner.Process.PID != 0 {
+			processes = append(processes, a.Runner.Process)
+		}
+		if last := a.last(); v.watchedByBroker(a) && last.Process.PID != 0 {
+			processes = append(processes, last.Process)
+		}
+	}
+	return processes
+}
+
+// watchedByBroker means that no runner will report the end of the last session.
+func (v View) watchedByBroker(a *agent) bool {
+	last := a.last()
+	return last.Host == v.Host && (last.Live() || last.Running) && (a.Runner == nil || a.Runner.ID != last.Runner)
+}
+
+// Orphans lists the sessions that are to be stopped and have no runner to do it.
+func (v View) Orphans() []proto.Session {
+	var sessions []proto.Session
+	for _, a := range v.agents {
+		if last := a.last(); last.Stopping && v.watchedByBroker(a) {
+			sessions = append(sessions, last)
+		}
+	}
+	return sessions
+}
+
+func (tx *Tx) watchProcesses(a *agent, gone map[proto.Process]bool) {
+	if r := a.Runner; r != nil && r.Host == tx.Host && (gone[r.Process] || r.Process.PID == 0 && tx.elapsed(attachWithin, r.Since)) {
+		tx.loseRunner(a, environmentLost)
+	}
+	last := a.last()
+	switch {
+	case !tx.watchedByBroker(a):
+	case gone[last.Process] || last.Running && last.Process.PID == 0:
+		tx.exited(a, proto.EndDied, nil)
+	case last.Process.PID == 0 && tx.silentFor(tx.Rules.Lease, last):
+		tx.end(a, proto.EndExpired, nil)
+	}
+}
+
+func (tx *Tx) watchTimers(a *agent) {
+	last := a.last()
+	if last.End == proto.EndHandover && last.Host == tx.Host && tx.elapsed(tx.Rules.TurnGrace, last.EndedAt) {
+		tx.beginStop(last)
+	}
+	if h := a.Handover; h != nil && h.To != "" && tx.elapsed(tx.Rules.OfferTimeout, h.Since) {
+		tx.notice(h.To, "%s's offer has run out.", a.Name)
+		tx.parkAndAlert(a, string(h.To)+" did not accept it in time", "")
+	}
+	if a.handoverIs(proto.HandoverParked) && tx.elapsed(tx.Rules.KeepTree, a.Handover.Since) {
+		if note := a.lastNote(); note != nil && note.Evidence != nil && !note.Evidence.Dirty() {
+			tx.releaseTrees(a.Name)
+		}
+	}
+	if tx.claims.CountOf(a.Name) == 0 || a.starting() {
+		return
+	}
+	since, why, soft := last.ActiveAt.Add(tx.Grain()), "it was idle", tx.Rules.SoftenAfter
+	if !a.live() {
+		since, why = last.EndedAt, "it was parked"
+		if a.Handover == nil && !last.Running {
+			soft = proto.Duration{}
+		}
+	}
+	if tx.elapsed(soft, since) {
+		tx.soften(a, why)
+	}
+	if tx.elapsed(proto.Duration{Duration: soft.Duration + tx.Rules.LapseAfter.Duration}, since) {
+		tx.lapse(a)
+	}
+}
+
+func (tx *Tx) beginStop(session proto.Session) {
+	if session.Running && !session.Stopping {
+		session.Stopping = true
+		tx.changeSession(session)
+	}
+}
+
+// Urgent reports whether a short timer is running, so that ticks should come quickly.
+func (v View) Urgent() bool {
+	for _, a := range v.runners {
+		if a.starting() || a.settling() && a.last().End == proto.EndHandover {
+			return true
+		}
+	}
+	return false
+}
+
+// Busy reports whether the broker has anything to watch.
+func (v View) Busy() bool {
+	for _, a := range v.agents {
+		if a.live() || a.settling() || a.Runner != nil || a.handoverIs(proto.HandoverOffered) {
+			return true
+		}
+	}
+	return v.claims.Len() > 0
+}
+
+// Opened records the repository's rule on letter case, and frees the trees that
+// a broker had reserved for removal when it was killed.
+func (tx *Tx) Opened(foldCase bool) {
+	// Machines may disagree, so the rule changes only while no claim depends on it.
+	if foldCase != tx.foldCase && tx.claims.Len() == 0 {
+		tx.emit(proto.Event{Kind: proto.ProjectOpened, FoldCase: foldCase})
+	}
+	for _, tree := range tx.trees.Of(proto.Baton) {
+		if tree.Host == tx.Host {
+			tx.releaseTree(tree)
+		}
+	}
+}
+
+// Prune forgets generations and notes from before a time, but for each agent's last.
+func (tx *Tx) Prune(before time.Time) {
+	for _, a := range tx.agents {
+		if len(a.Sessions) > 1 && a.Sessions[0].EndedAt.Before(before) || len(a.Notes) > 1 && a.Notes[0].At.Before(before) {
+			tx.emit(proto.Event{Kind: proto.ProjectPruned, Before: before})
+			return
+		}
+	}
+}

@@ -1,0 +1,302 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/proto"
+)
+
+// A page of mail stays under the reply limit even if every byte needs escaping.
+const (
+	pageBytes    = 1 << 20
+	pageMessages = 1_000
+)
+
+// Send delivers one message to everyone it is addressed to, or to nobody.
+func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) {
+	from, err := tx.speaking(who)
+	if err != nil {
+		return proto.SendReply{}, err
+	}
+	if err := checkSend(request); err != nil {
+		return proto.SendReply{}, err
+	}
+	if id, ok := tx.mail.Sent(from, request.Key); ok {
+		return proto.SendReply{ID: id, Duplicate: true}, nil
+	}
+	message := proto.Message{From: from, To: proto.Address(strings.ToLower(string(request.To))), Kind: proto.KindInfo, Body: request.Body, Key: request.Key}
+	if request.ReplyTo != "" {
+		if message.ReplyTo, err = tx.messageID(request.ReplyTo); err != nil {
+			return proto.SendReply{}, err
+		}
+		earlier, _ := tx.mail.Find(message.ReplyTo)
+		message.Kind, message.Thread = proto.KindReply, cmp.Or(earlier.Thread, message.ReplyTo)
+	}
+	if request.Request {
+		message.Kind = proto.KindRequest
+	}
+	recipients, err := tx.recipients(from, message.To)
+	if err != nil {
+		return proto.SendReply{}, err
+	}
+	reply := proto.SendReply{Recipients: recipients}
+	for _, name := range recipients {
+		if err := tx.mail.Room(name, len(message.Body)); err != nil {
+			return proto.SendReply{}, err
+		}
+		if a := tx.agents[name]; a != nil && !a.present() {
+			reply.Warnings = append(reply.Warnings, fmt.Sprintf("%s has no session now; the message waits for its next one.", name))
+		}
+	}
+	reply.ID = tx.post(message, recipients)
+	if _, open := tx.mail.Delivery(from, message.ReplyTo); open && !who.Subagent {
+		tx.markMail(proto.MailAcked, from, []proto.MessageID{message.ReplyTo})
+	}
+	return reply, nil
+}
+
+func checkSend(request proto.SendRequest) error {
+	if strings.TrimSpace(request.Body) == "" {
+		return proto.Errorf(proto.CodeInvalid, "the message is empty").WithHint(`Give its text:  baton send NAME "..."`)
+	}
+	if len(request.Body) > proto.MaxMessageBytes {
+		return proto.Errorf(proto.CodeLimit, "the message is over the limit of %d KiB", proto.MaxMessageBytes>>10).
+			WithHint("Put the long part in a file, and send its path.")
+	}
+	return shortEnough("the key", request.Key)
+}
+
+func (v View) messageID(typed proto.MessageID) (proto.MessageID, error) {
+	id := proto.MessageID(strings.ToLower(string(typed)))
+	if !v.mail.Issued(id) {
+		return "", proto.Errorf(proto.CodeNotFound, "there is no message %q", proto.OneLine(string(typed), 40)).
+			WithHint("Ids look like m12, and are shown by:  baton inbox")
+	}
+	return id, nil
+}
+
+func (v View) recipients(from proto.Name, to proto.Address) ([]proto.Name, error) {
+	if role, group := strings.CutPrefix(string(to), "@"); group {
+		var names []proto.Name
+		for _, a := range v.roster() {
+			if a.present() && a.Name != from && (to == proto.Everyone || role != "" && a.Role == proto.Role(role)) {
+				names = append(names, a.Name)
+			}
+		}
+		if len(names) == 0 {
+			return nil, proto.Errorf(proto.CodeNotFound, "%q reaches nobody: no other such agent is at work or parked", proto.OneLine(string(to), 80)).
+				WithHint("See the agents and their roles:  baton status")
+		}
+		return names, nil
+	}
+	if proto.Name(to) == proto.Operator {
+		return []proto.Name{proto.Operator}, nil
+	}
+	a, err := v.find(proto.Name(to))
+	if err != nil {
+		return nil, err
+	}
+	if a = v.heir(a); a.Left {
+		return nil, proto.Errorf(proto.CodeRefused, "%s has finished its work and left, so nobody would read this", a.Name).
+			WithHint("Reopen it first:  %s", a.reopenCommand())
+	}
+	return []proto.Name{a.Name}, nil
+}
+
+// heir follows forwarding. There is no cycle, as only a live agent is forwarded to.
+func (v View) heir(a *agent) *agent {
+	for v.agents[a.Forward] != nil {
+		a = v.agents[a.Forward]
+	}
+	return a
+}
+
+func (a *agent) reopenCommand() string {
+	if a.Launcher != "" {
+		return fmt.Sprintf("baton spawn %s", a.Name)
+	}
+	if client := a.last().Binding.Client; client != "" {
+		return fmt.Sprintf("baton run %s -- %s", a.Name, client)
+	}
+	return fmt.Sprintf("baton join %[1]s, or baton run %[1]s -- COMMAND", a.Name)
+}
+
+func (tx *Tx) post(message proto.Message, recipients []proto.Name) proto.MessageID {
+	message.ID, message.SentAt = tx.mail.NextID(), tx.Now
+	message.Thread = cmp.Or(message.Thread, message.ID)
+	tx.emit(proto.Event{Kind: proto.MailSent, Agent: message.From, Message: &message, Recipients: recipients})
+	return message.ID
+}
+
+// notice tells an agent or the operator something, if there is an inbox with room.
+func (tx *Tx) notice(to proto.Name, format string, args ...any) {
+	if to != proto.Operator {
+		a := tx.agents[to]
+		if a == nil || tx.heir(a).Left {
+			return
+		}
+		to = tx.heir(a).Name
+	}
+	body := fmt.Sprintf(format, args...)
+	if tx.mail.Room(to, len(body)) == nil {
+		tx.post(proto.Message{From: proto.Baton, To: proto.Address(to), Kind: proto.KindNotice, Body: body}, []proto.Name{to})
+	}
+}
+
+func toldKey(name proto.Name, subject string) string { return string(name) + " " + subject }
+
+// firstTime reports whether an agent has yet to hear of a subject, and records that it has.
+func (tx *Tx) firstTime(name proto.Name, subject string) bool {
+	if _, told := tx.told.get(toldKey(name, subject)); told {
+		return false
+	}
+	tx.emit(proto.Event{Kind: proto.AgentTold, Agent: name, Detail: subject})
+	return true
+}
+
+// TellOnce sends a notice, unless one on this subject has been sent to that name.
+func (tx *Tx) TellOnce(name proto.Name, subject, text string) {
+	if tx.firstTime(name, subject) {
+		tx.notice(name, "%s", text)
+	}
+}
+
+// openMail lists a copy of an inbox, so that the loop may send or close mail.
+func (v View) openMail(name proto.Name) iter.Seq[proto.Message] {
+	var messages []proto.Message
+	for message := range v.mail.Open(name, "") {
+		messages = append(messages, message)
+	}
+	return slices.Values(messages)
+}
+
+func (tx *Tx) markMail(kind proto.EventKind, name proto.Name, ids []proto.MessageID) {
+	if len(ids) > 0 {
+		tx.emit(proto.Event{Kind: kind, Agent: name, Messages: ids})
+	}
+}
+
+// returnMail empties the inbox of an agent that is gone, and tells the senders.
+func (tx *Tx) returnMail(a *agent) int {
+	var seen, unread []proto.MessageID
+	bySender := map[proto.Name][]proto.MessageID{}
+	for message, delivery := range tx.mail.Open(a.Name, "") {
+		if message.Kind == proto.KindNotice || delivery.State == proto.Shown && message.Kind != proto.KindRequest {
+			seen = append(seen, message.ID)
+			continue
+		}
+		unread = append(unread, message.ID)
+		if message.From != a.Name {
+			bySender[message.From] = append(bySender[message.From], message.ID)
+		}
+	}
+	tx.markMail(proto.MailAcked, a.Name, seen)
+	tx.markMail(proto.MailReturned, a.Name, unread)
+	for _, sender := range slices.Sorted(maps.Keys(bySender)) {
+		tx.notice(sender, "%s left without reading or answering %s.", a.Name, proto.List(bySender[sender]))
+	}
+	return len(unread)
+}
+
+// Inbox reads one page of the caller's open mail.
+func (v View) Inbox(who Who, request proto.InboxRequest) (proto.InboxReply, error) {
+	reply := proto.InboxReply{Messages: []proto.Mail{}}
+	name, err := v.Speaker(who)
+	if err != nil || who.Subagent {
+		return reply, err
+	}
+	bytes := 0
+	for message, delivery := range v.mail.Open(name, request.After) {
+		if request.Unshown && delivery.State == proto.Shown && delivery.ShownTo == who.Session {
+			continue
+		}
+		if bytes += len(message.Body); bytes > pageBytes || len(reply.Messages) == pageMessages {
+			reply.More = true
+			break
+		}
+		reply.Messages = append(reply.Messages, v.asMail(who, message))
+	}
+	return reply, nil
+}
+
+func (v View) asMail(who Who, message proto.Message) proto.Mail {
+	session := v.sessions[who.Session]
+	return proto.Mail{Message: message, Older: session != nil && message.SentAt.Before(session.StartedAt)}
+}
+
+// Ack closes messages in the caller's inbox. Closing one again does no harm.
+func (tx *Tx) Ack(who Who, ids []proto.MessageID) (proto.AckReply, error) {
+	name, open, err := tx.ownMail(who, ids)
+	if err != nil {
+		return proto.AckReply{}, err
+	}
+	tx.markMail(proto.MailAcked, name, open)
+	return proto.AckReply{Acknowledged: len(open)}, nil
+}
+
+// Shown records that the caller's session has seen messages.
+func (tx *Tx) Shown(who Who, ids []proto.MessageID) error {
+	name, open, err := tx.ownMail(who, ids)
+	if err == nil {
+		tx.markMail(proto.MailShown, name, open)
+	}
+	return err
+}
+
+func (tx *Tx) ownMail(who Who, ids []proto.MessageID) (name proto.Name, open []proto.MessageID, err error) {
+	if err := notForSubagents(who, "take its agent's mail"); err != nil {
+		return "", nil, err
+	}
+	if name, err = tx.speaking(who); err != nil {
+		return "", nil, err
+	}
+	listed := map[proto.MessageID]bool{}
+	for _, typed := range ids {
+		id, err := tx.messageID(typed)
+		if err != nil {
+			return "", nil, err
+		}
+		delivery, isOpen := tx.mail.Delivery(name, id)
+		if _, known := tx.mail.Find(id); known && delivery.Agent == "" {
+			return "", nil, proto.Errorf(proto.CodeNotFound, "%s is not in %s's inbox", id, name).WithHint("See what is:  baton inbox")
+		}
+		if isOpen && !listed[id] {
+			open, listed[id] = append(open, id), true
+		}
+	}
+	return name, open, nil
+}
+
+// Letters lists open and recent mail with its delivery states.
+func (v View) Letters(who Who, request proto.LettersRequest) (proto.LettersReply, error) {
+	name, err := v.Speaker(who)
+	if err != nil {
+		return proto.LettersReply{}, err
+	}
+	if request.Thread != "" {
+		id, err := v.messageID(request.Thread)
+		if err != nil {
+			return proto.LettersReply{}, err
+		}
+		message, _ := v.mail.Find(id)
+		request.Thread = cmp.Or(message.Thread, id)
+	}
+	page, bytes := []proto.Letter{}, 0
+	for _, letter := range slices.Backward(v.mail.Letters()) {
+		received := who.Operator || slices.ContainsFunc(letter.Deliveries, func(d proto.Delivery) bool { return d.Agent == name })
+		if letter.From != name && (request.Sent || !received) || request.Thread != "" && letter.Thread != request.Thread {
+			continue
+		}
+		if bytes += len(letter.Body); bytes > pageBytes || len(page) == pageMessages {
+			break
+		}
+		page = append(page, letter)
+	}
+	slices.Reverse(page)
+	return proto.LettersReply{Messages: page}, nil
+}

@@ -1,0 +1,217 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/proto"
+)
+
+// Writing is a note that has passed its checks, with the items it would carry on.
+type Writing struct {
+	Note    proto.Note
+	Carried []proto.Carried
+}
+
+var carriedMeanings = []proto.Meaning{
+	proto.MeaningGoal, proto.MeaningConstraints, proto.MeaningDecisions, proto.MeaningRejected, proto.MeaningTraps,
+}
+
+func (tx *Tx) store(a *agent, kind proto.NoteKind, writing Writing) []proto.Carried {
+	note := writing.Note
+	note.Kind, note.Agent, note.Generation, note.At = kind, a.Name, a.last().Generation, tx.Now
+	return tx.saveNote(a, note, writing.Carried)
+}
+
+func (tx *Tx) saveNote(a *agent, note proto.Note, items []proto.Carried) []proto.Carried {
+	tx.emit(proto.Event{Kind: proto.NoteSaved, Agent: a.Name, Note: &note})
+	origin := a.Name
+	if note.Kind == proto.NoteAmendment {
+		origin = proto.Operator
+	}
+	return tx.carry(a, origin, items, false)
+}
+
+// carry adds the items that the chain lacks. A note that merely repeats a
+// withdrawn item does not bring it back; an item given on purpose does.
+func (tx *Tx) carry(a *agent, origin proto.Name, items []proto.Carried, deliberate bool) []proto.Carried {
+	type identity struct {
+		meaning proto.Meaning
+		text    string
+	}
+	known := map[identity]bool{}
+	for _, item := range a.Carried {
+		if item.WithdrawnBy == "" || !deliberate {
+			known[identity{item.Meaning, item.Text}] = true
+		}
+	}
+	var added []proto.Carried
+	for _, item := range items {
+		if key := (identity{item.Meaning, item.Text}); !known[key] {
+			known[key] = true
+			added = append(added, proto.Carried{
+				ID: proto.CarriedID(fmt.Sprintf("c%d", tx.carried+len(added)+1)), Meaning: item.Meaning, Text: item.Text, Why: item.Why,
+				Agent: origin, Generation: a.last().Generation,
+			})
+		}
+	}
+	if len(added) > 0 {
+		tx.emit(proto.Event{Kind: proto.NoteCarried, Agent: a.Name, Carried: added})
+	}
+	return added
+}
+
+// inherit makes a note from the agent's last one, for a session that wrote none now.
+func (v View) inherit(a *agent, kind proto.NoteKind) proto.Note {
+	note := proto.Note{Kind: kind, Agent: a.Name, Generation: a.last().Generation, At: v.Now}
+	if last := a.lastNote(); last != nil && last.Kind != proto.NoteClosing && (last.Text != "" || last.NextStep != "") {
+		note.Text, note.NextStep, note.CheckpointAt = last.Text, last.NextStep, last.CheckpointAt
+		if note.CheckpointAt.IsZero() {
+			note.CheckpointAt = last.At
+		}
+	}
+	return note
+}
+
+// revise fills in a writing that gives only a next step or evidence.
+func (v View) revise(a *agent, writing Writing) Writing {
+	if writing.Note.Text == "" {
+		given := writing.Note
+		writing.Note = v.inherit(a, "")
+		writing.Note.Evidence = given.Evidence
+		if given.NextStep != "" {
+			writing.Note.NextStep = given.NextStep
+		}
+	}
+	return writing
+}
+
+// Checkpoint saves a note, single items, or both, without retiring.
+func (tx *Tx) Checkpoint(who Who, writing *Writing, items []proto.Carried) (proto.CheckpointReply, error) {
+	a, err := tx.working(who)
+	if err != nil {
+		return proto.CheckpointReply{}, err
+	}
+	for _, item := range items {
+		if !slices.Contains(carriedMeanings, item.Meaning) || strings.TrimSpace(item.Text) == "" {
+			return proto.CheckpointReply{}, proto.Errorf(proto.CodeInvalid, "an item needs a text and one of the meanings %s", proto.List(carriedMeanings)).
+				WithHint(`For example:  baton checkpoint --decision "..." --why "..."`)
+		}
+		if err := shortEnough("an item", item.Text+item.Why); err != nil {
+			return proto.CheckpointReply{}, err
+		}
+	}
+	reply := proto.CheckpointReply{Agent: a.Name}
+	if writing != nil {
+		reply.Carried = tx.store(a, proto.NoteCheckpoint, tx.revise(a, *writing))
+		reply.NextStep = a.lastNote().NextStep
+	}
+	reply.Carried = append(reply.Carried, tx.carry(a, a.Name, items, true)...)
+	return reply, nil
+}
+
+// Amend replaces the note of a parked handover. The original stays in the history.
+func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.CheckpointReply, error) {
+	if err := tx.OperatorOnly(who, "amend a note"); err != nil {
+		return proto.CheckpointReply{}, err
+	}
+	a, err := tx.find(name)
+	if err != nil {
+		return proto.CheckpointReply{}, err
+	}
+	original := a.lastNote()
+	if now := tx.stateOf(a); original == nil || now != proto.AgentParked && now != proto.AgentEnded {
+		return proto.CheckpointReply{}, proto.Errorf(proto.CodeRefused, "%s has no parked note: it is %s", a.Name, now).
+			WithHint(`Write to it instead:  baton send %s "..."`, a.Name)
+	}
+	writing.Note.Evidence = original.Evidence
+	note := tx.revise(a, writing).Note
+	note.Kind, note.Agent, note.Generation, note.At = proto.NoteAmendment, a.Name, original.Generation, tx.Now
+	carried := tx.saveNote(a, note, writing.Carried)
+	return proto.CheckpointReply{Agent: a.Name, NextStep: note.NextStep, Carried: carried}, nil
+}
+
+// Withdraw stops an item from being carried further.
+func (tx *Tx) Withdraw(who Who, typed proto.CarriedID) (proto.Carried, error) {
+	name, err := tx.speaking(who)
+	if err != nil {
+		return proto.Carried{}, err
+	}
+	for _, a := range tx.roster() {
+		for _, item := range a.Carried {
+			if !strings.EqualFold(string(item.ID), string(typed)) || !who.Operator && a.Name != name {
+				continue
+			}
+			if item.WithdrawnBy == "" {
+				item.WithdrawnBy = name
+				tx.emit(proto.Event{Kind: proto.NoteWithdrawn, Agent: a.Name, Carried: []proto.Carried{item}})
+				if who.Operator && a.live() {
+					tx.notice(a.Name, "The operator withdrew %s, which no longer binds you: %s", item.ID, proto.OneLine(item.Text, 500))
+				}
+			}
+			return item, nil
+		}
+	}
+	return proto.Carried{}, proto.Errorf(proto.CodeNotFound, "there is no carried item %q that %s can withdraw", proto.OneLine(string(typed), 40), name).
+		WithHint("Their ids, such as c3, are in the brief:  baton brief NAME")
+}
+
+func (a *agent) hasBrief() bool {
+	return len(a.Notes) > 0 || len(a.Carried) > 0 || a.FirstPrompt != "" && a.last().Runner != ""
+}
+
+// Brief gathers what a successor reads, but for the drift. With no name it is
+// the caller's own, or the one that the caller could accept.
+func (v View) Brief(who Who, name proto.Name) (proto.Brief, error) {
+	a, err := v.subject(who, name)
+	if err != nil {
+		return proto.Brief{}, err
+	}
+	if offers := v.offeredTo(a.Name); name == "" && len(offers) > 0 && !a.mustAccept() {
+		a = offers[0]
+	}
+	last := a.last()
+	brief := proto.Brief{
+		Agent: a.Name, Generation: last.Generation, MustAccept: a.Handover != nil, Note: a.lastNote(), FirstPrompt: a.FirstPrompt,
+		Worktree: last.Worktree, Unread: v.mail.Count(a.Name), Tasks: v.tasksFor(a.Name),
+	}
+	if !a.live() {
+		brief.Generation++
+	}
+	held := v.claims.Of(a.Name)
+	brief.Claims = held[:min(len(held), proto.MaxZonesPerAsk)]
+	for _, item := range a.Carried {
+		if item.WithdrawnBy == "" {
+			brief.Carried = append(brief.Carried, item)
+		}
+	}
+	return brief, nil
+}
+
+// History is one page of an agent's chain of generations.
+func (v View) History(who Who, request proto.HistoryRequest) (proto.HistoryReply, error) {
+	a, err := v.subject(who, request.Agent)
+	if err != nil {
+		return proto.HistoryReply{}, err
+	}
+	reply := proto.HistoryReply{Agent: a.Name, Generations: []proto.Generation{}, Carried: slices.Clone(a.Carried)}
+	bytes := 0
+	for _, session := range a.Sessions {
+		if session.Generation <= request.After {
+			continue
+		}
+		if reply.More = bytes > pageBytes/2 || len(reply.Generations) == pageMessages/10; reply.More {
+			break
+		}
+		generation := proto.Generation{Session: *session}
+		for _, note := range a.Notes {
+			if note.Generation == session.Generation {
+				generation.Notes = append(generation.Notes, note)
+				bytes += len(note.Text) + len(note.Original)
+			}
+		}
+		reply.Generations = append(reply.Generations, generation)
+	}
+	return reply, nil
+}

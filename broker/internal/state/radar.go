@@ -1,0 +1,110 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+// Sighting is a changed file as the radar found it on disk.
+type Sighting struct {
+	Root, Path string
+	At         time.Time
+	// Symbols holds when each changed symbol got its text. It is nil where the
+	// whole file counts.
+	Symbols map[string]time.Time
+}
+
+// since is the part of the change that was made after a time.
+func (s Sighting) since(then time.Time) Touch {
+	touch := Touch{Path: s.Path, BySymbol: s.Symbols != nil, ChangedAt: s.At}
+	for name, at := range s.Symbols {
+		if at.After(then) {
+			touch.Symbols = append(touch.Symbols, name)
+		}
+	}
+	return touch
+}
+
+// Trespasses lists the other agents' hard claims that a change was made under.
+func (v View) Trespasses(sighting Sighting) []proto.Trespass {
+	tree := v.Writer(sighting.Root)
+	var found []proto.Trespass
+	for _, conflict := range v.Covering(sighting.since(time.Time{})) {
+		claim := conflict.Claim
+		// What a writer found in its tree when it came is not its doing.
+		if claim.Mode != proto.Hard || claim.Agent == tree.Writer || sighting.At.Before(tree.Since) {
+			continue
+		}
+		touch := sighting.since(claim.Since)
+		covered := slices.ContainsFunc(v.Covering(touch), func(c proto.Conflict) bool { return c.Claim == claim })
+		if covered && !v.Predates(tree.Writer, touch, claim) {
+			found = append(found, proto.Trespass{Worktree: tree, Path: sighting.Path, Claim: claim})
+		}
+	}
+	return found
+}
+
+// TellRadar tells those concerned of each finding, once.
+func (tx *Tx) TellRadar(radar proto.Radar) {
+	for _, pair := range radar.Pairs {
+		a, b := pair.Worktrees[0], pair.Worktrees[1]
+		if a.Writer != b.Writer {
+			tx.tellPair(a, b, pair)
+			tx.tellPair(b, a, pair)
+		}
+	}
+	type breach struct {
+		tree  proto.Worktree
+		claim proto.Claim
+	}
+	var breaches []breach
+	files := map[breach][]string{}
+	for _, trespass := range radar.Trespasses {
+		key := breach{trespass.Worktree, trespass.Claim}
+		if files[key] == nil {
+			breaches = append(breaches, key)
+		}
+		files[key] = append(files[key], trespass.Path)
+	}
+	for _, b := range breaches {
+		tx.tellTrespass(b.tree, b.claim, files[b])
+	}
+}
+
+// tellPair speaks once of an overlap, and once more if that grows into a conflict.
+func (tx *Tx) tellPair(own, other proto.Worktree, pair proto.RadarPair) {
+	if a := tx.agents[own.Writer]; a == nil || !a.present() {
+		return
+	}
+	theirs, advice := "the work in "+other.Path, "See both sides:  baton radar"
+	if other.Writer != "" {
+		theirs = fmt.Sprintf("%s's work in %s", other.Writer, other.Path)
+		advice += fmt.Sprintf("\nSettle it now:   baton send %s --request \"...\"", other.Writer)
+	}
+	subject := fmt.Sprintf("%s %d with %s", own.Path, own.Since.UnixNano(), other.Path)
+	files := slices.DeleteFunc(slices.Clone(pair.Files), func(path string) bool { return tx.shared(Touch{Path: path}) })
+	switch {
+	case len(pair.Conflicts) > 0:
+		// After a conflict, a mere overlap is no news.
+		tx.firstTime(own.Writer, "overlap "+subject)
+		tx.TellOnce(own.Writer, "conflict "+subject, fmt.Sprintf("Your changes and %s would conflict in %s.\n%s", theirs, proto.List(pair.Conflicts), advice))
+	case len(files) > 0 && pair.Fault == "":
+		tx.TellOnce(own.Writer, "overlap "+subject, fmt.Sprintf("Your changes and %s both touch %s. So far they would merge cleanly.", theirs, proto.List(files)))
+	}
+}
+
+func (tx *Tx) tellTrespass(tree proto.Worktree, claim proto.Claim, files []string) {
+	subject := fmt.Sprintf("trespass %s in %s %d", tree.Path, claim.Zone, claim.Since.UnixNano())
+	author := "Someone"
+	if tx.agents[tree.Writer] != nil {
+		author = string(tree.Writer)
+		tx.TellOnce(tree.Writer, subject, fmt.Sprintf("You changed %s, inside %s's hard claim on %s. Undo the change, or ask:  baton send %s --request \"...\"",
+			proto.List(files), claim.Agent, claim.Zone, claim.Agent))
+	}
+	change := fmt.Sprintf("%s changed %s in %s", author, proto.List(files), tree.Path)
+	tx.TellOnce(claim.Agent, subject, fmt.Sprintf("%s, inside your hard claim on %s.", change, claim.Zone))
+	tx.TellOnce(proto.Operator, subject, fmt.Sprintf("%s, inside %s's hard claim on %s.", change, claim.Agent, claim.Zone))
+}

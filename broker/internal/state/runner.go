@@ -1,0 +1,262 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+// attachWithin is how long a runner has to report after it was asked for.
+var attachWithin = proto.Duration{Duration: 20 * time.Second}
+
+func (tx *Tx) setRunner(runner proto.Runner) {
+	tx.emit(proto.Event{Kind: proto.RunnerChanged, Agent: runner.Agent, Runner: &runner})
+}
+
+func (tx *Tx) dropRunner(a *agent) {
+	if a.Runner != nil {
+		tx.emit(proto.Event{Kind: proto.RunnerEnded, Agent: a.Name})
+	}
+}
+
+// arrangeRunner sees to it that a retired session's successor has a runner.
+func (tx *Tx) arrangeRunner(a *agent, launcher proto.LauncherName, own bool) {
+	session := a.last()
+	runner := proto.Runner{Agent: a.Name, Host: tx.Host, Since: tx.Now}
+	if a.Runner != nil && !own {
+		runner = *a.Runner
+	} else {
+		runner.ID = proto.RunnerID(tx.NewID())
+	}
+	runner.Launcher, runner.Worktree, runner.ReadOnly = launcher, session.Worktree, session.ReadOnly
+	tx.setRunner(runner)
+	if launcher != a.Launcher {
+		profile := a.Agent
+		profile.Launcher = launcher
+		tx.saveAgent(profile)
+	}
+}
+
+func (tx *Tx) advanceRunners() {
+	if len(tx.runners) == 0 {
+		return
+	}
+	for _, a := range slices.SortedFunc(maps.Values(tx.runners), func(a, b *agent) int { return cmp.Compare(a.Name, b.Name) }) {
+		if a.Runner != nil && a.Runner.Host == tx.Host && !a.live() && !a.settling() {
+			tx.advance(a)
+		}
+	}
+}
+
+// advance gives an idle runner its next session, keeps it waiting, or ends it.
+func (tx *Tx) advance(a *agent) {
+	h := a.Handover
+	switch {
+	case a.Runner.Wanted:
+		if a.Runner.Process.PID != 0 {
+			tx.start(a, a.Runner.Worktree, a.Runner.Head)
+		}
+		return
+	case h == nil || h.When == proto.WhenLater:
+		tx.dropRunner(a)
+		return
+	case h.When == proto.WhenOnDemand && !tx.needed(a), tx.Now.Before(h.NotBefore):
+		return
+	}
+	last := a.last()
+	if reason := cmp.Or(tx.spent(a), tx.treeTaken(a)); reason != "" {
+		tx.parkAndAlert(a, reason, outputOf(last))
+		return
+	}
+	if reason := tx.heldBack(a); reason != "" {
+		if h.Reason != reason {
+			tx.moveHandover(a, proto.HandoverParked, func(h *proto.Handover) { h.Reason = reason })
+		}
+		return
+	}
+	if h.State != proto.HandoverStarting {
+		tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) { h.When = proto.WhenNow })
+	}
+	if a.Runner.Process.PID == 0 {
+		return
+	}
+	head := last.Head
+	if note := a.lastNote(); note != nil && note.Evidence != nil {
+		head = note.Evidence.Head
+	}
+	tx.emit(proto.Event{Kind: proto.AgentCounted, Agent: a.Name})
+	if !a.Runner.ReadOnly {
+		tx.takeTree(a.Name, last.Worktree)
+	}
+	tx.start(a, last.Worktree, head)
+}
+
+func (v View) treeTaken(a *agent) string {
+	if err := v.mayWrite(a.Name, Place{Root: a.last().Worktree}); err != nil && !a.Runner.ReadOnly {
+		return err.Error()
+	}
+	return ""
+}
+
+// needed reports whether an agent that is parked on demand is being asked for.
+func (v View) needed(a *agent) bool {
+	for message, delivery := range v.mail.Open(a.Name, "") {
+		if message.Kind == proto.KindRequest && delivery.State == proto.Queued {
+			return true
+		}
+	}
+	return slices.ContainsFunc(v.claims.Waiters(), func(waiter proto.Waiter) bool {
+		verdict, _ := v.claims.Judge(waiter) // One that cannot be judged waits for nobody.
+		return slices.ContainsFunc(verdict.Blockers, func(c proto.Conflict) bool { return c.Claim.Agent == a.Name })
+	})
+}
+
+func (tx *Tx) start(a *agent, root string, head proto.CommitID) {
+	runner := *a.Runner
+	if runner.Wanted {
+		runner.Wanted = false
+		tx.setRunner(runner)
+	}
+	tx.begin(a, proto.Session{Runner: runner.ID, Running: true, ReadOnly: runner.ReadOnly, Worktree: root, Head: head})
+}
+
+// failStart follows a successor that ended before accepting.
+func (tx *Tx) failStart(a *agent) {
+	session := a.last()
+	what := "the successor " + describeEnd(session) + " before accepting"
+	spawned := a.Runner != nil && a.Runner.ID == session.Runner && !a.Runner.Terminal
+	switch failures := a.Handover.Failures + 1; {
+	case !spawned || session.End == proto.EndStopped || session.End == proto.EndRecovered:
+		tx.park(a, what)
+	case session.End != proto.EndCrashed:
+		tx.parkAndAlert(a, what, outputOf(session))
+	case failures > tx.Rules.StartRetries:
+		tx.parkAndAlert(a, fmt.Sprintf("%s, %s in a row", what, proto.Count(failures, "time")), outputOf(session))
+	default:
+		tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) {
+			h.Failures, h.NotBefore = failures, tx.Now.Add(tx.Rules.Backoff.Duration<<min(failures-1, 10))
+		})
+	}
+}
+
+// Runner returns a runner that has not been superseded.
+func (v View) Runner(id proto.RunnerID) (proto.Runner, bool) {
+	if a := v.runners[id]; a != nil {
+		return *a.Runner, true
+	}
+	return proto.Runner{}, false
+}
+
+// RunnerOf returns an agent's runner.
+func (v View) RunnerOf(name proto.Name) (proto.Runner, bool) {
+	if a := v.agents[name]; a != nil && a.Runner != nil {
+		return *a.Runner, true
+	}
+	return proto.Runner{}, false
+}
+
+// Attach registers a runner's process. Only the first to ask is the runner.
+func (tx *Tx) Attach(report proto.RunnerReport) (proto.Name, error) {
+	runner, ok := tx.Runner(report.Runner)
+	if !ok || report.Process.PID == 0 || runner.Process.PID != 0 && runner.Process != report.Process {
+		return "", proto.Errorf(proto.CodeRefused, "this launch has been superseded").WithHint("See who runs the agent:  baton status")
+	}
+	if runner.Process.PID == 0 {
+		runner.Process = report.Process
+		tx.setRunner(runner)
+	}
+	return runner.Agent, nil
+}
+
+// Order says what a runner is to do, or false if there is nothing new for it.
+func (v View) Order(report proto.RunnerReport) (proto.Order, bool) {
+	if report.Session != "" {
+		session := v.sessions[report.Session]
+		return proto.Order{Action: proto.ActionStop, Grace: v.Rules.StopGrace}, session == nil || session.Stopping
+	}
+	a := v.runners[report.Runner]
+	switch {
+	case a == nil:
+		return proto.Order{Action: proto.ActionExit, Reason: v.farewell(report.Runner)}, true
+	case a.live() && a.last().Runner == report.Runner:
+		return proto.Order{Action: proto.ActionStart, Session: a.last(), Grace: v.Rules.StopGrace}, true
+	case a.last().Running && a.last().Runner == report.Runner:
+		// The session was stopped before its command began; the runner must report that too.
+		return proto.Order{Action: proto.ActionStop, Session: a.last()}, true
+	case a.handoverIs(proto.HandoverParked) && a.Handover.When != proto.WhenLater:
+		return proto.Order{Action: proto.ActionWait, Reason: a.Handover.Reason}, a.Handover.Reason != report.Waiting
+	}
+	return proto.Order{}, false
+}
+
+func (v View) farewell(id proto.RunnerID) string {
+	for _, a := range v.agents {
+		if a.last().Runner == id && a.handoverIs(proto.HandoverParked) {
+			return fmt.Sprintf("%s's handover is parked: %s. To resume:  %s", a.Name, a.Handover.Reason, a.reopenCommand())
+		}
+	}
+	return ""
+}
+
+// Started records the process of a session that a runner has started.
+func (tx *Tx) Started(report proto.RunnerReport) {
+	if session := tx.sessions[report.Session]; session != nil && session.Runner == report.Runner && session.Process != report.Process {
+		started := *session
+		started.Process = report.Process
+		tx.changeSession(started)
+	}
+}
+
+// Exited records that a session's process and all its leftovers are gone.
+func (tx *Tx) Exited(report proto.RunnerReport) {
+	if session := tx.sessions[report.Session]; session != nil && session.Runner == report.Runner && session.Running {
+		tx.exited(tx.agents[session.Agent], reasonFor(report), &report.Exit)
+	}
+	if a := tx.runners[report.Runner]; a != nil && report.Quit {
+		tx.loseRunner(a, "its runner was ended by a person")
+	}
+}
+
+func (tx *Tx) exited(a *agent, reason proto.EndReason, exit *proto.Exit) {
+	over := func(session *proto.Session) { session.Running, session.Stopping, session.Exit = false, false, exit }
+	if a.live() {
+		tx.end(a, reason, over)
+		return
+	}
+	session := a.last()
+	over(&session)
+	tx.changeSession(session)
+	note := a.lastNote()
+	if a.Handover == nil || a.Handover.When == proto.WhenLater && note != nil && note.Kind == proto.NoteRecovery {
+		tx.letGo(a)
+	}
+}
+
+// LoseRunner gives up on a runner that could not be started.
+func (tx *Tx) LoseRunner(id proto.RunnerID, why string) {
+	if a := tx.runners[id]; a != nil && a.Runner.Process.PID == 0 {
+		tx.loseRunner(a, why)
+	}
+}
+
+func (tx *Tx) loseRunner(a *agent, why string) {
+	runner := *a.Runner
+	tx.dropRunner(a)
+	if last := a.last(); last.Running && last.Runner == runner.ID && last.Process.PID == 0 {
+		tx.exited(a, proto.EndDied, nil)
+	}
+	switch {
+	case a.live():
+	case a.Handover != nil && a.Handover.When != proto.WhenLater && runner.Terminal:
+		tx.park(a, "baton run has ended")
+	case a.Handover != nil && a.Handover.When != proto.WhenLater:
+		tx.parkAndAlert(a, why, "")
+	case runner.Wanted:
+		tx.notice(proto.Operator, "%s was not started: %s.", a.Name, why)
+		tx.letGo(a)
+	}
+}

@@ -1,0 +1,181 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+const day = 24 * time.Hour
+
+// Spawning is a request to start a session, with its zones parsed and its launcher chosen.
+type Spawning struct {
+	proto.SpawnRequest
+	Place Place
+}
+
+// CheckSpawn refuses a spawn that could not go ahead in any worktree.
+func (v View) CheckSpawn(who Who, request proto.SpawnRequest) (proto.Name, error) {
+	name, _, err := parseIdentity(request.Agent, request.Role)
+	if err != nil {
+		return "", err
+	}
+	if _, err := v.Speaker(who); err != nil {
+		return "", err
+	}
+	if len(request.Goal) > proto.MaxMessageBytes {
+		return "", proto.Errorf(proto.CodeLimit, "the goal is over the limit of %d KiB", proto.MaxMessageBytes>>10).
+			WithHint("Put the long part in a file, and give its path.")
+	}
+	if err := v.vacant(name); err != nil {
+		return "", err
+	}
+	a := cmp.Or(v.agents[name], &agent{})
+	reason := ""
+	if request.Terminal.PID == 0 {
+		reason = cmp.Or(v.pausedReason(), v.crowded(a))
+	}
+	if !who.Operator {
+		reason = cmp.Or(reason, v.pausedReason(), v.overCap(a))
+	}
+	if reason != "" {
+		return "", proto.Errorf(proto.CodeRefused, "%s is not started: %s", name, reason).
+			WithHint("Try again later, or change that setting. See what is running:  baton status")
+	}
+	return name, nil
+}
+
+// Spawn gives an agent a runner, which starts a session once it has attached.
+func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
+	name, err := tx.CheckSpawn(who, spawning.SpawnRequest)
+	if err != nil {
+		return proto.SpawnReply{}, err
+	}
+	if !spawning.ReadOnly || spawning.Place.Root == "" {
+		if err := tx.mayWrite(name, spawning.Place); err != nil {
+			return proto.SpawnReply{}, startElsewhere(err, name)
+		}
+	}
+	ask := proto.Waiter{Agent: name, Zones: spawning.Claims, Mode: proto.Hard, Why: proto.OneLine(spawning.Goal, 80)}
+	verdict, err := tx.claims.Judge(ask)
+	if err != nil {
+		return proto.SpawnReply{}, err
+	}
+	if len(verdict.Blockers) > 0 {
+		return proto.SpawnReply{}, tx.blocked(verdict.Blockers)
+	}
+	_, role, _ := parseIdentity(name, spawning.Role)
+	profile := tx.open(name, role).Agent
+	profile.Launcher, profile.FirstPrompt = spawning.Launcher, cmp.Or(spawning.Goal, profile.FirstPrompt)
+	a := tx.saveAgent(profile)
+	if !who.Operator {
+		tx.emit(proto.Event{Kind: proto.AgentCounted, Agent: name})
+	}
+	if !spawning.ReadOnly {
+		tx.takeTree(name, spawning.Place.Root)
+	}
+	tx.grant(ask, verdict.Overlaps, proto.ClaimRequest{})
+	tx.setRunner(proto.Runner{
+		ID: proto.RunnerID(tx.NewID()), Agent: name, Host: tx.Host, Process: spawning.Terminal, Terminal: spawning.Terminal.PID != 0,
+		Launcher: spawning.Launcher, Worktree: spawning.Place.Root, Head: spawning.Place.Head, ReadOnly: spawning.ReadOnly, Wanted: true, Since: tx.Now,
+	})
+	if a.Handover != nil {
+		tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) { h.When, h.Failures, h.NotBefore = proto.WhenNow, 0, time.Time{} })
+	}
+	return proto.SpawnReply{Agent: name, Generation: a.last().Generation + 1, Runner: a.Runner.ID, Launcher: spawning.Launcher, Worktree: spawning.Place.Root}, nil
+}
+
+// LastLauncher names the launcher that started an agent last, if any did.
+func (v View) LastLauncher(name proto.Name) proto.LauncherName {
+	if a := v.agents[name]; a != nil {
+		return cmp.Or(a.Launcher, proto.LauncherName(a.last().Binding.Client))
+	}
+	return ""
+}
+
+// Pause stops or resumes all automatic starts. Any agent may pull the brake.
+func (tx *Tx) Pause(who Who, paused bool) error {
+	name, err := tx.speaking(who)
+	kind := proto.ProjectPaused
+	if !paused {
+		kind, err = proto.ProjectResumed, tx.OperatorOnly(who, "resume spawning")
+	}
+	if err == nil && paused != tx.paused {
+		tx.emit(proto.Event{Kind: kind, Agent: name})
+	}
+	return err
+}
+
+func within(times []time.Time, now time.Time, window time.Duration) []time.Time {
+	return slices.DeleteFunc(slices.Clone(times), func(t time.Time) bool { return now.Sub(t) >= window })
+}
+
+func (v View) pausedReason() string {
+	if v.paused {
+		return "spawning is paused, until baton resume"
+	}
+	return ""
+}
+
+func (v View) crowded(a *agent) string {
+	running := 0
+	for _, other := range v.runners {
+		if other != a && !other.Runner.Terminal && (other.last().Running || other.starting()) {
+			running++
+		}
+	}
+	if running < v.Rules.MaxSpawned {
+		return ""
+	}
+	return fmt.Sprintf("the cap of %s at once is reached (max_spawned)", proto.Count(v.Rules.MaxSpawned, "spawned session"))
+}
+
+// heldBack says why a successor must wait, for a cause that passes by itself.
+func (v View) heldBack(a *agent) string {
+	if a.Runner.Terminal {
+		return v.pausedReason()
+	}
+	return cmp.Or(v.pausedReason(), v.crowded(a))
+}
+
+func (v View) overCap(a *agent) string {
+	if len(within(a.Starts, v.Now, time.Hour)) >= v.Rules.StartsPerHour {
+		return fmt.Sprintf("it has reached the cap of %s in an hour (starts_per_hour)", proto.Count(v.Rules.StartsPerHour, "automatic start"))
+	}
+	if len(within(v.starts, v.Now, day)) >= v.Rules.StartsPerDay {
+		return fmt.Sprintf("the project has reached the cap of %s in a day (starts_per_day)", proto.Count(v.Rules.StartsPerDay, "automatic start"))
+	}
+	return ""
+}
+
+// spent says why no successor may be started until a person asks for one.
+func (v View) spent(a *agent) string {
+	if n := a.unchanged(); n > 0 && n >= v.Rules.MaxUnchanged {
+		return fmt.Sprintf("%s in a row changed nothing in the worktree (max_unchanged)", proto.Count(n, "generation"))
+	}
+	return v.overCap(a)
+}
+
+// unchanged counts the latest generations that left the worktree as they found it.
+func (a *agent) unchanged() int {
+	count := 0
+	var before *proto.Evidence
+	for _, note := range a.Notes {
+		now := note.Evidence
+		if note.Kind == proto.NoteCheckpoint || note.Kind == proto.NoteAmendment || now == nil {
+			continue
+		}
+		same := now.Head == now.Since && !now.Dirty()
+		if before != nil {
+			same = now.Head == before.Head && now.Fingerprint == before.Fingerprint
+		}
+		if count++; !same || note.Generation < a.StartedByHand {
+			count = 0
+		}
+		before = now
+	}
+	return count
+}

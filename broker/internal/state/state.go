@@ -1,0 +1,108 @@
+// Package state decides requests and folds events. It joins the tables of claims,
+// mail and writers with sessions, handovers and tasks. It is pure: time, ids and
+// facts about git and processes come in as arguments, and events go out.
+package state
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/claims"
+	"github.com/baton/baton/inbox"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree"
+)
+
+// State is the fold of the journal. Only Apply changes it.
+type State struct {
+	foldCase bool
+	paused   bool
+	agents   map[proto.Name]*agent
+	claims   *claims.Table
+	mail     *inbox.Table
+	trees    *worktree.Table
+	tasks    []proto.Task
+	starts   []time.Time
+	carried  int
+	receipts recent
+	told     recent
+
+	// These two are indexes of agents.
+	sessions map[proto.SessionID]*proto.Session
+	runners  map[proto.RunnerID]*agent
+}
+
+// agent is everything that belongs to one name, outside the three tables.
+type agent struct {
+	proto.Agent
+	Sessions []*proto.Session `json:"sessions,omitempty"`
+	Notes    []proto.Note     `json:"notes,omitempty"`
+	Carried  []proto.Carried  `json:"carried,omitempty"`
+	Handover *proto.Handover  `json:"handover,omitempty"`
+	Runner   *proto.Runner    `json:"runner,omitempty"`
+	Starts   []time.Time      `json:"starts,omitempty"`
+	// Lapsed are hard claims that ran out, which a resumed session may have back.
+	Lapsed []proto.Claim         `json:"lapsed,omitempty"`
+	Nudged map[proto.Nudge]nudge `json:"nudged,omitempty"`
+	// Used means that it has edited, claimed, mailed or written a note.
+	Used bool `json:"used,omitempty"`
+}
+
+// New returns the state of an empty journal.
+func New() *State {
+	return &State{
+		agents:   map[proto.Name]*agent{},
+		claims:   claims.NewTable(false),
+		mail:     inbox.NewTable(),
+		trees:    worktree.NewTable(),
+		sessions: map[proto.SessionID]*proto.Session{},
+		runners:  map[proto.RunnerID]*agent{},
+	}
+}
+
+func (s *State) roster() []*agent {
+	agents := make([]*agent, 0, len(s.agents))
+	for _, name := range slices.Sorted(maps.Keys(s.agents)) {
+		agents = append(agents, s.agents[name])
+	}
+	return agents
+}
+
+// last is a copy of the newest session, or the zero value before the first.
+func (a *agent) last() proto.Session {
+	if len(a.Sessions) == 0 {
+		return proto.Session{}
+	}
+	return *a.Sessions[len(a.Sessions)-1]
+}
+
+func (a *agent) live() bool { return len(a.Sessions) > 0 && a.Sessions[len(a.Sessions)-1].Live() }
+
+// settling means that the last session has ended, but its process or its
+// unsaved work still stands in the way of a successor.
+func (a *agent) settling() bool {
+	last := a.last()
+	return !last.Live() && (last.Running || len(last.Unsaved) > 0)
+}
+
+func (a *agent) handoverIs(state proto.HandoverState) bool {
+	return a.Handover != nil && a.Handover.State == state
+}
+
+func (a *agent) mustAccept() bool { return a.handoverIs(proto.HandoverOffered) && a.Handover.To == "" }
+
+func (a *agent) starting() bool {
+	return a.handoverIs(proto.HandoverStarting) || a.Runner != nil && a.Runner.Wanted
+}
+
+// present means that it is at work or has a successor to come.
+func (a *agent) present() bool { return a.live() || a.Handover != nil || a.starting() }
+
+func (a *agent) lastNote() *proto.Note {
+	if len(a.Notes) == 0 {
+		return nil
+	}
+	note := a.Notes[len(a.Notes)-1]
+	return &note
+}

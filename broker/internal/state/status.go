@@ -1,0 +1,138 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+const (
+	claimsPerPage = 1_000
+	crewShown     = 50
+)
+
+func (v View) stateOf(a *agent) proto.AgentState {
+	switch last := a.last(); {
+	case a.mustAccept() && v.silentFor(v.Rules.StallAfter, last):
+		return proto.AgentStalled
+	case a.mustAccept() || a.starting():
+		return proto.AgentStarting
+	case a.live() && v.silentFor(v.Rules.YieldAfter, last):
+		return proto.AgentIdle
+	case a.live():
+		return proto.AgentActive
+	case a.Handover != nil:
+		return proto.AgentParked
+	case a.Left:
+		return proto.AgentLeft
+	}
+	return proto.AgentEnded
+}
+
+func (v View) statusOf(a *agent) proto.AgentStatus {
+	last := a.last()
+	status := proto.AgentStatus{
+		Name: a.Name, State: v.stateOf(a), Generation: last.Generation, Role: a.Role, Host: last.Host, Worktree: last.Worktree,
+		Launcher: a.Launcher, Client: last.Binding.Client, Transcript: last.Binding.Transcript,
+		Unread: v.mail.Count(a.Name), ActiveAt: last.ActiveAt, End: last.End, Forward: a.Forward,
+	}
+	if a.live() || last.Running {
+		status.PID = last.Process.PID
+	}
+	return status
+}
+
+// Status describes the project, with one page of its claims.
+func (v View) Status(claimsFrom int) proto.Status {
+	status := proto.Status{
+		Broker: proto.BrokerStatus{Host: v.Host, Paused: v.paused}, OperatorUnread: v.mail.Count(proto.Operator),
+		Agents: []proto.AgentStatus{}, Handovers: []proto.Handover{},
+		Waiters:   append([]proto.Waiter{}, v.claims.Waiters()...),
+		Worktrees: append([]proto.Worktree{}, v.trees.All()...),
+		Tasks:     append([]proto.Task{}, v.tasks...),
+	}
+	for _, a := range v.roster() {
+		status.Agents = append(status.Agents, v.statusOf(a))
+		if a.Handover != nil {
+			status.Handovers = append(status.Handovers, *a.Handover)
+		}
+	}
+	held := v.claims.All()
+	from := min(max(claimsFrom, 0), len(held))
+	to := min(from+claimsPerPage, len(held))
+	status.Claims = append([]proto.Claim{}, held[from:to]...)
+	if to < len(held) {
+		status.NextClaims = to
+	}
+	return status
+}
+
+// Self describes a live session's own situation.
+func (v View) Self(who Who) (proto.Self, error) {
+	session, err := v.Session(who)
+	if err != nil {
+		return proto.Self{}, err
+	}
+	a := v.agents[session.Agent]
+	held := v.claims.Of(a.Name)
+	self := proto.Self{
+		Session: session, Crew: []proto.AgentStatus{}, Claims: append([]proto.Claim{}, held[:min(len(held), claimsPerPage)]...),
+		Unread: v.mail.Count(a.Name), MustAccept: a.mustAccept(), HasBrief: a.hasBrief(),
+	}
+	for _, other := range v.roster() {
+		if other != a && other.present() && len(self.Crew) < crewShown {
+			self.Crew = append(self.Crew, v.statusOf(other))
+		}
+	}
+	for _, other := range v.parkedBeside(a) {
+		self.Parked = append(self.Parked, *other.Handover)
+	}
+	return self, nil
+}
+
+// Account is what the state knows for an agent's part of the report.
+type Account struct {
+	proto.AgentReport
+	Note *proto.Note
+	// Began is the head at which its first generation in this worktree began.
+	Began proto.CommitID
+}
+
+// Accounts tells what became of the agents that were at work since a time.
+func (v View) Accounts(since time.Time) ([]Account, []proto.Task) {
+	var accounts []Account
+	for _, a := range v.roster() {
+		last := a.last()
+		if !a.present() && last.EndedAt.Before(since) || a.Unnamed && !a.Used {
+			continue
+		}
+		account := Account{AgentReport: proto.AgentReport{AgentStatus: v.statusOf(a), Outcome: v.outcome(a)}, Note: a.lastNote()}
+		if !account.State.Working() && a.Forward == "" {
+			account.Reopen = a.reopenCommand()
+		}
+		if first := slices.IndexFunc(a.Sessions, func(s *proto.Session) bool { return s.Worktree == last.Worktree }); first >= 0 {
+			account.Began = a.Sessions[first].Head
+		}
+		for message := range v.mail.Open(proto.Operator, "") {
+			if message.From == a.Name && message.Kind == proto.KindRequest {
+				account.Questions = append(account.Questions, proto.OneLine(message.Body, 1000)+" ("+string(message.ID)+")")
+			}
+		}
+		accounts = append(accounts, account)
+	}
+	return accounts, append([]proto.Task{}, v.tasks...)
+}
+
+func (v View) outcome(a *agent) string {
+	switch state := v.stateOf(a); {
+	case state.Working():
+		return "is " + string(state)
+	case a.Forward != "":
+		return "passed its work to " + string(a.Forward)
+	case a.Handover != nil:
+		return "is parked: " + cmp.Or(a.Handover.Reason, "it is offered to "+string(a.Handover.To))
+	}
+	return cmp.Or(describeEnd(a.last()), "was never started")
+}
