@@ -88,9 +88,11 @@ func (a *app) sections() []section {
 			newRadarCommand(a), newWebCommand(a),
 		}},
 		{"The broker", []*cobra.Command{
+			newServeCommand(a),
 			newShutdownCommand(a),
 			newTokenCommand(a),
 			newBackupCommand(a),
+			newRestoreCommand(a),
 		}},
 	}
 }
