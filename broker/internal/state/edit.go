@@ -97,13 +97,10 @@ func (v View) Predates(name proto.Name, touch Touch, claim proto.Claim) bool {
 
 // editor returns the name of a caller who may write to all the edit's worktrees.
 func (v View) editor(who Who, edit Edit) (proto.Name, error) {
-	session, err := v.Session(who)
-	if err != nil {
+	if err := v.Working(who); err != nil {
 		return "", err
 	}
-	if err := v.agents[session.Agent].accepted(); err != nil {
-		return "", err
-	}
+	session := v.sessions[who.Session]
 	if session.ReadOnly {
 		return "", proto.Errorf(proto.CodeNotWriter, "%s joined read-only", session.Agent).
 			WithHint("To write, get a worktree of your own:  baton worktree new")

@@ -44,6 +44,15 @@ func (tx *Tx) end(a *agent, reason proto.EndReason, change func(*proto.Session))
 	}
 }
 
+// Trees lists the worktrees of the caller's live session, the one it works in first.
+func (v View) Trees(who Who) []string {
+	session, err := v.Session(who)
+	if err != nil {
+		return nil
+	}
+	return v.toSave(v.agents[session.Agent])
+}
+
 // toSave lists the trees to gather evidence from, the session's own first.
 func (v View) toSave(a *agent) []string {
 	session := a.last()
@@ -98,7 +107,7 @@ func (tx *Tx) letGo(a *agent) {
 }
 
 // Leave ends an agent's work for good, with an optional closing note.
-func (tx *Tx) Leave(who Who, closing *Writing, evidence *proto.Evidence) (proto.LeaveReply, error) {
+func (tx *Tx) Leave(who Who, closing Writing) (proto.LeaveReply, error) {
 	if err := notForSubagents(who, "leave"); err != nil {
 		return proto.LeaveReply{}, err
 	}
@@ -106,13 +115,7 @@ func (tx *Tx) Leave(who Who, closing *Writing, evidence *proto.Evidence) (proto.
 	if err != nil {
 		return proto.LeaveReply{}, err
 	}
-	if closing == nil {
-		closing = &Writing{}
-	}
-	closing.Note.Evidence = evidence
-	if closing.Note.Text != "" || evidence != nil {
-		tx.store(a, proto.NoteClosing, *closing)
-	}
+	tx.store(a, proto.NoteClosing, closing)
 	reply := proto.LeaveReply{Agent: a.Name, Released: tx.claims.CountOf(a.Name)}
 	tx.retire(a, proto.EndLeft, nil)
 	tx.releaseAll(a)

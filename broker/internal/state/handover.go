@@ -32,17 +32,11 @@ func (v View) SuccessorLauncher(who Who, spawn proto.LauncherName) (proto.Launch
 
 // Handover retires the caller's session, stores its note and settles who continues.
 func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, succession Succession) (proto.HandoverReply, error) {
-	if err := notForSubagents(who, "hand over"); err != nil {
-		return proto.HandoverReply{}, err
-	}
-	a, err := tx.working(who)
-	if err != nil {
-		return proto.HandoverReply{}, err
-	}
 	heir, err := tx.CheckHandover(who, request)
 	if err != nil {
 		return proto.HandoverReply{}, err
 	}
+	a := tx.agents[tx.sessions[who.Session].Agent]
 	launcher, startable := tx.SuccessorLauncher(who, request.Spawn)
 	unsaved := tx.toSave(a)
 	tx.store(a, proto.NoteHandover, writing)
@@ -81,8 +75,11 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 	return proto.HandoverReply{Handover: *a.Handover, Continues: a.continues(), NextStep: writing.Note.NextStep}, nil
 }
 
-// CheckHandover refuses options that cannot be met, and returns the agent of --to.
+// CheckHandover refuses a handover that cannot go ahead, and returns the agent of --to.
 func (v View) CheckHandover(who Who, request proto.HandoverRequest) (proto.Name, error) {
+	if err := cmp.Or(notForSubagents(who, "hand over"), v.Working(who)); err != nil {
+		return "", err
+	}
 	switch request.When {
 	case "", proto.WhenNow, proto.WhenOnDemand, proto.WhenLater:
 	default:

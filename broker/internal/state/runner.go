@@ -185,7 +185,7 @@ func (v View) Order(report proto.RunnerReport) (proto.Order, bool) {
 	case a.live() && a.last().Runner == report.Runner:
 		return proto.Order{Action: proto.ActionStart, Session: a.last(), Grace: v.Rules.StopGrace}, true
 	case a.last().Running && a.last().Runner == report.Runner:
-		// The session was stopped before its command began; the runner must report that too.
+		// The session was stopped before its command began.
 		return proto.Order{Action: proto.ActionStop, Session: a.last()}, true
 	case a.handoverIs(proto.HandoverParked) && a.Handover.When != proto.WhenLater:
 		return proto.Order{Action: proto.ActionWait, Reason: a.Handover.Reason}, a.Handover.Reason != report.Waiting

@@ -12,6 +12,8 @@ type Place struct {
 	Head proto.CommitID
 	// Clean means that it was just seen to hold nothing uncommitted.
 	Clean bool
+	// Elsewhere means that the caller works on another machine, in a tree of its own.
+	Elsewhere bool
 }
 
 // Joined is the outcome of a join. The broker turns ID into the token.
@@ -32,14 +34,15 @@ func (tx *Tx) Join(who Who, request proto.JoinRequest, place Place, process prot
 	if err := tx.vacant(name); err != nil {
 		return Joined{}, err
 	}
-	if !request.ReadOnly {
+	writes := !request.ReadOnly && !place.Elsewhere
+	if writes {
 		if err := tx.mayWrite(name, place); err != nil {
 			return Joined{}, startElsewhere(err, name)
 		}
 	}
 	a := tx.open(name, role)
 	tx.begin(a, proto.Session{Process: process, ReadOnly: request.ReadOnly, Worktree: place.Root, Head: place.Head})
-	if !request.ReadOnly {
+	if writes {
 		tx.takeTree(name, place.Root)
 	}
 	return tx.joined(a), nil

@@ -95,14 +95,16 @@ func (tx *Tx) working(who Who) (*agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a, a.accepted()
+	return a, tx.Working(who)
 }
 
-func (a *agent) accepted() error {
-	if !a.mustAccept() {
-		return nil
+// Working refuses a caller that has no live session, or has yet to accept its handover.
+func (v View) Working(who Who) error {
+	session, err := v.Session(who)
+	if err != nil || !v.agents[session.Agent].mustAccept() {
+		return err
 	}
-	return proto.Errorf(proto.CodeNotAccepted, "%s has a handover that this session has not accepted yet", a.Name).
+	return proto.Errorf(proto.CodeNotAccepted, "%s has a handover that this session has not accepted yet", session.Agent).
 		WithHint("Read it:      baton brief\nThen accept:  baton accept \"<the situation in one line>\"")
 }
 

@@ -1,0 +1,77 @@
+package broker
+
+import (
+	"slices"
+
+	"github.com/baton/baton/broker/internal/journal"
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/proto"
+)
+
+// logPageBytes is how much of the journal one page of the log covers.
+const logPageBytes = 1 << 20
+
+var eventGroups = []proto.EventKind{"agent", "claim", "handover", "mail", "note", "project", "runner", "session", "task", "worktree"}
+
+func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
+	reply := proto.LogReply{Events: []proto.Event{}, Seq: request.After}
+	for _, kind := range request.Kinds {
+		if !slices.ContainsFunc(eventGroups, kind.Within) {
+			nearest, _ := proto.Nearest(kind[:min(len(kind), 40)], eventGroups)
+			return reply, proto.Errorf(proto.CodeInvalid, "there are no events of the kind %q", proto.OneLine(string(kind), 40)).
+				WithHint("The nearest is %s. The kinds are %v.", nearest, eventGroups)
+		}
+	}
+	if err := c.awaitRecord(request.After, request.Wait); err != nil {
+		return reply, err
+	}
+	c.freshen()
+	reader := c.session().Agent
+	request.Agent = topicOf(request.Agent)
+	head, _ := c.ledger.position()
+	if request.After >= head {
+		reply.Seq = head
+		return reply, nil
+	}
+	var fault error
+	bytes := 0
+	err := c.journal.Load().Read(c.ctx, request.After+1, request.Since, func(record journal.Record) bool {
+		if reply.More = bytes > logPageBytes; reply.More || record.Seq > head {
+			return false
+		}
+		var entries []state.Entry
+		if entries, fault = entriesOf(record); fault != nil {
+			return false
+		}
+		reply.Seq, bytes = record.Seq, bytes+len(record.Payload)
+		for _, entry := range entries {
+			for _, event := range entry.Events {
+				if event, shown := c.logged(event, request, reader); shown {
+					event.Seq = record.Seq
+					reply.Events = append(reply.Events, event)
+				}
+			}
+		}
+		return true
+	})
+	if !reply.More {
+		reply.Seq = head
+	}
+	if err == nil {
+		err = fault
+	}
+	return reply, err
+}
+
+// logged prepares an event for the log. Bookkeeping shows only when its kind is asked for in full.
+func (c *call) logged(event proto.Event, request proto.LogRequest, reader proto.Name) (proto.Event, bool) {
+	if request.Agent != "" && !event.Concerns(request.Agent) || len(request.Kinds) > 0 && !slices.ContainsFunc(request.Kinds, event.Kind.Within) ||
+		event.At.Before(request.Since) || !request.Until.IsZero() && event.At.After(request.Until) {
+		return event, false
+	}
+	if event.Message != nil && !c.who.Operator && (reader == "" || !event.Concerns(reader)) {
+		event.Message.Body, event.Message.Key = "(private)", ""
+	}
+	event.Text = event.Narrate()
+	return event, event.Text != "" || slices.Contains(request.Kinds, event.Kind)
+}

@@ -1,0 +1,178 @@
+// Package broker runs a Baton broker: it opens the journal, serves requests on a
+// unix socket, gathers the facts that decisions need and carries out their
+// effects. The rules themselves are in the state and the tables beneath it.
+package broker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/broker/internal/journal"
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
+)
+
+// Options say which repository a broker serves, and how.
+type Options struct {
+	// Dir is any folder of the repository.
+	Dir string
+	// Executable is the baton program, which spawning needs. The default is the one on PATH.
+	Executable string
+	Version    string
+	// Built, if set, lets a newer baton program replace this broker.
+	Built time.Time
+	// ExitWhenIdle closes Done once there has been nothing to watch for idle_exit.
+	ExitWhenIdle bool
+	// Cluster and Listen override config.toml, in the fields that are set.
+	Cluster config.Cluster
+	Listen  config.Listen
+	Log     *slog.Logger
+}
+
+// Broker is the one running broker of a repository on this machine.
+type Broker struct {
+	options  Options
+	log      *slog.Logger
+	folder   *folder
+	settings *settings
+	gate     *gate
+	routes   map[string]route
+
+	store     journal.Options
+	journal   atomic.Pointer[journal.Journal]
+	ledger    *ledger
+	jobs      chan *job
+	listeners listeners
+	effects   effects
+
+	awake    atomic.Pointer[time.Time]
+	lastCall atomic.Int64
+
+	ctx      context.Context
+	cancel   context.CancelFunc
+	workers  sync.WaitGroup
+	done     chan struct{}
+	doneOnce sync.Once
+	closing  func() error
+}
+
+// Open starts the broker of a repository. It fails with proto.CodeRefused if one runs already.
+func Open(ctx context.Context, options Options) (*Broker, error) {
+	folder, err := openFolder(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	b := &Broker{
+		options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), folder: folder,
+		jobs: make(chan *job, maxBatchJobs), done: make(chan struct{}),
+	}
+	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	b.closing = sync.OnceValue(b.shutDown)
+	if err := b.start(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+func (b *Broker) start(ctx context.Context) (err error) {
+	if b.settings, err = loadSettings(b.folder.DataDir(), b.log); err != nil {
+		return err
+	}
+	foldCase := make(chan bool, 1)
+	b.workers.Go(func() { foldCase <- git.IgnoresCase(b.ctx, b.folder.CommonDir) })
+	b.store = storeOptions(b.options, b.folder, b.settings.now())
+	b.ledger = &ledger{}
+	if err := b.openJournal(ctx); err != nil {
+		return err
+	}
+	b.wake()
+	b.lastCall.Store(time.Now().UnixNano())
+	b.effects.init()
+	b.workers.Go(b.runLoop)
+	if err := b.settleIn(ctx, <-foldCase); err != nil {
+		return err
+	}
+	b.routes = b.allRoutes()
+	if b.gate, err = openGate(b.folder, listenOptions(b.options, b.settings.now()), b.receive); err != nil {
+		return err
+	}
+	b.workers.Go(b.watch)
+	b.workers.Go(b.notifyOperator)
+	b.workers.Go(b.keepHistory)
+	return b.folder.publish(b.options)
+}
+
+// settleIn brings the state up to date with what happened while no broker ran.
+func (b *Broker) settleIn(ctx context.Context, foldCase bool) error {
+	mended := b.folder.mended()
+	gone := b.goneProcesses()
+	err := b.change(ctx, func(tx *state.Tx) {
+		tx.Opened(foldCase)
+		if mended {
+			tx.RetireAll()
+		}
+		tx.Tick(gone)
+	})
+	switch {
+	case !mended:
+		// A full disk must not keep the broker from answering; the next tick tries again.
+		return nil
+	case err != nil:
+		return err
+	}
+	return b.folder.markMended(false)
+}
+
+// Done is closed when the broker should stop: it was asked to, it is idle, or
+// its repository is gone. The owner then calls Close.
+func (b *Broker) Done() <-chan struct{} { return b.done }
+
+func (b *Broker) finish(why string) {
+	b.doneOnce.Do(func() {
+		b.log.Info("stopping", "because", why)
+		close(b.done)
+	})
+}
+
+// Close stops the broker. Agents go on running, and the next broker adopts them.
+func (b *Broker) Close() error { return b.closing() }
+
+func (b *Broker) shutDown() error {
+	b.finish("it was closed")
+	if b.gate != nil {
+		b.folder.unpublish()
+		b.gate.stopAdmitting()
+	}
+	b.cancel()
+	if b.gate != nil {
+		b.gate.close()
+	}
+	b.workers.Wait()
+	var err error
+	if store := b.journal.Load(); store != nil {
+		if b.folder.exists() {
+			b.snapshot()()
+		}
+		err = store.Close()
+	}
+	return errors.Join(err, b.folder.close())
+}
+
+func (b *Broker) wake() { b.awake.Store(new(time.Now().UTC())) }
+
+func (b *Broker) status() proto.BrokerStatus {
+	seq, stale := b.ledger.position()
+	status := proto.BrokerStatus{PID: os.Getpid(), Version: b.options.Version, Host: b.folder.host, Seq: seq}
+	if stale != nil {
+		status.Stale = stale.Error()
+	}
+	return status
+}

@@ -1,0 +1,147 @@
+package broker
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/inbox"
+	"github.com/baton/baton/proto"
+)
+
+const (
+	notifyQueue  = 100
+	notifyWithin = 30 * time.Second
+)
+
+// effects is what the broker holds in memory only, to act on committed state.
+type effects struct {
+	due           chan struct{}
+	operatorsMail chan proto.Message
+	snapshotDue   atomic.Bool
+	// worktrees lets one request at a time make or remove a worktree.
+	worktrees sync.Mutex
+
+	mu sync.Mutex
+	// envs are environments by session or runner. They hold secrets, and are never written.
+	envs     map[string][]string
+	underway map[string]bool
+}
+
+func (e *effects) init() {
+	e.due, e.operatorsMail = make(chan struct{}, 1), make(chan proto.Message, notifyQueue)
+	e.envs, e.underway = map[string][]string{}, map[string]bool{}
+}
+
+func (e *effects) holdEnv(owner string, env []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(env) > 0 {
+		e.envs[owner] = env
+	}
+}
+
+func (e *effects) heldEnv(owner string) []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.envs[owner]
+}
+
+func (e *effects) dropEnv(owner string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.envs, owner)
+}
+
+// once runs an effect in the background, unless the same one is under way.
+func (b *Broker) once(key string, effect func()) {
+	e := &b.effects
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.underway[key] {
+		return
+	}
+	e.underway[key] = true
+	b.workers.Go(func() {
+		effect()
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.underway, key)
+	})
+}
+
+// committed follows each record. It runs in the loop, so it only wakes others.
+func (b *Broker) committed(entries []state.Entry, own bool) {
+	topics := []proto.Name{anyChange}
+	for _, entry := range entries {
+		for _, event := range entry.Events {
+			topics = append(append(topics, event.Agent, event.Into), event.Recipients...)
+			if event.Kind == proto.SessionEnded && event.Session.End != proto.EndRenamed {
+				b.effects.dropEnv(string(event.Session.ID))
+			}
+			if event.Session != nil || event.Handover != nil {
+				poke(b.effects.due)
+			}
+			if own && event.Kind == proto.MailSent && proto.Name(event.Message.To) == proto.Operator && len(b.effects.operatorsMail) < notifyQueue {
+				b.effects.operatorsMail <- *event.Message
+			}
+		}
+	}
+	b.listeners.wake(topics...)
+}
+
+// carryOut starts the effects that the state calls for. They are read from the
+// state each time, so a new broker resumes what an old one left.
+func (b *Broker) carryOut() {
+	var unsaved, orphans []proto.Session
+	b.read(func(v state.View) { unsaved, orphans = v.Unsaved(), v.Orphans() })
+	for _, session := range unsaved {
+		b.once("save "+string(session.ID), func() {
+			evidence := b.gather(session, session.Unsaved)
+			if b.ctx.Err() == nil {
+				b.warn("saving an ended session's work", b.change(b.ctx, func(tx *state.Tx) { tx.Saved(session.ID, evidence) }))
+			}
+		})
+	}
+	for _, session := range orphans {
+		b.once("stop "+string(session.ID), func() {
+			launch.Stop(session.Process, b.settings.now().StopGrace.Duration, nil)
+		})
+	}
+}
+
+// warn logs the failure of something that the broker does by itself and will try again.
+func (b *Broker) warn(doing string, err error) {
+	if err != nil && b.ctx.Err() == nil {
+		b.log.Warn(doing+" failed", "error", err)
+	}
+}
+
+// notifyOperator runs the notify command for each message, one after another.
+// The message is its input and never an argument, so it cannot become an option.
+func (b *Broker) notifyOperator() {
+	for {
+		select {
+		case <-b.ctx.Done():
+			return
+		case message := <-b.effects.operatorsMail:
+			notify := b.settings.now().Notify
+			if len(notify) == 0 {
+				continue
+			}
+			ctx, cancel := context.WithTimeout(b.ctx, notifyWithin)
+			command := exec.CommandContext(ctx, notify[0], notify[1:]...)
+			command.Dir, command.WaitDelay = b.home(), time.Second
+			command.Stdin = strings.NewReader(inbox.Frame(proto.Mail{Message: message}) + "\n")
+			command.Env = append(launch.CleanEnv(os.Environ()), "BATON_FROM="+string(message.From), "BATON_MESSAGE="+proto.OneLine(message.Body, 1000))
+			b.warn("the notify command", command.Run())
+			cancel()
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package broker
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
+)
+
+// maxSocketPath is the shorter of the limits of Linux and macOS, less a margin.
+const maxSocketPath = 100
+
+// folder is the project's data folder, locked for one broker.
+type folder struct {
+	project.Tree
+	lock   *flock.Flock
+	locked fs.FileInfo
+	host   proto.Host
+	issuer issuer
+	socket string
+}
+
+// identity is made once for each data folder.
+type identity struct {
+	Host proto.Host `json:"host"`
+	Key  []byte     `json:"key"`
+}
+
+func openFolder(dir string) (*folder, error) {
+	tree, err := project.Locate(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{Tree: tree}
+	if err := errors.Join(os.MkdirAll(f.DataDir(), 0o700), os.Chmod(f.DataDir(), 0o700)); err != nil {
+		return nil, proto.Errorf(proto.CodeFailed, "cannot make Baton's data folder: %v", err).WithHint("Check that you can write to %s.", f.CommonDir)
+	}
+	f.lock = flock.New(f.path("lock"))
+	if locked, err := f.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, proto.Errorf(proto.CodeRefused, "a broker is running for this repository already").WithHint("Stop it first:  baton shutdown")
+	}
+	if f.locked, err = os.Stat(f.path("lock")); err == nil {
+		err = f.identify()
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.close())
+	}
+	return f, nil
+}
+
+func (f *folder) path(name ...string) string {
+	return filepath.Join(append([]string{f.DataDir()}, name...)...)
+}
+
+func (f *folder) close() error { return f.lock.Close() }
+
+// exists is false once the repository has been deleted or moved.
+func (f *folder) exists() bool {
+	now, err := os.Stat(f.path("lock"))
+	return err == nil && os.SameFile(now, f.locked)
+}
+
+func (f *folder) identify() error {
+	var id identity
+	file := f.path("identity.json")
+	content, err := os.ReadFile(file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		machine, _ := os.Hostname() // The random part is enough to tell hosts apart.
+		machine, _, _ = strings.Cut(machine, ".")
+		id = identity{Host: proto.Host(machine + "-" + newID()[:6]), Key: []byte(rand.Text() + rand.Text())}
+		if content, err = json.Marshal(id); err == nil {
+			err = writeFile(file, content, true)
+		}
+	case err == nil && (json.Unmarshal(content, &id) != nil || len(id.Key) == 0):
+		err = proto.Errorf(proto.CodeDamaged, "%s is damaged", file).WithHint("Delete it. Sessions that are running must then join again.")
+	}
+	f.host, f.issuer = id.Host, issuer{key: id.Key}
+	return err
+}
+
+// socketPath lies in the data folder if that is short enough, else in a private one.
+func (f *folder) socketPath() (string, error) {
+	if f.socket = f.path("broker.sock"); len(f.socket) <= maxSocketPath {
+		return f.socket, nil
+	}
+	private := fmt.Sprintf("/tmp/baton-%d", os.Getuid())
+	if err := os.MkdirAll(private, 0o700); err != nil {
+		return "", err
+	}
+	info, err := os.Lstat(private)
+	if err != nil {
+		return "", err
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || !info.IsDir() || info.Mode().Perm() != 0o700 {
+		return "", proto.Errorf(proto.CodeFailed, "%s is not a private folder of yours, so the socket cannot go there", private).
+			WithHint("Remove it, or move the repository to a shorter path.")
+	}
+	sum := sha256.Sum256([]byte(f.DataDir()))
+	f.socket = filepath.Join(private, hex.EncodeToString(sum[:10])+".sock")
+	return f.socket, nil
+}
+
+// publish lets clients find the broker. The address comes last.
+func (f *folder) publish(options Options) error {
+	for _, caller := range []proto.Caller{proto.CallerOperator, proto.CallerHook} {
+		if stored, _ := f.Token(caller); stored != f.issuer.issue(caller) {
+			if err := writeFile(f.TokenFile(caller), []byte(f.issuer.issue(caller)+"\n"), false); err != nil {
+				return err
+			}
+		}
+	}
+	process, err := launch.Identify(os.Getpid())
+	if err != nil {
+		return err
+	}
+	address, err := json.Marshal(project.Address{Socket: f.socket, Process: process, Version: options.Version, Built: options.Built})
+	if err != nil {
+		return err
+	}
+	return writeFile(f.AddressFile(), address, false)
+}
+
+func (f *folder) unpublish() {
+	if f.exists() {
+		os.Remove(f.AddressFile())
+	}
+}
+
+// mended reports that a repair or restore has left sessions to be retired.
+func (f *folder) mended() bool {
+	_, err := os.Stat(f.path("mended"))
+	return err == nil
+}
+
+func (f *folder) markMended(mended bool) error {
+	if mended {
+		return writeFile(f.path("mended"), nil, true)
+	}
+	return os.Remove(f.path("mended"))
+}
+
+// writeFile replaces a file in one step.
+func writeFile(path string, content []byte, durable bool) error {
+	temporary, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temporary.Name())
+	if _, err = temporary.Write(content); err == nil && durable {
+		err = temporary.Sync()
+	}
+	if err := errors.Join(err, temporary.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary.Name(), path)
+}

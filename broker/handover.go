@@ -1,0 +1,142 @@
+package broker
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
+	"github.com/baton/baton/worktree/git"
+)
+
+func (c *call) handover(request proto.HandoverRequest) (proto.HandoverReply, error) {
+	request.Spawn = proto.LauncherName(strings.ToLower(string(request.Spawn)))
+	err := c.precheck(func(v state.View) error {
+		_, err := v.CheckHandover(c.who, request)
+		return err
+	})
+	if err != nil {
+		return proto.HandoverReply{}, err
+	}
+	session := c.session()
+	env := c.effects.heldEnv(string(session.ID))
+	if len(env) == 0 {
+		env = request.Env
+	}
+	d, err := readNote(request.NoteInput, session.Worktree)
+	if err != nil {
+		return proto.HandoverReply{}, err
+	}
+	succession, err := c.succession(session, request, env)
+	if err != nil {
+		return proto.HandoverReply{}, err
+	}
+	if err := c.compare(d, c.ownEvidence()); err != nil {
+		return proto.HandoverReply{}, err
+	}
+	reply, err := decide(c, func(tx *state.Tx) (proto.HandoverReply, error) {
+		return tx.Handover(c.who, request, d.Writing, succession)
+	})
+	if err != nil {
+		return reply, err
+	}
+	reply.Findings, reply.Warnings = d.findings, workWarnings(d.Note.Evidence)
+	if evidence := d.Note.Evidence; evidence != nil {
+		reply.Saved = evidence.Saved
+		if reply.Copy, err = git.CopyNote(evidence.Worktree, string(session.Agent), []byte(d.Note.Text), time.Now(), c.settings.now().ShareHandoffs); err != nil {
+			reply.Warnings = append(reply.Warnings, "The note is in the journal, but no copy was written: "+err.Error())
+		}
+	}
+	if err := c.startRunner(session.Agent, env); err != nil && c.ctx.Err() == nil {
+		reply.State, reply.When, reply.Reason = proto.HandoverParked, proto.WhenLater, err.Error()
+		reply.Continues = fmt.Sprintf("Nobody continues: %v. To resume:  baton spawn %s", err, session.Agent)
+	}
+	return reply, c.ctx.Err()
+}
+
+// succession checks the successor's launcher. A name that is wrong refuses the
+// handover; a launcher that would not work only parks it, so the note is kept.
+func (c *call) succession(session proto.Session, request proto.HandoverRequest, env []string) (state.Succession, error) {
+	var name proto.LauncherName
+	var runner proto.Runner
+	var hasRunner bool
+	c.read(func(v state.View) {
+		name, _ = v.SuccessorLauncher(c.who, request.Spawn)
+		runner, hasRunner = v.RunnerOf(session.Agent)
+	})
+	if name == "" || c.replayed {
+		return state.Succession{}, nil
+	}
+	if err := c.localOnly("start a successor"); err != nil {
+		return state.Succession{}, err
+	}
+	launcher, err := c.settings.now().Launcher(name, runner.Terminal)
+	if err != nil && request.Spawn != "" {
+		return state.Succession{}, err
+	}
+	succession := state.Succession{OwnRunner: launcher.Tmux && runner.Launcher != name}
+	switch {
+	case err != nil:
+	case hasRunner && name == runner.Launcher:
+		// It has just started this very session.
+	case len(env) > 0:
+		err = c.preflight(name, launcher, session.Worktree, env)
+	case !hasRunner || succession.OwnRunner:
+		succession.Obstacle = "the environment that a successor needs is not known"
+	}
+	if err != nil {
+		failure := proto.AsError(err)
+		succession.Obstacle = strings.TrimSuffix(proto.OneLine(fmt.Sprintf("the launcher %s would not work: %s. %s", name, failure.Message, failure.Hint), 1000), ".")
+	}
+	return succession, nil
+}
+
+func (c *call) brief(request proto.AgentRequest) (proto.BriefReply, error) {
+	if request.Agent != "" {
+		// The evidence of a session that has just died is on its way.
+		saved := func(v state.View) bool {
+			last, _ := v.Last(request.Agent)
+			return last.Running || !v.Settling(request.Agent)
+		}
+		if _, err := c.await(waiting{topic: topicOf(request.Agent), limit: settleMargin}, saved); err != nil {
+			return proto.BriefReply{}, err
+		}
+	}
+	brief, err := look(c, func(v state.View) (proto.Brief, error) { return v.Brief(c.who, request.Agent) })
+	if err != nil {
+		return proto.BriefReply{}, err
+	}
+	reply := c.renderBrief(brief)
+	if session := c.session(); session.Live() && session.Agent == brief.Agent && !isRemote(c.caller) {
+		// The text is in the reply too, so a full disk need not fail the call.
+		reply.File, _ = c.writeBrief(reply)
+	}
+	return reply, nil
+}
+
+func (b *Broker) renderBrief(brief proto.Brief) proto.BriefReply {
+	reply := proto.BriefReply{Brief: brief}
+	if brief.Note != nil {
+		reply.NextStep = brief.Note.NextStep
+		if evidence := brief.Note.Evidence; evidence != nil && brief.Worktree != "" {
+			reply.Drift = new(git.Compare(b.ctx, brief.Worktree, *evidence))
+		}
+	}
+	reply.Text = note.Render(reply.Brief, time.Now())
+	return reply
+}
+
+func (b *Broker) writeBrief(brief proto.BriefReply) (string, error) {
+	file := b.folder.path("briefs", string(brief.Agent)+".md")
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return "", err
+	}
+	if err := writeFile(file, []byte(brief.Text), false); err != nil {
+		return "", err
+	}
+	return file, nil
+}

@@ -1,0 +1,190 @@
+package broker
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
+	"github.com/baton/baton/worktree/git"
+)
+
+// draft is a note on its way in.
+type draft struct {
+	state.Writing
+	input    proto.NoteInput
+	document note.Document
+	findings []proto.Finding
+}
+
+// readNote parses a note, and refuses it for what needs no look at the repository.
+func readNote(input proto.NoteInput, root string) (*draft, error) {
+	raw := input.File
+	forms := 0
+	for _, given := range []bool{input.File != nil, input.Text != "", len(input.Parts) > 0} {
+		if given {
+			forms++
+		}
+	}
+	var err error
+	switch {
+	case forms > 1:
+		return nil, proto.Errorf(proto.CodeInvalid, "the note was given in more than one form").WithHint("Give only one of file, text and parts.")
+	case len(input.Next) > proto.MaxLineBytes:
+		return nil, proto.Errorf(proto.CodeLimit, "the next step is over the limit of %d bytes", proto.MaxLineBytes).WithHint("Put the detail in the note.")
+	case input.Text != "":
+		raw = []byte(input.Text)
+	case len(input.Parts) > 0:
+		if raw, err = note.Compose(input.Parts); err != nil {
+			return nil, err
+		}
+	}
+	d := &draft{input: input}
+	if d.document, err = note.Parse(raw); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(note.Refusal(note.Check(d.document, note.Repository{}), false), refuseSecret(input.Next)); err != nil {
+		return nil, err
+	}
+	relative := func(text string) string {
+		if root == "" {
+			return text
+		}
+		return note.Relative(text, root)
+	}
+	d.Note = proto.Note{Text: relative(d.document.Text), NextStep: relative(cmp.Or(strings.TrimSpace(input.Next), d.document.NextStep))}
+	if !bytes.Equal(raw, []byte(d.Note.Text)) {
+		d.Note.Original = raw
+	}
+	for _, item := range d.document.Carried() {
+		item.Text = relative(item.Text)
+		d.Carried = append(d.Carried, item)
+	}
+	return d, nil
+}
+
+// refuseSecret applies the check for credentials to a text that is stored beside a note.
+func refuseSecret(text string) error {
+	document, err := note.Parse([]byte(text))
+	if err != nil {
+		return err
+	}
+	findings := note.Check(document, note.Repository{})
+	return note.Refusal(slices.DeleteFunc(findings, func(f proto.Finding) bool { return f.Rule != "credential" }), false)
+}
+
+// compare checks the note against the repository, and attaches the evidence.
+func (c *call) compare(d *draft, evidence *proto.Evidence) error {
+	var repository note.Repository
+	if evidence != nil {
+		repository = note.Repository{
+			PathExists:   func(path string) bool { _, err := os.Lstat(filepath.Join(evidence.Worktree, path)); return err == nil },
+			CommitExists: func(rev string) bool { return git.CommitExists(c.ctx, evidence.Worktree, rev) },
+			Changed:      slices.Concat(evidence.Staged, evidence.Unstaged, evidence.Untracked, evidence.Conflicted),
+		}
+		// The note's own file is no change that it has to mention.
+		repository.Changed = slices.DeleteFunc(repository.Changed, func(path string) bool {
+			return holds(filepath.Join(evidence.Worktree, path), d.input.File)
+		})
+	}
+	d.Note.Evidence = evidence
+	d.findings = slices.DeleteFunc(note.Check(d.document, repository), func(f proto.Finding) bool {
+		return f.Rule == note.RuleNoNextStep && d.Note.NextStep != ""
+	})
+	return note.Refusal(d.findings, d.input.Strict)
+}
+
+func holds(file string, content []byte) bool {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(content)) {
+		return false
+	}
+	found, err := os.ReadFile(file)
+	return err == nil && bytes.Equal(found, content)
+}
+
+func (c *call) mayWriteNote() error {
+	return c.precheck(func(v state.View) error { return v.Working(c.who) })
+}
+
+func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointReply, error) {
+	if err := c.mayWriteNote(); err != nil {
+		return proto.CheckpointReply{}, err
+	}
+	for _, item := range request.Items {
+		if err := refuseSecret(item.Text + "\n" + item.Why); err != nil {
+			return proto.CheckpointReply{}, err
+		}
+	}
+	var writing *state.Writing
+	var findings []proto.Finding
+	switch {
+	case request.Given() || len(request.Items) == 0 && !request.Evidence && request.Next == "":
+		d, err := readNote(request.NoteInput, c.session().Worktree)
+		if err == nil {
+			err = c.compare(d, c.ownEvidence())
+		}
+		if err != nil {
+			return proto.CheckpointReply{}, err
+		}
+		writing, findings = &d.Writing, d.findings
+	case request.Evidence || request.Next != "":
+		if err := refuseSecret(request.Next); err != nil {
+			return proto.CheckpointReply{}, err
+		}
+		writing = &state.Writing{Note: proto.Note{NextStep: request.Next, Evidence: c.ownEvidence()}}
+	}
+	reply, err := decide(c, func(tx *state.Tx) (proto.CheckpointReply, error) { return tx.Checkpoint(c.who, writing, request.Items) })
+	if reply.Findings = findings; writing != nil && writing.Note.Evidence != nil {
+		reply.Saved, reply.Warnings = writing.Note.Evidence.Saved, writing.Note.Evidence.Warnings
+	}
+	return reply, err
+}
+
+func (c *call) amend(request proto.AmendRequest) (proto.CheckpointReply, error) {
+	d := &draft{Writing: state.Writing{Note: proto.Note{NextStep: strings.TrimSpace(request.Next)}}}
+	err := refuseSecret(request.Next)
+	if request.Given() || d.Note.NextStep == "" {
+		if d, err = readNote(request.NoteInput, c.place().Root); err == nil {
+			err = c.compare(d, nil)
+		}
+	}
+	if err != nil {
+		return proto.CheckpointReply{}, err
+	}
+	reply, err := decide(c, func(tx *state.Tx) (proto.CheckpointReply, error) { return tx.Amend(c.who, request.Agent, d.Writing) })
+	reply.Findings = d.findings
+	return reply, err
+}
+
+func (c *call) leave(input proto.NoteInput) (proto.LeaveReply, error) {
+	if err := c.mayWriteNote(); err != nil {
+		return proto.LeaveReply{}, err
+	}
+	d := &draft{}
+	var err error
+	if input.Given() {
+		if d, err = readNote(input, c.session().Worktree); err != nil {
+			return proto.LeaveReply{}, err
+		}
+	}
+	d.Note.Evidence = c.ownEvidence()
+	if input.Given() {
+		// Finished work has no next step, so strictness about that would be misplaced.
+		d.input.Strict = false
+		if err := c.compare(d, d.Note.Evidence); err != nil {
+			return proto.LeaveReply{}, err
+		}
+		d.findings = slices.DeleteFunc(d.findings, func(f proto.Finding) bool { return f.Rule == note.RuleNoNextStep })
+		if err := note.Refusal(d.findings, input.Strict); err != nil {
+			return proto.LeaveReply{}, err
+		}
+	}
+	reply, err := decide(c, func(tx *state.Tx) (proto.LeaveReply, error) { return tx.Leave(c.who, d.Writing) })
+	reply.Findings, reply.Warnings = d.findings, workWarnings(d.Note.Evidence)
+	return reply, err
+}

@@ -1,0 +1,156 @@
+package broker
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/claims"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
+	"github.com/baton/baton/worktree/git"
+)
+
+// treeOf finds the project's worktree around a path, looking past submodules and
+// other repositories that lie inside it.
+func (b *Broker) treeOf(path string) (project.Tree, bool) {
+	for {
+		tree, err := project.Locate(path)
+		if err != nil || tree.CommonDir == b.folder.CommonDir {
+			return tree, err == nil && tree.Root != ""
+		}
+		top := cmp.Or(tree.Root, tree.GitDir)
+		if path = filepath.Dir(top); path == top {
+			return tree, false
+		}
+	}
+}
+
+// dir is where the caller's relative paths begin.
+func (c *call) dir() string {
+	if c.request.Dir != "" {
+		return c.request.Dir
+	}
+	return cmp.Or(c.session().Worktree, c.folder.Root, c.folder.CommonDir)
+}
+
+// place is the worktree in which the caller stands.
+func (c *call) place() state.Place {
+	tree, ok := c.treeOf(c.dir())
+	if !ok {
+		return state.Place{}
+	}
+	return c.placeOf(tree)
+}
+
+func (c *call) placeOf(tree project.Tree) state.Place {
+	place := state.Place{Root: tree.Root}
+	var own, mayYield bool
+	c.read(func(v state.View) {
+		session, _ := v.Session(c.who)
+		own = session.Live() && session.Agent != "" && v.Writer(tree.Root).Writer == session.Agent
+		mayYield = v.MayYield(tree.Root)
+	})
+	if mayYield && !own {
+		dirty, err := git.Dirty(c.ctx, tree.Root)
+		place.Clean = err == nil && len(dirty) == 0
+	}
+	place.Head = git.Head(tree)
+	return place
+}
+
+// located is a path inside one of the project's worktrees.
+type located struct {
+	tree project.Tree
+	// path is relative to the tree's root, which itself is ".".
+	path string
+}
+
+func (l located) absolute() string { return filepath.Join(l.tree.Root, l.path) }
+
+func (l located) isDir() bool {
+	info, err := os.Lstat(l.absolute())
+	return err == nil && info.IsDir()
+}
+
+// locate reads a path as the caller meant it. With follow, a symlink stands for
+// its target, as long as that is in the project too.
+func (c *call) locate(path string, follow bool) (located, bool) {
+	if !filepath.IsAbs(path) {
+		// Dots must be read against the real folder, as the system reads them.
+		dir, _ := project.Resolve(c.dir())
+		path = filepath.Join(dir, path)
+	}
+	folder, name := filepath.Split(filepath.Clean(path))
+	if follow {
+		folder, name = path, ""
+	}
+	resolved, err := project.Resolve(folder)
+	if err != nil {
+		return located{}, false
+	}
+	tree, ok := c.treeOf(resolved)
+	if !ok {
+		if follow {
+			return c.locate(path, false)
+		}
+		return located{}, false
+	}
+	relative, err := filepath.Rel(tree.Root, filepath.Join(resolved, name))
+	first, _, _ := strings.Cut(relative, "/")
+	return located{tree, relative}, err == nil && first != ".git"
+}
+
+func outside(path string) error {
+	return proto.Errorf(proto.CodeInvalid, "%s is outside the repository's files", proto.OneLine(path, 200)).
+		WithHint("Name a path in one of its worktrees. Relative paths begin at the current directory.")
+}
+
+// zone turns an argument into a stored zone, and returns the file or folder at its start.
+func (c *call) zone(typed proto.Zone) (proto.Zone, located, error) {
+	text := string(typed)
+	if strings.TrimSpace(text) == "" || len(text) > 4*proto.MaxZoneBytes || strings.ContainsRune(text, 0) {
+		_, err := claims.Parse(strings.TrimSpace(text))
+		return "", located{}, cmp.Or(err, outside(text))
+	}
+	start, pattern := c.splitPattern(text)
+	at, ok := c.locate(start, true)
+	if !ok {
+		return "", at, outside(text)
+	}
+	zone := string(claims.Literal(at.path))
+	switch {
+	case strings.HasPrefix(pattern, "::"):
+	case pattern != "" || at.isDir() || strings.HasSuffix(start, "/"):
+		zone += "/"
+	}
+	parsed, err := claims.Parse(zone + pattern)
+	return parsed, at, err
+}
+
+// splitPattern parts a zone into a real path and the glob or symbol after it.
+// Special characters in the name of something that exists are taken as they are.
+func (c *call) splitPattern(text string) (start, pattern string) {
+	exists := func(path string) bool {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(c.dir(), path)
+		}
+		_, err := os.Lstat(path)
+		return err == nil
+	}
+	for rest := text; rest != ""; {
+		segment, after, more := strings.Cut(rest, "/")
+		if (strings.ContainsAny(segment, `*?{}\`) || strings.Contains(segment, "::")) && !exists(start+segment) {
+			if file, _, isSymbol := strings.Cut(segment, "::"); isSymbol && file != "" && !strings.ContainsAny(file, `*?{}\`) {
+				return start + file, rest[len(file):]
+			}
+			return cmp.Or(start, "."), rest
+		}
+		if start, rest = start+segment, after; more {
+			start += "/"
+		}
+	}
+	return start, ""
+}

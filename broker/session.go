@@ -1,0 +1,123 @@
+package broker
+
+import (
+	"strings"
+	"time"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
+)
+
+// settleMargin is allowed, beyond the grace times, for saving a tree.
+const settleMargin = 15 * time.Second
+
+func (c *call) join(request proto.JoinRequest) (proto.JoinReply, error) {
+	kind, place := localSession, state.Place{Elsewhere: true}
+	if isRemote(c.caller) {
+		kind = remoteSession
+		if !strings.EqualFold(string(c.caller), remoteAgent+string(request.Agent)) || request.PID != 0 {
+			return proto.JoinReply{}, proto.Errorf(proto.CodeForbidden, "this token can join only as the agent it was made for, and without a pid").
+				WithHint("The operator makes one for each agent:  baton token NAME")
+		}
+	}
+	var process proto.Process
+	var err error
+	if request.PID != 0 {
+		if process, err = launch.Identify(request.PID); err != nil {
+			return proto.JoinReply{}, err
+		}
+	}
+	if err := c.makeWay(request.Agent); err != nil {
+		return proto.JoinReply{}, err
+	}
+	if !isRemote(c.caller) {
+		place = c.place()
+	}
+	joined, err := decide(c, func(tx *state.Tx) (state.Joined, error) { return tx.Join(c.who, request, place, process) })
+	joined.Session = c.folder.issuer.issue(proto.Caller(kind + string(joined.ID)))
+	return joined.JoinReply, err
+}
+
+// makeWay lets what is ending end, before a new session of an agent is asked
+// for: a death that the next tick would notice, an exit, the saving of a tree.
+func (c *call) makeWay(name proto.Name) error {
+	if gone := c.goneProcesses(); len(gone) > 0 {
+		if err := c.change(c.ctx, func(tx *state.Tx) { tx.Tick(gone) }); err != nil {
+			return err
+		}
+	}
+	_, err := c.awaitSettled(name)
+	return err
+}
+
+func (c *call) awaitSettled(name proto.Name) (bool, error) {
+	rules := c.settings.now().Rules
+	limit := rules.TurnGrace.Duration + rules.StopGrace.Duration + settleMargin
+	return c.await(waiting{topic: topicOf(name), limit: limit}, func(v state.View) bool { return !v.Settling(name) })
+}
+
+func topicOf(typed proto.Name) proto.Name { return proto.Name(strings.ToLower(string(typed))) }
+
+func (c *call) stop(request proto.AgentRequest) (proto.StopReply, error) {
+	reply, err := decide(c, func(tx *state.Tx) (proto.StopReply, error) { return tx.Stop(c.who, request.Agent) })
+	if err != nil || !c.who.Operator {
+		return reply, err
+	}
+	settled, err := c.awaitSettled(reply.Agent)
+	if err == nil && !settled {
+		err = proto.Errorf(proto.CodeTimeout, "%s is retired, but its process has not ended yet", reply.Agent).
+			WithHint("If its baton run is suspended, bring that to the foreground:  fg")
+	}
+	return reply, err
+}
+
+func (c *call) token(request proto.AgentRequest) (proto.TokenReply, error) {
+	if err := c.operatorOnly("make a token"); err != nil {
+		return proto.TokenReply{}, err
+	}
+	name, err := proto.ParseName(string(request.Agent))
+	return proto.TokenReply{Token: c.folder.issuer.issue(proto.Caller(remoteAgent + string(name)))}, err
+}
+
+func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartReply, error) {
+	if c.caller != proto.CallerHook {
+		return proto.ClientStartReply{}, proto.Errorf(proto.CodeForbidden, "only a hook can bind a client").WithHint("Join instead:  baton join NAME")
+	}
+	var predecessor proto.Name
+	c.read(func(v state.View) { predecessor = v.Predecessor(request.Binding) })
+	if predecessor != "" && request.Source == proto.SourceResume {
+		if err := c.makeWay(predecessor); err != nil {
+			return proto.ClientStartReply{}, err
+		}
+	}
+	place := c.place()
+	reply, err := decide(c, func(tx *state.Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, c.presented, place) })
+	if err == nil && reply.Session.Runner == "" {
+		c.effects.holdEnv(string(reply.Session.ID), request.Env)
+	}
+	return reply, err
+}
+
+func (c *call) inbox(request proto.InboxRequest) (reply proto.InboxReply, err error) {
+	c.freshen()
+	if !request.Idle {
+		c.touch()
+	}
+	name, err := query(c.Broker, func(v state.View) (proto.Name, error) { return v.Speaker(c.who) })
+	if err != nil {
+		return reply, err
+	}
+	var refusal error
+	arrived, err := c.await(waiting{topic: name, limit: request.Wait.Duration, idle: request.Idle}, func(v state.View) bool {
+		reply, refusal = v.Inbox(c.who, request)
+		return refusal != nil || len(reply.Messages) > 0
+	})
+	switch {
+	case err != nil:
+		return reply, err
+	case !arrived && request.Wait.Duration > 0:
+		return reply, proto.Errorf(proto.CodeTimeout, "no mail came for %s within %s", name, request.Wait).WithHint("Wait again:  baton inbox --wait 10m")
+	}
+	return reply, refusal
+}

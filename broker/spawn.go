@@ -1,0 +1,147 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
+)
+
+const startWithin = 30 * time.Second
+
+func (c *call) spawn(request proto.SpawnRequest) (proto.SpawnReply, error) {
+	if err := cmp.Or(c.localOnly("spawn"), c.makeWay(request.Agent)); err != nil {
+		return proto.SpawnReply{}, err
+	}
+	if len(request.Env) == 0 {
+		request.Env = os.Environ()
+	}
+	spawning := state.Spawning{SpawnRequest: request}
+	err := c.precheck(func(v state.View) (err error) {
+		spawning.Agent, err = v.CheckSpawn(c.who, request)
+		return err
+	})
+	if err == nil && !c.replayed {
+		err = c.prepare(&spawning)
+	}
+	if err != nil {
+		return proto.SpawnReply{}, err
+	}
+	reply, err := decide(c, func(tx *state.Tx) (proto.SpawnReply, error) { return tx.Spawn(c.who, spawning) })
+	if err != nil || request.Terminal.PID != 0 {
+		return reply, err
+	}
+	if err := c.startRunner(reply.Agent, request.Env); err != nil {
+		return reply, err
+	}
+	return c.awaitStart(reply)
+}
+
+// prepare chooses the launcher and the worktree, and checks both before anything is spent.
+func (c *call) prepare(s *state.Spawning) (err error) {
+	if s.Claims, _, err = c.zones(s.Claims, true); err != nil {
+		return err
+	}
+	var last proto.Session
+	var lastLauncher proto.LauncherName
+	c.read(func(v state.View) { last, _ = v.Last(s.Agent); lastLauncher = v.LastLauncher(s.Agent) })
+	s.Place = c.place()
+	// An agent goes back to where its work is.
+	if tree, ok := c.treeOf(last.Worktree); ok && last.Host == c.folder.host && tree.Root == last.Worktree && last.End != proto.EndLeft {
+		s.Place = c.placeOf(tree)
+	}
+	if s.Terminal.PID == 0 {
+		settings := c.settings.now()
+		s.Launcher = cmp.Or(proto.LauncherName(strings.ToLower(string(s.Launcher))), lastLauncher, settings.DefaultLauncher)
+		if s.Launcher == "" && len(settings.Launchers) == 1 {
+			s.Launcher = slices.Collect(maps.Keys(settings.Launchers))[0]
+		}
+		if s.Launcher == "" {
+			return proto.Errorf(proto.CodeInvalid, "no launcher was named").
+				WithHint("Name one, or set default_launcher:  baton spawn %s --launcher claude", s.Agent)
+		}
+		launcher, err := settings.Launcher(s.Launcher, false)
+		if err != nil {
+			return err
+		}
+		if err := c.preflight(s.Launcher, launcher, cmp.Or(s.Place.Root, c.dir()), s.Env); err != nil {
+			return err
+		}
+	}
+	if s.Worktree {
+		made, err := c.makeWorktree(proto.NewWorktreeRequest{Name: s.Agent, Env: s.Env})
+		if err != nil {
+			return err
+		}
+		tree, _ := c.treeOf(made.Path)
+		s.Place = c.placeOf(tree)
+	}
+	return nil
+}
+
+// preflight checks that a launcher's program is there and, for a built-in one,
+// that the client's hooks will run. Only the baton program knows the clients' settings.
+func (b *Broker) preflight(name proto.LauncherName, launcher config.Launcher, dir string, env []string) error {
+	programs := []string{launcher.Command[0]}
+	if launcher.Tmux {
+		programs = append(programs, "tmux")
+	}
+	for _, program := range programs {
+		if _, err := launch.LookPath(program, dir, env); err != nil {
+			return err
+		}
+	}
+	executable, err := b.executable()
+	if err != nil || len(b.settings.now().Launchers[name].Command) > 0 {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(b.ctx, startWithin)
+	defer cancel()
+	command := exec.CommandContext(ctx, executable, "preflight", string(name), "--json")
+	command.Dir, command.Env, command.WaitDelay = dir, launch.CleanEnv(env), time.Second
+	output, err := command.Output()
+	var response proto.Response
+	if err != nil && json.Unmarshal(output, &response) == nil && response.Error != nil {
+		return response.Error
+	}
+	return err
+}
+
+func (b *Broker) executable() (string, error) {
+	path, err := exec.LookPath(cmp.Or(b.options.Executable, "baton"))
+	if err != nil {
+		return "", proto.Errorf(proto.CodeFailed, "the broker cannot find the baton program that starts sessions: %v", err).
+			WithHint("If it has moved, restart the broker:  baton shutdown")
+	}
+	return path, nil
+}
+
+func (c *call) awaitStart(reply proto.SpawnReply) (proto.SpawnReply, error) {
+	var session proto.Session
+	begun := func() bool {
+		return session.Generation > reply.Generation || session.Generation == reply.Generation && (session.Process.PID != 0 || !session.Running)
+	}
+	_, err := c.await(waiting{topic: reply.Agent, limit: startWithin}, func(v state.View) bool {
+		session, _ = v.Last(reply.Agent)
+		_, alive := v.Runner(reply.Runner)
+		return begun() || !alive
+	})
+	reply.Log = c.folder.OutputFile(reply.Agent)
+	if session.Generation == reply.Generation {
+		reply.PID = session.Process.PID
+	}
+	if err == nil && (!begun() || session.Generation == reply.Generation && reply.PID == 0) {
+		err = proto.Errorf(proto.CodeFailed, "the session of %s did not start", reply.Agent).WithHint("See why:  baton log %s --output", reply.Agent)
+	}
+	return reply, err
+}

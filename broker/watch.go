@@ -1,0 +1,80 @@
+package broker
+
+import (
+	"time"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
+)
+
+const (
+	// calmTick notices a death well within two seconds.
+	calmTick   = time.Second
+	urgentTick = 50 * time.Millisecond
+	// A gap this long between ticks means that the machine slept.
+	sleepGap = 10 * time.Second
+)
+
+// watch lets time pass for the state, and notices the processes that have gone.
+func (b *Broker) watch() {
+	ticked, idleSince := time.Now(), time.Now()
+	for {
+		b.carryOut()
+		interval, busy := calmTick, false
+		b.read(func(v state.View) {
+			if busy = v.Busy(); v.Urgent() {
+				interval = urgentTick
+			}
+		})
+		// The wall clock, unlike the monotonic one, goes on during sleep.
+		before := time.Now().Round(0)
+		select {
+		case <-b.ctx.Done():
+			return
+		case <-b.effects.due:
+		case <-time.After(interval - time.Since(ticked)):
+		}
+		if time.Since(before) > sleepGap {
+			b.wake()
+		}
+		if time.Since(ticked) < interval {
+			continue
+		}
+		ticked = time.Now()
+		if lastCall := time.Unix(0, b.lastCall.Load()); busy {
+			idleSince = ticked
+		} else if lastCall.After(idleSince) {
+			idleSince = lastCall
+		}
+		b.tick(time.Since(idleSince))
+	}
+}
+
+func (b *Broker) tick(idle time.Duration) {
+	b.settings.refresh()
+	switch limit := b.settings.now().IdleExit.Duration; {
+	case !b.folder.exists():
+		b.finish("its data folder is gone")
+		return
+	case b.options.ExitWhenIdle && limit > 0 && idle > limit && b.gate.server.NumClients() <= 1:
+		b.finish("there is nothing to watch")
+	}
+	gone := b.goneProcesses()
+	b.warn("recording the passing of time", b.change(b.ctx, func(tx *state.Tx) {
+		tx.Tick(gone)
+		tx.Settle()
+	}))
+}
+
+func (b *Broker) goneProcesses() map[proto.Process]bool {
+	var watched []proto.Process
+	b.read(func(v state.View) { watched = v.Watched() })
+	gone := map[proto.Process]bool{}
+	for _, process := range watched {
+		if !launch.Alive(process) {
+			gone[process] = true
+		}
+	}
+	return gone
+}
