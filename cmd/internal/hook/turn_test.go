@@ -49,7 +49,7 @@ func TestMuchMailComesInOrderUnderTheCap(t *testing.T) {
 	repo := newProject(t, "")
 	c := started(t, repo, proto.Claude)
 	c.baton("join auth")
-	for i, size := range []int{5_000, 5_000, 60_000, 10} {
+	for i, size := range []int{5_000, 5_000, 60_000, 5_000} {
 		repo.Baton("send", "auth", fmt.Sprint("part ", i, strings.Repeat("é", size/2), " end"))
 	}
 	for _, want := range []string{`(?s)part 0é+ end.*More mail`, `part 1é+ end`, `(?s)part 2é+….*cut short`, `part 3é+ end`} {
