@@ -1,13 +1,18 @@
 package proto
 
+import "fmt"
+
 // TaskID names a task. It is spelled like a Name.
 type TaskID string
 
 // Task returns the id under which the plan of this name files one of its tasks.
 func (n Name) Task(id string) TaskID { return TaskID(string(n) + "-" + id) }
 
-// MaxGoalBytes bounds a task's goal.
-const MaxGoalBytes = 16 << 10
+// The limits on tasks. Past MaxTasks, the oldest finished task is forgotten.
+const (
+	MaxGoalBytes = 16 << 10
+	MaxTasks     = 1_000
+)
 
 // TaskState is where a task stands.
 type TaskState string
@@ -62,6 +67,14 @@ type Proof struct {
 // Passed reports whether the command exited 0 in time.
 func (p Proof) Passed() bool { return p.Status == 0 && !p.TimedOut }
 
+// Verdict says how the command ended.
+func (p Proof) Verdict() string {
+	if p.TimedOut {
+		return "done_when ran out of time"
+	}
+	return fmt.Sprintf("done_when exited %d", p.Status)
+}
+
 // Proven reports whether the latest proof is of the present DoneWhen, and passed.
 func (t Task) Proven() bool {
 	return t.Proof != nil && t.Proof.Passed() && t.Proof.Command == t.DoneWhen
@@ -95,7 +108,8 @@ type TaskRequest struct {
 	ID TaskID `json:"id,omitempty"`
 }
 
-// TasksReply lists tasks in the order in which they were filed.
+// TasksReply lists tasks in the order in which they were filed. Here and in a
+// Status, a list with over 512 KiB of text has only the gist of each.
 type TasksReply struct {
 	Tasks []Task `json:"tasks"`
 }

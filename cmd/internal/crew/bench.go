@@ -100,7 +100,7 @@ func (r *run) land(ctx context.Context, task proto.Task, root string) (failure s
 	}
 	r.say(task.ID, Proving, "on %s", short(head))
 	if proof, err := r.prove(ctx, task, head); err != nil || !proof.Passed() {
-		return verdict(proof) + " on " + short(head), err
+		return proof.Verdict() + " on " + short(head), err
 	}
 	merged, conflicts, err := git.MergeCommit(ctx, root, tip, head, fmt.Sprintf("Merge task %s\n\n%s", task.ID, proto.Printable(task.Goal)))
 	if err != nil || len(conflicts) > 0 {
@@ -108,7 +108,7 @@ func (r *run) land(ctx context.Context, task proto.Task, root string) (failure s
 	}
 	r.say(task.ID, Proving, "on its merge into %s", branch)
 	if proof, err := r.prove(ctx, task, merged); err != nil || !proof.Passed() {
-		return fmt.Sprintf("%s once merged with %s; run `git merge %s` to see it", verdict(proof), branch, branch), err
+		return fmt.Sprintf("%s once merged with %s; run `git merge %s` to see it", proof.Verdict(), branch, branch), err
 	}
 	// Journaled first, so that a run that dies just after the move is known to have made it.
 	if _, err := client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: task.ID, Merged: merged}); err != nil {

@@ -148,11 +148,10 @@ func (r *run) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.reconcile(ctx); err != nil {
+	if r.bench, err = r.openBench(ctx); err != nil {
 		return err
 	}
-	r.bench, err = r.openBench(ctx)
-	return err
+	return r.reconcile(ctx)
 }
 
 // reconcile makes the journal agree with the plan and its branch, either of
@@ -170,6 +169,9 @@ func (r *run) reconcile(ctx context.Context) error {
 		if task.Plan != r.plan.Name {
 			continue
 		}
+		if task, err = r.task(ctx, task.ID); err != nil {
+			return err
+		}
 		merged, err := git.Reaches(ctx, r.Tree.Root, tip, task.Merged)
 		switch {
 		case err != nil:
@@ -178,8 +180,8 @@ func (r *run) reconcile(ctx context.Context) error {
 				r.stopAgent(ctx, proto.Name(task.ID))
 				err = r.close(ctx, task.ID, proto.TaskRefused, "it was taken out of the plan")
 			}
-		case merged && pending(task) && task.Proven():
-			err = r.close(ctx, task.ID, proto.TaskDone, "")
+		case merged && pending(task):
+			err = r.confirm(ctx, task, tip)
 		case !merged && task.State == proto.TaskDone:
 			r.say(task.ID, Warning, "%s no longer has its work, so it is open again", r.plan.Branch())
 			_, err = client.Call(ctx, r.broker, proto.OpTaskMark, proto.MarkTaskRequest{ID: task.ID, State: proto.TaskOpen})
@@ -204,15 +206,22 @@ func (r *run) tip(ctx context.Context) (proto.CommitID, error) {
 }
 
 // tasks returns the plan's tasks as the journal has them, in the plan's order.
-func (r *run) tasks(ctx context.Context) ([]proto.Task, error) {
-	listed, err := client.Call(ctx, r.broker, proto.OpTaskList, proto.TaskRequest{})
-	var tasks []proto.Task
-	for _, planned := range r.plan.Tasks {
-		if i := slices.IndexFunc(listed.Tasks, func(task proto.Task) bool { return task.ID == planned.ID }); i >= 0 {
-			tasks = append(tasks, listed.Tasks[i])
+func (r *run) tasks(ctx context.Context) (tasks []proto.Task, err error) {
+	tasks = make([]proto.Task, len(r.plan.Tasks))
+	for i, planned := range r.plan.Tasks {
+		if tasks[i], err = r.task(ctx, planned.ID); err != nil {
+			return nil, err
 		}
 	}
-	return tasks, err
+	return tasks, nil
+}
+
+func (r *run) task(ctx context.Context, id proto.TaskID) (proto.Task, error) {
+	listed, err := client.Call(ctx, r.broker, proto.OpTaskList, proto.TaskRequest{ID: id})
+	if err != nil {
+		return proto.Task{}, err
+	}
+	return listed.Tasks[0], nil
 }
 
 // dispatch sees each task through as it becomes ready. The first error ends them all.
@@ -285,20 +294,24 @@ func (r *run) proveAll(ctx context.Context) error {
 		if !merged || task.State == proto.TaskDone && task.Proven() && task.Proof.Commit == tip {
 			continue
 		}
-		r.say(task.ID, Proving, "on the final %s", r.plan.Branch())
-		proof, err := r.prove(ctx, task, tip)
-		switch {
-		case err != nil:
-		case proof.Passed():
-			err = r.close(ctx, task.ID, proto.TaskDone, "")
-		default:
-			err = r.close(ctx, task.ID, proto.TaskBlocked, "its work is merged, but "+verdict(proof)+" on the final "+r.plan.Branch())
-		}
-		if err != nil {
+		if err := r.confirm(ctx, task, tip); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// confirm settles a merged task by its proof at the end of the branch.
+func (r *run) confirm(ctx context.Context, task proto.Task, tip proto.CommitID) error {
+	r.say(task.ID, Proving, "on %s as it stands", r.plan.Branch())
+	proof, err := r.prove(ctx, task, tip)
+	switch {
+	case err != nil:
+		return err
+	case proof.Passed():
+		return r.close(ctx, task.ID, proto.TaskDone, "")
+	}
+	return r.close(ctx, task.ID, proto.TaskBlocked, "its work is merged, but "+proof.Verdict()+" on the final "+r.plan.Branch())
 }
 
 func (r *run) stopAgents(ctx context.Context) {

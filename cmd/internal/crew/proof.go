@@ -3,7 +3,6 @@ package crew
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -64,13 +63,6 @@ func cleanHead(ctx context.Context, root string) (head proto.CommitID, unfit str
 	return head, ""
 }
 
-func verdict(proof proto.Proof) string {
-	if proof.TimedOut {
-		return "done_when ran out of time"
-	}
-	return fmt.Sprintf("done_when exited %d", proof.Status)
-}
-
 func short(commit proto.CommitID) string { return string(commit[:min(len(commit), 10)]) }
 
 // Prove runs the done_when of a task that is in no plan, and journals the
@@ -119,7 +111,7 @@ func Prove(ctx context.Context, operator *client.Client, task proto.Task, here s
 	}
 	record := proto.RecordTaskRequest{ID: task.ID, Proof: &proof}
 	if !proof.Passed() {
-		record.Failure = verdict(proof) + " on " + short(head)
+		record.Failure = proof.Verdict() + " on " + short(head)
 	}
 	if _, err := client.Call(ctx, operator, proto.OpTaskRecord, record); err != nil || proof.Passed() {
 		return err

@@ -11,8 +11,8 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-// lookAgain bounds a wait for news, since not every change is a journal record.
-var lookAgain = proto.Duration{Duration: 2 * time.Second}
+// askAgain is the pause after a spawn that was refused for now.
+const askAgain = 500 * time.Millisecond
 
 // work sees one task through, from wherever it stands, and reports whether it
 // is done. An error is one that ends the whole run.
@@ -22,11 +22,10 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		listed, err := client.Call(ctx, r.broker, proto.OpTaskList, proto.TaskRequest{ID: id})
+		task, err := r.task(ctx, id)
 		if err != nil {
 			return false, err
 		}
-		task := listed.Tasks[0]
 		// An end that this run did not see was dealt with by an earlier one, or caused by it.
 		witnessed := spawned || waited
 		switch {
@@ -83,23 +82,26 @@ func (r *run) await(ctx context.Context, name proto.Name) (rest, bool, error) {
 			return rest{}, waited, err
 		}
 		agent := status.Agents[i]
-		if !agent.State.Working() {
-			return rest{known: true, halted: haltOf(agent, status.Handovers)}, waited, nil
+		if !busy(agent) {
+			return rest{known: agent.Generation > 0, halted: haltOf(agent, status.Handovers)}, waited, nil
 		}
-		if agent.Generation != generation {
+		if agent.PID != 0 && agent.End == "" && agent.Generation != generation {
 			generation = agent.Generation
 			r.say(proto.TaskID(name), Working, "generation %d", generation)
 		}
-		request = proto.StatusRequest{After: status.Broker.Seq, Wait: lookAgain}
+		request = proto.StatusRequest{After: status.Broker.Seq, Wait: proto.Duration{Duration: 10 * time.Second}}
 	}
 }
+
+// busy includes an agent whose session is over but whose process is not.
+func busy(agent proto.AgentStatus) bool { return agent.State.Working() || agent.PID != 0 }
 
 func haltOf(agent proto.AgentStatus, handovers []proto.Handover) string {
 	parked := slices.IndexFunc(handovers, func(h proto.Handover) bool { return h.Agent == agent.Name })
 	switch {
 	case agent.Forward != "":
 		return fmt.Sprintf("its agent handed the work to %s", agent.Forward)
-	case agent.End == proto.EndStopped || agent.End == proto.EndUsedUp:
+	case slices.Contains([]proto.EndReason{proto.EndStopped, proto.EndQuit, proto.EndUsedUp, proto.EndRecovered}, agent.End):
 		return "its agent " + agent.End.Words()
 	case parked >= 0:
 		return "its agent is parked: " + handovers[parked].Reason
@@ -116,39 +118,24 @@ func (r *run) spawn(ctx context.Context, task proto.Task, root string) error {
 	if _, err := client.Call(ctx, r.broker, proto.OpTaskTake, proto.TakeTaskRequest{ID: task.ID, Agent: name}); err != nil {
 		return err
 	}
-	var request proto.StatusRequest
-	for said := ""; ; {
-		status, err := client.Call(ctx, r.broker, proto.OpStatus, request)
-		if err != nil {
+	request := proto.SpawnRequest{Agent: name, Launcher: r.Launcher, Goal: r.goal(task), Worktree: true, Claims: task.Zones, Env: r.Env}
+	for first := true; ; first = false {
+		started, err := client.Call(ctx, r.broker, proto.OpSpawn, request)
+		if err == nil {
+			r.say(task.ID, Started, "attempt %d of %d, output in %s", task.Failures+1, r.Attempts, started.Log)
+			return nil
+		}
+		if !slices.Contains([]proto.Code{proto.CodeClaimed, proto.CodeRefused, proto.CodeNotWriter, proto.CodeNameInUse}, proto.AsError(err).Code) {
 			return err
 		}
-		reason := "Baton is paused"
-		if !status.Broker.Paused {
-			started, err := client.Call(ctx, r.broker, proto.OpSpawn, proto.SpawnRequest{
-				Agent: name, Launcher: r.Launcher, Goal: r.goal(task), Worktree: true, Claims: task.Zones, Env: r.Env,
-			})
-			if err == nil {
-				r.say(task.ID, Started, "attempt %d of %d, output in %s", task.Failures+1, r.Attempts, started.Log)
-				return nil
-			}
-			refusal := proto.AsError(err)
-			if refusal.Code == proto.CodeNameInUse {
-				return nil // someone was quicker, and that session is now the one to wait for
-			}
-			if !slices.Contains([]proto.Code{proto.CodeClaimed, proto.CodeLimit, proto.CodeRefused, proto.CodeNotWriter}, refusal.Code) {
-				return err
-			}
-			reason = refusal.Message
-			// The refusal may itself be a record, which must not end the wait.
-			if status, err = client.Call(ctx, r.broker, proto.OpStatus, proto.StatusRequest{}); err != nil {
-				return err
-			}
+		if first {
+			r.say(task.ID, Waiting, "%v", err)
 		}
-		if said == "" {
-			said = reason
-			r.say(task.ID, Waiting, "%s", reason)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(askAgain):
 		}
-		request = proto.StatusRequest{After: status.Broker.Seq, Wait: lookAgain}
 	}
 }
 
@@ -198,10 +185,14 @@ func (r *run) close(ctx context.Context, id proto.TaskID, state proto.TaskState,
 func (r *run) stopAgent(ctx context.Context, name proto.Name) {
 	status, err := client.Call(ctx, r.broker, proto.OpStatus, proto.StatusRequest{})
 	if err == nil {
-		if !slices.ContainsFunc(status.Agents, func(agent proto.AgentStatus) bool { return agent.Name == name && agent.State.Working() }) {
+		if !slices.ContainsFunc(status.Agents, func(agent proto.AgentStatus) bool { return agent.Name == name && busy(agent) }) {
 			return
 		}
 		_, err = client.Call(ctx, r.broker, proto.OpStop, proto.AgentRequest{Agent: name})
+		// One that ended by itself meanwhile needs no stopping.
+		if err == nil || proto.HasCode(err, proto.CodeFailed) {
+			_, _, err = r.await(ctx, name)
+		}
 	}
 	if err != nil {
 		r.say(proto.TaskID(name), Warning, "its agent could not be stopped: %v", err)

@@ -88,4 +88,5 @@ func (s *server) addTools() {
 	s.addWorktree()
 	s.addHandover()
 	s.addBrief()
+	s.addTask()
 }

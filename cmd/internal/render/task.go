@@ -54,11 +54,7 @@ func Task(task proto.Task) string {
 		out.quote(task.DoneWhen)
 	}
 	if proof := task.Proof; proof != nil {
-		if proof.TimedOut {
-			out.addf("On %.10s it ran out of time.", proof.Commit)
-		} else {
-			out.addf("On %.10s it exited %d.", proof.Commit, proof.Status)
-		}
+		out.addf("On %.10s, %s.", proof.Commit, proof.Verdict())
 		out.quote(proof.Output)
 	}
 	return out.String()
