@@ -86,6 +86,8 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpRunnerStarted, runnerReport((*state.Tx).Started))
 	serve(r, proto.OpRunnerExited, runnerReport((*state.Tx).Exited))
 
+	serveTasks(r)
+
 	serve(r, proto.OpStatus, (*call).projectStatus)
 	serve(r, proto.OpLog, (*call).auditLog)
 	serve(r, proto.OpReport, (*call).report)

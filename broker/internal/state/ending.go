@@ -97,6 +97,9 @@ func (tx *Tx) letGo(a *agent) {
 	}
 	tx.dropRunner(a)
 	tx.soften(a, "its session ended")
+	if a.Handover == nil {
+		tx.reopenTasks(a.Name)
+	}
 	tx.releaseTrees(a.Name)
 	for message := range tx.openMail(a.Name) {
 		if message.Kind == proto.KindRequest {

@@ -51,7 +51,7 @@ func (v View) Status(claimsFrom int) proto.Status {
 		Agents: []proto.AgentStatus{}, Handovers: []proto.Handover{},
 		Waiters:   append([]proto.Waiter{}, v.claims.Waiters()...),
 		Worktrees: append([]proto.Worktree{}, v.trees.All()...),
-		Tasks:     append([]proto.Task{}, v.tasks...),
+		Tasks:     v.board(),
 	}
 	for _, a := range v.roster() {
 		status.Agents = append(status.Agents, v.statusOf(a))
@@ -122,7 +122,7 @@ func (v View) Accounts(since time.Time) ([]Account, []proto.Task) {
 		}
 		accounts = append(accounts, account)
 	}
-	return accounts, append([]proto.Task{}, v.tasks...)
+	return accounts, v.board()
 }
 
 func (v View) outcome(a *agent) string {
