@@ -43,6 +43,7 @@ func Sweep(dir string, revive func()) {
 		// With no address left, a runner that was missed starts no new broker.
 		_ = os.Remove(tree.AddressFile())
 		kill(address.Process)
+		_ = os.Remove(address.Socket)
 	}
 }
 

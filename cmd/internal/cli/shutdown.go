@@ -67,12 +67,12 @@ func runShutdown(ctx context.Context, a *app, stopAgents bool) error {
 			words = fmt.Sprintf("Stopped %s.\n", proto.List(result.Agents))
 		}
 	}
-	status, err := connect.Shutdown(ctx, c, tree)
+	process, err := connect.Shutdown(ctx, c, tree)
 	if err != nil {
 		return err
 	}
-	result.Stopped, result.PID = true, status.PID
-	return a.print(result, words+fmt.Sprintf("The broker (pid %d) has stopped.", status.PID))
+	result.Stopped, result.PID = true, process.PID
+	return a.print(result, words+fmt.Sprintf("The broker (pid %d) has stopped.", process.PID))
 }
 
 func stopWorking(ctx context.Context, c *client.Client) ([]proto.Name, error) {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -68,33 +69,46 @@ func Start(ctx context.Context, tree project.Tree) error {
 	return nil
 }
 
-// Shutdown asks the broker at the other end of c to stop, and waits until it is gone.
-func Shutdown(ctx context.Context, c *client.Client, tree project.Tree) (proto.BrokerStatus, error) {
+// Shutdown asks the broker at the other end of c to stop, and waits until it is
+// gone. It returns that broker's process.
+func Shutdown(ctx context.Context, c *client.Client, tree project.Tree) (proto.Process, error) {
 	address, err := tree.Address()
 	if err != nil {
-		return proto.BrokerStatus{}, err
-	}
-	status, err := client.Call(ctx, c, proto.OpShutdown, proto.None{})
-	if err != nil {
-		return status, err
-	}
-	gone := func() bool {
-		if !address.Built.IsZero() {
-			return !launch.Alive(address.Process)
-		}
-		// A program that embeds a broker lives on after closing it.
-		now, err := tree.Address()
-		return err != nil || now.Process != address.Process || !launch.Alive(address.Process)
+		return proto.Process{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	for !gone() {
-		if !pause(ctx, pollEvery) {
-			return status, proto.Errorf(proto.CodeFailed, "the broker (pid %d) was asked to stop and is still running", status.PID).
+	// The broker's end is the answer: its reply may be lost as it closes.
+	refused := make(chan error, 1)
+	go func() {
+		if _, err := client.Call(ctx, c, proto.OpShutdown, proto.None{}); err != nil && !proto.HasCode(err, proto.CodeUnavailable) && ctx.Err() == nil {
+			refused <- err
+		}
+	}()
+	for !closed(tree, address) {
+		select {
+		case err := <-refused:
+			return address.Process, err
+		case <-ctx.Done():
+			return address.Process, proto.Errorf(proto.CodeFailed, "the broker (pid %d) was asked to stop and is still running", address.Process.PID).
 				WithHint("See what it is doing:  tail %s", proto.ShellWord(LogFile(tree)))
+		case <-time.After(pollEvery):
 		}
 	}
-	return status, nil
+	return address.Process, nil
+}
+
+// closed reports whether the broker that published an address has let go of the journal.
+func closed(tree project.Tree, address project.Address) bool {
+	if !launch.Alive(address.Process) {
+		return true
+	}
+	if args, _ := launch.Arguments(address.Process.PID); len(args) == 0 || slices.Contains(args, "serve") {
+		return false
+	}
+	// A program that embeds a broker lives on after closing it.
+	now, err := tree.Address()
+	return err != nil || now.Process != address.Process
 }
 
 func replaceOlder(ctx context.Context, tree project.Tree) error {

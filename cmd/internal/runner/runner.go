@@ -125,11 +125,6 @@ func (r *runner) obey(ctx context.Context) error {
 			if _, err := call(ctx, r.link, needed, proto.OpRunnerExited, r.last); err != nil {
 				return err
 			}
-		case order.Action == proto.ActionStop:
-			// It was stopped before its command began.
-			if _, err := call(ctx, r.link, needed, proto.OpRunnerExited, proto.RunnerReport{Runner: r.ID, Session: order.Session.ID}); err != nil {
-				return err
-			}
 		case order.Action == proto.ActionWait:
 			waiting = order.Reason
 			r.Say(fmt.Sprintf("%s is parked: %s", r.outcome.Agent, order.Reason))
