@@ -52,6 +52,7 @@ type Broker struct {
 	jobs      chan *job
 	listeners listeners
 	effects   effects
+	lookout   *lookout
 
 	awake    atomic.Pointer[time.Time]
 	lastCall atomic.Int64
@@ -96,6 +97,7 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	b.wake()
 	b.lastCall.Store(time.Now().UnixNano())
 	b.effects.init()
+	b.lookout = newLookout(b.home())
 	b.workers.Go(b.runLoop)
 	if err := b.settleIn(ctx, <-foldCase); err != nil {
 		return err
@@ -107,6 +109,7 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	b.workers.Go(b.watch)
 	b.workers.Go(b.notifyOperator)
 	b.workers.Go(b.keepHistory)
+	b.workers.Go(b.scanWorktrees)
 	return b.folder.publish(b.options)
 }
 

@@ -129,6 +129,7 @@ func decide[Reply any](c *call, decision func(*state.Tx) (Reply, error)) (Reply,
 }
 
 func decideWithin[Reply any](ctx context.Context, c *call, decision func(*state.Tx) (Reply, error)) (Reply, error) {
+	c.lookout.noteCall(c.who.Session)
 	var decided, reply Reply
 	j := &job{
 		receipt: c.receipt(),
@@ -185,8 +186,14 @@ func (c *call) freshen() {
 	}
 }
 
-// touch renews the caller's lease. A read does not fail for want of that.
+// touch notes that the caller is at work.
 func (c *call) touch() {
+	c.lookout.noteCall(c.who.Session)
+	c.renewLease()
+}
+
+// renewLease does its best: a read does not fail for want of that.
+func (c *call) renewLease() {
 	var due bool
 	c.read(func(v state.View) { due = v.TouchDue(c.who) })
 	if _, stale := c.ledger.position(); due && stale == nil {
@@ -228,7 +235,7 @@ func (c *call) await(w waiting, holds func(state.View) bool) (held bool, err err
 			}
 			c.lastCall.Store(time.Now().UnixNano())
 			if !w.idle {
-				c.touch()
+				c.renewLease()
 			}
 		case <-timeUp.C:
 			return false, nil

@@ -23,7 +23,10 @@ func (b *Broker) gather(session proto.Session, roots []string) proto.Evidence {
 	if b.mayHaveWritten(session, roots[0]) {
 		gathering.SaveAs = ref
 	}
-	evidence := git.Gather(ctx, roots[0], gathering, time.Now().UTC())
+	scanned := make(chan proto.Evidence, 1)
+	go func() { scanned <- b.impact(ctx, roots[0]) }()
+	evidence, impact := git.Gather(ctx, roots[0], gathering, time.Now().UTC()), <-scanned
+	evidence.Symbols, evidence.Overlaps, evidence.Warnings = impact.Symbols, impact.Overlaps, append(evidence.Warnings, impact.Warnings...)
 	for i, root := range roots[1:] {
 		if other := git.Gather(ctx, root, git.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2)}, evidence.At); other.Saved != nil {
 			evidence.Warnings = append(evidence.Warnings, fmt.Sprintf("Uncommitted work in %s is saved as %s.", root, other.Saved.Ref))

@@ -90,6 +90,7 @@ func (b *Broker) allRoutes() map[string]route {
 
 	serve(r, proto.OpStatus, (*call).projectStatus)
 	serve(r, proto.OpLog, (*call).auditLog)
+	serve(r, proto.OpRadar, (*call).radar)
 	serve(r, proto.OpReport, (*call).report)
 	serve(r, proto.OpBackup, (*call).backup)
 	serve(r, proto.OpVerify, (*call).verify)

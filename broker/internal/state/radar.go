@@ -8,6 +8,17 @@ import (
 	"github.com/baton/baton/proto"
 )
 
+// LiveWriters gives the session that writes in each of this host's worktrees.
+func (v View) LiveWriters() map[string]proto.Session {
+	writers := map[string]proto.Session{}
+	for _, tree := range v.trees.All() {
+		if a := v.agents[tree.Writer]; tree.Host == v.Host && a != nil && a.live() {
+			writers[tree.Path] = a.last()
+		}
+	}
+	return writers
+}
+
 // Sighting is a changed file as the radar found it on disk.
 type Sighting struct {
 	Root, Path string

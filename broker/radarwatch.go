@@ -1,0 +1,95 @@
+package broker
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/baton/baton/broker/internal/radar"
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/proto"
+)
+
+// scanWorktrees runs the radar while the crew is at work.
+func (b *Broker) scanWorktrees() {
+	var ended time.Time
+	var took time.Duration
+	for {
+		// Short steps let a change of the setting take effect soon.
+		select {
+		case <-b.ctx.Done():
+			return
+		case <-time.After(min(cmp.Or(b.scanSchedule().Every, calmTick), calmTick)):
+		}
+		schedule, now := b.scanSchedule(), time.Now()
+		if ended.IsZero() {
+			ended = now
+		}
+		if now.Sub(ended) < schedule.Pause(took) {
+			continue
+		}
+		ended, took = now, 0
+		calledAt := b.writersCalls()
+		if crewAt := b.lookout.lastSignOfLife(calledAt); schedule.Every == 0 || schedule.Idle(crewAt, now) {
+			continue
+		}
+		_, err := b.sweep(func(root string) bool { return schedule.Due(b.lookout.scanner.Last(root), calledAt[root], now) })
+		b.warn("scanning the worktrees", err)
+		ended, took = time.Now(), time.Since(now)
+	}
+}
+
+func (b *Broker) scanSchedule() radar.Schedule {
+	return radar.Schedule{Every: b.settings.now().RadarEvery.Duration}
+}
+
+// noteCall keeps the time of a session's call. The journal's own is too coarse,
+// and also moves while a session only waits.
+func (l *lookout) noteCall(session proto.SessionID) {
+	if session != "" {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.calls[session] = time.Now()
+	}
+}
+
+// writersCalls gives, for each worktree with a live writer, when that writer
+// last called. It forgets the sessions that have ended.
+func (b *Broker) writersCalls() map[string]time.Time {
+	calledAt, l := map[string]time.Time{}, b.lookout
+	b.read(func(v state.View) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		maps.DeleteFunc(l.calls, func(id proto.SessionID, _ time.Time) bool {
+			_, err := v.Session(state.Who{Session: id})
+			return err != nil
+		})
+		for root, session := range v.LiveWriters() {
+			calledAt[root] = later(session.StartedAt, l.calls[session.ID])
+		}
+	})
+	return calledAt
+}
+
+// lastSignOfLife is the newest call of any session, or change in a writer's worktree.
+func (l *lookout) lastSignOfLife(calledAt map[string]time.Time) (at time.Time) {
+	for root, called := range calledAt {
+		at = later(at, called)
+		if tree := l.scanner.Last(root); tree != nil {
+			at = later(at, tree.MovedAt)
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, called := range l.calls {
+		at = later(at, called)
+	}
+	return at
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
