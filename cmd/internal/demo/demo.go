@@ -117,7 +117,7 @@ func (s *Stage) read(ctx context.Context, wait time.Duration) ([]proto.Event, er
 
 func (s *Stage) tell(event proto.Event) {
 	text := note.Relative(event.Narrate(), s.repository)
-	if text == "" || event.Kind == proto.MailAcked {
+	if text == "" || isHousekeeping(event) {
 		return
 	}
 	line := Line{Elapsed: s.elapsed(event.At), Kind: event.Kind, Agent: event.Agent, Text: text}
@@ -125,6 +125,12 @@ func (s *Stage) tell(event proto.Event) {
 	if s.options.Tell != nil {
 		s.options.Tell(line)
 	}
+}
+
+// isHousekeeping is true of what the story is clearer without.
+func isHousekeeping(e proto.Event) bool {
+	return e.Kind == proto.MailAcked || e.Kind == proto.WorktreeReleased || e.Kind == proto.NoteCarried ||
+		e.Kind == proto.ClaimReleased && len(e.Zones) == 0 || e.Kind == proto.NoteSaved && e.Note.Kind == proto.NoteClosing
 }
 
 func (s *Stage) elapsed(at time.Time) proto.Duration {

@@ -89,6 +89,11 @@ func (v *viewer) view(ctx context.Context, status proto.Status) (view, error) {
 	if v.root != "" {
 		next.Project = filepath.Base(v.root)
 	}
+	for i, letter := range next.Letters {
+		if letter.Kind == proto.KindNotice {
+			next.Letters[i].Body = note.Relative(letter.Body, v.root)
+		}
+	}
 	next.Status.Claims = status.Claims[:min(len(status.Claims), mostClaims)]
 	next.Chains, err = v.readChains(ctx, status)
 	return next, err

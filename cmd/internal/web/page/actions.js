@@ -99,6 +99,8 @@ export function write(to, id) {
   form.elements.body.focus();
 }
 
+byId("dialog").addEventListener("close", ({ target }) => target.open || target.replaceChildren());
+
 byId("replying").addEventListener("click", () => write(form.elements.to.value));
 
 form.addEventListener("keydown", (event) => {
