@@ -148,7 +148,9 @@ func TestTheFirstCommitOfARepository(t *testing.T) {
 	c := newCrew(t)
 	c.auth.Baton("claim", "auth/", "--hard")
 	c.ui.Git("checkout", "-q", "--orphan", "fresh")
-	requireRefused(t, commit(c.ui), "auth/")
+	c.ui.Write("auth/new.txt", "new\n")
+	c.ui.Git("add", "auth")
+	requireRefused(t, commit(c.ui), "auth/new.txt")
 	c.ui.Git("rm", "-rqf", "auth")
 	requireAllowed(t, commit(c.ui))
 }

@@ -19,7 +19,7 @@ type caller struct {
 	self   proto.Self
 	// dir is what relative paths start from.
 	dir string
-	// unknown is why the call belongs to no session, if it does not.
+	// unknown is why the call belongs to no live session, if it does not.
 	unknown error
 }
 
@@ -53,6 +53,10 @@ func (s *server) identify(ctx context.Context, origin *proto.Origin) (*caller, e
 	if proto.HasCode(err, proto.CodeUnauthorized) {
 		c.unknown = proto.Errorf(proto.CodeUnauthorized, "you are not one of Baton's agents yet").
 			WithHint("Call the join tool with a name. If your client should have joined by its hooks, its user can see why not:  baton doctor")
+		return c, nil
+	}
+	if proto.HasCode(err, proto.CodeRetired) {
+		c.unknown = err
 		return c, nil
 	}
 	if err != nil {

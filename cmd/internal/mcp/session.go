@@ -43,9 +43,6 @@ func status(ctx context.Context, c *caller, _ proto.None) (string, error) {
 
 func situation(self proto.Self) string {
 	session := self.Session
-	if !session.Live() {
-		return fmt.Sprintf("You were %s, generation %d. That session %s and can change nothing more.", session.Agent, session.Generation, session.End.Words())
-	}
 	lines := []string{fmt.Sprintf("You are %s, generation %d, in %s.", session.Agent, session.Generation, session.Worktree)}
 	if self.MustAccept {
 		lines = append(lines, "A handover waits for you: read it with the brief tool, then accept.")
@@ -83,28 +80,22 @@ func (s *server) join(ctx context.Context, c *caller, args joinArgs) (string, er
 	if s.joined != "" && s.joined != c.origin.Token {
 		return "", misuse("See who you are with the status tool.", "another call has just joined")
 	}
-	if session := c.self.Session; c.unknown == nil && session.Live() {
+	if session := c.self.Session; c.unknown == nil {
 		if strings.EqualFold(string(session.Agent), string(args.Name)) {
 			return situation(c.self), nil
 		}
 		return "", proto.Errorf(proto.CodeRefused, "you are already %s", session.Agent).
 			WithHint("First leave or hand over, with the handover tool.")
 	}
-	// A session that this server made has ended, so the client starts afresh.
-	// One that Baton started for it stays retired: its successor is Baton's to start.
-	origin := *c.origin
-	if s.joined != "" {
-		origin.Token = ""
+	// After a session that this server made, the client starts afresh. Any other
+	// stays retired: its successor is for Baton or a person to start.
+	if s.joined == "" && proto.HasCode(c.unknown, proto.CodeRetired) {
+		return "", c.unknown
 	}
 	if !connect.Remote() {
 		request.PID = os.Getpid()
 	}
-	newcomer, err := connect.Hook(ctx, c.dir, &origin)
-	if err != nil {
-		return "", err
-	}
-	defer newcomer.Close()
-	reply, err := client.Call(ctx, newcomer, proto.OpJoin, request)
+	reply, err := client.Call(ctx, c.Client, proto.OpJoin, request)
 	if err != nil {
 		return "", err
 	}

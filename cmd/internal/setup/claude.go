@@ -12,7 +12,6 @@ import (
 const (
 	claudeLocalSettings = ".claude/settings.local.json"
 	claudePermission    = "mcp__" + serverName
-	ignoreRule          = "ignore rule"
 )
 
 // claude uses the main checkout's local settings and a local-scope server, which
@@ -34,28 +33,15 @@ func (s site) claude(ctx context.Context) adapter {
 		settings, scope = filepath.Join(a.home, "settings.json"), nil
 	}
 	a.hooksFile, a.readsMark = settings, true
-	entries := s.hookEntries(proto.Claude, time.Second)
-	hooks := jsonStep("claude hooks", settings, 0o600,
-		func(root *node) error {
-			if err := setHooks(root, entries); err != nil {
-				return err
-			}
-			return allowTools(root)
-		},
-		func(root *node) error {
-			if rule := toolsRule(root); rule != nil {
-				rule.remove()
-			}
-			return setHooks(root, nil)
-		})
-	server := s.serverEntry()
-	server.Type = "stdio"
-	a.steps = []step{
-		hooks.sharedIf(shared),
-		serverStep(proto.Claude, s.claudeState(), server, scope...).sharedIf(shared),
-	}
+	hooks := hooksStep(proto.Claude, settings, s.hookEntries(proto.Claude, time.Second)).sharedIf(shared)
+	approval := jsonStep("claude tool approval", settings, 0o600, allowTools, disallowTools).sharedIf(shared)
+	approval.optional = true
+	entry := s.serverEntry()
+	entry.Type = "stdio"
+	server := serverStep(proto.Claude, s.claudeState(), entry, scope...).sharedIf(shared)
+	a.steps = []step{hooks, approval, server}
 	if !shared {
-		a.steps = []step{hooks.tidying(), a.steps[1], s.excludeStep("/" + claudeLocalSettings)}
+		a.steps = []step{hooks.tidying(), approval.tidying(), server, s.excludeStep("/" + claudeLocalSettings)}
 	}
 	a.obstacle = func(context.Context) error {
 		return claudeHooksOff(settings, filepath.Join(s.Root, ".claude", "settings.json"), filepath.Join(a.home, "settings.json"))
@@ -101,6 +87,13 @@ func allowTools(root *node) error {
 	return add(rules, "", claudePermission)
 }
 
+func disallowTools(root *node) error {
+	if rule := toolsRule(root); rule != nil {
+		rule.remove()
+	}
+	return nil
+}
+
 // claudeHooksOff reads files in order of precedence.
 func claudeHooksOff(files ...string) error {
 	for _, file := range files {
@@ -133,5 +126,7 @@ func (s site) excludeStep(pattern string) step {
 	take := func(content []byte) ([]byte, error) {
 		return []byte(strings.NewReplacer(lines, "", strings.ReplaceAll(lines, "\n", "\r\n"), "").Replace(string(content))), nil
 	}
-	return fileStep(ignoreRule, filepath.Join(s.CommonDir, "info", "exclude"), 0o644, put, take)
+	rule := fileStep("ignore rule", filepath.Join(s.CommonDir, "info", "exclude"), 0o644, put, take)
+	rule.optional = true
+	return rule
 }

@@ -156,7 +156,7 @@ func (d *Diagnosis) checkClient(ctx context.Context, s site, a adapter) {
 	}
 	installed := true
 	for _, step := range a.steps {
-		if step.what != ignoreRule {
+		if !step.optional {
 			installed = d.check(step.what, step.verify("baton init --client "+name), step.file) && installed
 		}
 	}

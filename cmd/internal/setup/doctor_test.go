@@ -59,6 +59,31 @@ func TestDoctorFindsEachBrokenLinkAndItsFixWorks(t *testing.T) {
 	require.Equal(t, map[string]string{"git": "Install git 2.38 or later."}, broken(t, r))
 }
 
+func TestRepairSaysWhatWasLost(t *testing.T) {
+	t.Parallel()
+	r := batontest.NewRepo(t)
+	r.Baton("init")
+	auth := r.As(r.Join("auth"))
+	require.Contains(t, r.Baton("doctor", "--repair"), "not damaged")
+	auth.Baton("send", "operator", "a message to be damaged")
+	r.Baton("shutdown")
+	damaged := 0
+	for file, content := range files(t, r) {
+		if filepath.Ext(file) == ".blk" && strings.Contains(content, "to be damaged") {
+			r.Write(file, strings.Replace(content, "to be damaged", "to be dxmaged", 1))
+			damaged++
+		}
+	}
+	require.NotZero(t, damaged)
+	require.Contains(t, broken(t, r)["journal"], "baton doctor --repair")
+
+	out := r.Baton("doctor", "--repair")
+	require.Regexp(t, `Repaired the journal: \d+ records? intact`, out)
+	require.Regexp(t, `[1-9]\d* lost|lacks 1 record`, out)
+	require.Empty(t, broken(t, r))
+	require.Equal(t, proto.CodeRetired.ExitCode(), auth.Run("claim", "a.go").Code)
+}
+
 func TestPreflight(t *testing.T) {
 	t.Parallel()
 	r := batontest.NewRepo(t)

@@ -21,7 +21,7 @@ func Preflight(kind proto.ClientKind, dir string, env []string) error {
 	}
 	a := s.adapter(ctx, kind)
 	for _, step := range a.steps {
-		if err := step.verify("baton init --client " + string(kind)); err != nil && step.what != ignoreRule {
+		if err := step.verify("baton init --client " + string(kind)); err != nil && !step.optional {
 			return err
 		}
 	}
