@@ -51,6 +51,8 @@ type Error struct {
 	Hint    string `json:"hint"`
 	// Conflicts are the claims behind a CodeClaimed refusal.
 	Conflicts []Conflict `json:"conflicts,omitempty"`
+	// Later marks a spawn that only a pause or a cap holds back.
+	Later bool `json:"later,omitempty"`
 }
 
 // Errorf makes an Error that has no hint yet.

@@ -42,8 +42,9 @@ func (v View) CheckSpawn(who Who, request proto.SpawnRequest) (proto.Name, error
 		reason = cmp.Or(reason, v.pausedReason(), v.overCap(a))
 	}
 	if reason != "" {
-		return "", proto.Errorf(proto.CodeRefused, "%s is not started: %s", name, reason).
-			WithHint("Try again later, or change that setting. See what is running:  baton status")
+		refusal := proto.Errorf(proto.CodeRefused, "%s is not started: %s", name, reason)
+		refusal.Later = true
+		return "", refusal.WithHint("Try again later, or change that setting. See what is running:  baton status")
 	}
 	return name, nil
 }

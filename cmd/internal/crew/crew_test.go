@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -259,7 +260,7 @@ test -f half; commit`)
 }
 
 func TestTimeLimits(t *testing.T) {
-	s := newSite(t, entry("a", `test -f a && { sleep 300 & echo $! >"$HOME/sleeper"; trap 'exit 0' TERM; wait; }`), "touch a; commit")
+	s := newSite(t, entry("a", `test -f a && { trap 'exit 0' TERM; sleep 300 & echo $! >"$HOME/pid"; mv "$HOME/pid" "$HOME/sleeper"; wait; }`), "echo $$ >a; commit")
 	first, _ := s.background()
 	orphan := s.process("sleeper")
 	require.NoError(t, first.Process.Kill())
@@ -275,6 +276,28 @@ func TestTimeLimits(t *testing.T) {
 	result := s.Run("crew", s.plan, "--time-limit", "1s")
 	assert.Equal(t, 5, result.Code)
 	assert.Contains(t, result.Stderr, "the time limit of 1s is up")
+}
+
+func TestATaskWaitsOnlyForWhatPasses(t *testing.T) {
+	s := newSite(t, entry("a", "test -f a", `zones = ["a"]`), "touch a; commit")
+	bin := filepath.Dir(s.Write(s.mark("bin/claude"), "#!/bin/sh\n"))
+	path := slices.IndexFunc(s.Env, func(variable string) bool { return strings.HasPrefix(variable, "PATH=") })
+	unhooked := s.With("PATH="+bin+":"+strings.TrimPrefix(s.Env[path], "PATH=")).Run("crew", s.plan, "--launcher", "claude")
+	assert.Equal(t, 3, unhooked.Code)
+	assert.Contains(t, unhooked.Stderr, "baton init")
+
+	holder := s.As(s.Join("holder"))
+	holder.Baton("claim", "a", "--hard")
+	s.Baton("pause")
+	log := s.mark("progress")
+	crew := s.Command("sh", "-c", `exec baton crew "$0" >"$1"`, s.plan, log)
+	require.NoError(t, crew.Start())
+	s.Await("the pause to be reported", func() bool { return strings.Contains(s.Read(log), "waiting: plan-a is not started: spawning is paused") })
+	s.Baton("resume")
+	s.Await("the claim to be reported", func() bool { return strings.Contains(s.Read(log), "hard-claimed by holder") })
+	assert.Empty(t, s.sessions())
+	holder.Baton("leave")
+	require.NoError(t, crew.Wait(), s.Read(log))
 }
 
 func TestNothingStartsWhenItShouldNot(t *testing.T) {

@@ -1,6 +1,7 @@
 package crew
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,7 +27,7 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		// An end that this run did not see was dealt with by an earlier one, or caused by it.
+		// A halt that this run did not see is what it was started to get past.
 		witnessed := spawned || waited
 		switch {
 		case !pending(task):
@@ -48,7 +49,9 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 				return true, r.close(ctx, id, proto.TaskDone, "")
 			}
 		}
-		if err == nil && witnessed {
+		// A failure is counted once, however many runs find it.
+		failure = proto.OneLine(failure, lineChars)
+		if err == nil && failure != "" && (witnessed || task.State == proto.TaskClaimed && task.Reason != failure) {
 			r.say(id, Failed, "%s", failure)
 			task, err = client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: id, Failure: failure})
 		}
@@ -58,7 +61,7 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		if task.Failures >= r.Attempts {
 			return false, r.close(ctx, id, proto.TaskBlocked, fmt.Sprintf("after %s, %s", proto.Count(task.Failures, "attempt"), task.Reason))
 		}
-		if err := r.spawn(ctx, task, tree.Path); err != nil {
+		if err := r.spawn(ctx, task, tree.Path, failure); err != nil {
 			return false, err
 		}
 	}
@@ -110,7 +113,7 @@ func haltOf(agent proto.AgentStatus, handovers []proto.Handover) string {
 }
 
 // spawn starts a session on the task, waiting for as long as the broker says "not now".
-func (r *run) spawn(ctx context.Context, task proto.Task, root string) error {
+func (r *run) spawn(ctx context.Context, task proto.Task, root, failure string) error {
 	name := proto.Name(task.ID)
 	if err := r.catchUp(ctx, root); err != nil {
 		return err
@@ -118,17 +121,19 @@ func (r *run) spawn(ctx context.Context, task proto.Task, root string) error {
 	if _, err := client.Call(ctx, r.broker, proto.OpTaskTake, proto.TakeTaskRequest{ID: task.ID, Agent: name}); err != nil {
 		return err
 	}
-	request := proto.SpawnRequest{Agent: name, Launcher: r.Launcher, Goal: r.goal(task), Worktree: true, Claims: task.Zones, Env: r.Env}
-	for first := true; ; first = false {
+	request := proto.SpawnRequest{Agent: name, Launcher: r.Launcher, Goal: r.goal(task, failure), Worktree: true, Claims: task.Zones, Env: r.Env}
+	for said := proto.Code(""); ; {
 		started, err := client.Call(ctx, r.broker, proto.OpSpawn, request)
 		if err == nil {
 			r.say(task.ID, Started, "attempt %d of %d, output in %s", task.Failures+1, r.Attempts, started.Log)
 			return nil
 		}
-		if !slices.Contains([]proto.Code{proto.CodeClaimed, proto.CodeRefused, proto.CodeNotWriter, proto.CodeNameInUse}, proto.AsError(err).Code) {
+		refusal := proto.AsError(err)
+		if !refusal.Later && !slices.Contains([]proto.Code{proto.CodeClaimed, proto.CodeNotWriter, proto.CodeNameInUse}, refusal.Code) {
 			return err
 		}
-		if first {
+		if said != refusal.Code {
+			said = refusal.Code
 			r.say(task.ID, Waiting, "%v", err)
 		}
 		select {
@@ -156,10 +161,10 @@ func (r *run) catchUp(ctx context.Context, root string) error {
 	return git.FastForward(ctx, root, tip)
 }
 
-func (r *run) goal(task proto.Task) string {
+func (r *run) goal(task proto.Task, failure string) string {
 	goal := task.Goal + "\n\n"
-	if task.Failures > 0 {
-		goal += fmt.Sprintf("The last attempt fell short: %s.\n\n", task.Reason)
+	if failure = cmp.Or(failure, task.Reason); failure != "" {
+		goal += fmt.Sprintf("The last attempt fell short: %s.\n\n", failure)
 	}
 	return goal + fmt.Sprintf("This is task %s. Commit your work on this worktree's branch, leave nothing uncommitted, and finish with `baton leave` (or the leave tool). "+
 		"Baton then runs the command below on your commit, and again on its merge into %s; the task is done only if both exit 0. "+
