@@ -144,7 +144,7 @@ func noteRepository(ctx context.Context, noteFile string) note.Repository {
 	}
 	root := evidence.Worktree
 	itself, _ := project.Resolve(noteFile)
-	changed := slices.Concat(evidence.Committed, evidence.Staged, evidence.Unstaged, evidence.Untracked, evidence.Conflicted)
+	changed := slices.Concat(evidence.Staged, evidence.Unstaged, evidence.Untracked, evidence.Conflicted)
 	slices.Sort(changed)
 	return note.Repository{
 		PathExists: func(path string) bool {

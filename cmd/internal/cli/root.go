@@ -68,16 +68,40 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		}
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			running = true
+			for i, arg := range args {
+				args[i] = strings.TrimPrefix(arg, operandMark)
+			}
 			return run(cmd, args)
 		}
 	})
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(markOperands(root, args))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !running {
 		a.json = a.json || asksForJSON(args)
 		err = misuse(cmd, args, err)
 	}
 	return a.report(err)
+}
+
+// operandMark cannot occur in a real argument.
+const operandMark = "\x00"
+
+// markOperands keeps a sentence that begins with a dash, such as a list item in
+// a message, from being read as flags.
+func markOperands(root *cobra.Command, args []string) []string {
+	marked := append([]string{}, args...)
+	cmd, _, _ := root.Find(args)
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		name, _, _ := strings.Cut(args[i], "=")
+		if strings.HasPrefix(name, "-") && strings.ContainsAny(name, " \t\n") {
+			marked[i] = operandMark + args[i]
+		} else if long, ok := strings.CutPrefix(args[i], "--"); ok {
+			if flag := cmd.Flags().Lookup(long); flag != nil && flag.NoOptDefVal == "" {
+				i++ // its value may be anything
+			}
+		}
+	}
+	return marked
 }
 
 func visit(cmd *cobra.Command, do func(*cobra.Command)) {

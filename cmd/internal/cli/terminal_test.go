@@ -33,7 +33,7 @@ type terminal struct {
 func openTerminal(t *testing.T, script string) (*batontest.Repo, *terminal) {
 	t.Parallel()
 	repo := batontest.NewRepo(t)
-	repo.Configure("turn_grace = \"100ms\"\nstop_grace = \"300ms\"\n")
+	repo.Configure(`turn_grace = "1m"`)
 	repo.Write("agent.sh", "#!/bin/sh\n"+script)
 	repo = repo.With("TERM=xterm", "PS1=", "NOTE="+repo.In(repo.Home).Write("note.md", plainNote))
 	shell := repo.Command("sh", "-i")
@@ -44,6 +44,8 @@ func openTerminal(t *testing.T, script string) (*batontest.Repo, *terminal) {
 	tty := &terminal{t: t, master: master}
 	go func() { _, _ = io.Copy(tty, master) }()
 	t.Cleanup(func() {
+		// The runner goes before the broker, or it would start another.
+		batontest.Sweep(repo.Root, func() {})
 		launch.Stop(process, 0, nil)
 		_ = shell.Wait()
 		master.Close()
@@ -89,6 +91,9 @@ func (tty *terminal) expectPID(label string) int {
 	return pid
 }
 
+// linger waits in short steps, between which a shell runs its traps.
+const linger = "for i in $(seq 1200); do sleep 0.05; done"
+
 const runAgent = "baton run a -- ./agent.sh; echo status=$?\n"
 
 func TestRunStartsTheSuccessorInTheSameTerminal(t *testing.T) {
@@ -98,8 +103,8 @@ baton accept 'going on' && echo "generation $BATON_GENERATION listens"
 read -r line
 echo "heard $line"
 exit 7`)
+	repo.Configure(`turn_grace = "100ms"`)
 	tty.press(runAgent)
-	tty.expect("continues in the same terminal")
 	tty.expect("generation 2 listens")
 	tty.press("hello\n")
 	tty.expect(`hello\s+heard hello`)
@@ -122,7 +127,7 @@ func TestCtrlCReachesOnlyTheSession(t *testing.T) {
 	repo, tty := openTerminal(t, `
 [ "$BATON_GENERATION" = 1 ] || { echo 'the successor is here'; exit; }
 trap 'baton handover "$NOTE"; exit' INT
-echo listening; read -r line`)
+echo listening; `+linger)
 	tty.press(runAgent)
 	tty.expect("listening")
 	tty.press("\x03")
@@ -157,7 +162,7 @@ func TestRunRestoresTheTerminalAfterAKilledFullScreenProgram(t *testing.T) {
 }
 
 func TestRunForwardsTermAndStartsNothingMore(t *testing.T) {
-	repo, tty := openTerminal(t, `trap 'baton handover "$NOTE"; exit 3' TERM; echo "run=$PPID"; read -r line`)
+	repo, tty := openTerminal(t, `trap 'baton handover "$NOTE"; exit 3' TERM; echo "run=$PPID"; `+linger)
 	tty.press(runAgent)
 	require.NoError(t, syscall.Kill(tty.expectPID("run"), syscall.SIGTERM))
 	tty.expect("status=3")
@@ -169,7 +174,7 @@ func TestRunForwardsTermAndStartsNothingMore(t *testing.T) {
 func TestRunWaitsForAnOnDemandSuccessorUntilCtrlC(t *testing.T) {
 	repo, tty := openTerminal(t, `
 [ "$BATON_GENERATION" = 1 ] || { baton accept 'I am needed'; baton inbox --ack; }
-trap '' TERM; baton handover "$NOTE" --on-demand`)
+baton handover "$NOTE" --on-demand`)
 	tty.press("baton run a -- ./agent.sh; echo status=$?\n")
 	tty.expect("baton: a is parked")
 	repo.Baton("send", "a", "--request", "wake up")

@@ -1,6 +1,10 @@
 package render
 
-import "github.com/baton/baton/proto"
+import (
+	"slices"
+
+	"github.com/baton/baton/proto"
+)
 
 // NewWorktreeReply says where the worktree is, and how to get there.
 func NewWorktreeReply(reply proto.NewWorktreeReply) string {
@@ -29,11 +33,15 @@ func WorktreesReply(reply proto.WorktreesReply) string {
 }
 
 func worktreeTable(trees []proto.Worktree) string {
+	heading := []string{"WORKTREE", "WRITER"}
+	if slices.ContainsFunc(trees, func(tree proto.Worktree) bool { return tree.Branch != "" }) {
+		heading = append(heading, "BRANCH")
+	}
 	var rows [][]string
 	for _, tree := range trees {
-		rows = append(rows, []string{tree.Path, string(tree.Writer), tree.Branch})
+		rows = append(rows, []string{tree.Path, string(tree.Writer), tree.Branch}[:len(heading)])
 	}
-	return Table([]string{"WORKTREE", "WRITER", "BRANCH"}, rows)
+	return Table(heading, rows)
 }
 
 // PruneReply says what went, and why the rest stayed.

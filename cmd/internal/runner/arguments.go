@@ -42,7 +42,8 @@ func grammarOf(command []string) *grammar {
 		return &grammar{
 			client: kind,
 			switches: "--no-daemon --last --all --json --oss --search --full-auto --trust --yolo --no-alt-screen --ephemeral " +
-				"--skip-git-repo-check --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust --include-non-interactive",
+				"--skip-git-repo-check --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust " +
+				"--include-non-interactive --strict-config --approve-for-me --worktree --ignore-user-config --ignore-rules",
 			valued: "-c --config -C --cd --add-dir -o --output-last-message --output-schema",
 			lists:  "-i --image",
 			once:   "--last --all --include-non-interactive -i --image",
