@@ -1,0 +1,109 @@
+package acceptance_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	module     = "github.com/baton/baton/"
+	moduleRoot = "../../.."
+)
+
+// layers go from the top down. A package belongs to the longest prefix that it has.
+var layers = [][]string{
+	{"cmd/baton"},
+	{"cmd/internal"},
+	{"broker"},
+	{"broker/internal"},
+	{"proto/client", "proto/note"},
+	{"claims/symbols", "worktree/git"},
+	{"claims", "inbox", "worktree"},
+	{"proto/project"},
+	{"proto"},
+}
+
+var (
+	tables = []string{"claims", "inbox", "worktree"}
+	impure = []string{"os", "net", "io/fs", "sync", "syscall", "context", "log", "math/rand", "crypto/rand"}
+)
+
+func under(path, prefix string) bool { return path == prefix || strings.HasPrefix(path, prefix+"/") }
+
+func layerOf(pkg string) int {
+	layer, longest := -1, 0
+	for i, prefixes := range layers {
+		for _, prefix := range prefixes {
+			if under(pkg, prefix) && len(prefix) > longest {
+				layer, longest = i, len(prefix)
+			}
+		}
+	}
+	return layer
+}
+
+// objection says why a package may not import a path, or is empty.
+func objection(pkg, imported string) string {
+	own, internal := strings.CutPrefix(imported, module)
+	first, _, _ := strings.Cut(imported, "/")
+	pure := slices.Contains(tables, pkg) || pkg == "broker/internal/state"
+	switch {
+	case layerOf(pkg) < 0:
+		return "it is in no layer"
+	case pkg == "proto" && strings.Contains(first, "."):
+		return "proto uses the standard library only"
+	case pure && slices.ContainsFunc(impure, func(p string) bool { return under(imported, p) }),
+		pure && internal && own != "proto" && !slices.Contains(tables, own):
+		return "it must stay pure"
+	case internal && layerOf(own) < layerOf(pkg):
+		return "imports point down"
+	case slices.Contains(tables, pkg) && slices.Contains(tables, own):
+		return "no table imports another"
+	}
+	return ""
+}
+
+func TestImportsPointDown(t *testing.T) {
+	files := 0
+	require.NoError(t, filepath.WalkDir(moduleRoot, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != moduleRoot && (entry.Name() == "testdata" || strings.HasPrefix(entry.Name(), ".")) {
+			return filepath.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		require.NoError(t, err)
+		files++
+		pkg, _ := filepath.Rel(moduleRoot, filepath.Dir(path))
+		for _, spec := range file.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value)
+			assert.Empty(t, objection(pkg, imported), "%s imports %s", path, imported)
+		}
+		return nil
+	}))
+	require.Greater(t, files, 100)
+}
+
+func TestAWrongImportIsCaught(t *testing.T) {
+	for pkg, imported := range map[string]string{
+		"proto/client":          module + "broker",
+		"broker":                module + "cmd/internal/cli",
+		"broker/internal/state": module + "worktree/git",
+		"claims":                module + "inbox",
+		"inbox":                 "os/exec",
+		"proto":                 "github.com/google/uuid",
+		"util":                  "fmt",
+	} {
+		assert.NotEmpty(t, objection(pkg, imported), "%s imports %s", pkg, imported)
+	}
+}
