@@ -99,7 +99,7 @@ func TestForwardersFollowTheUser(t *testing.T) {
 	// A moved repository loses the guard, but never the user's own hooks.
 	moved := r.In(r.Root + " moved")
 	require.NoError(t, os.Rename(r.Root, moved.Dir))
-	defer os.Rename(moved.Dir, r.Root)
+	defer func() { require.NoError(t, os.Rename(moved.Dir, r.Root)) }()
 	require.Empty(t, commit(moved).Stderr)
 	require.Equal(t, "changed", moved.Git("log", "-1", "--format=%s"))
 	installWithGuard(t, moved)
