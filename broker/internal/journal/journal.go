@@ -59,11 +59,17 @@ func Open(ctx context.Context, opts Options, fold Fold) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := at.refuseLeavingCluster(); err != nil {
+		return nil, also(err, at.lock.Unlock())
+	}
 	j, err := attach(ctx, at, false)
 	if err != nil {
 		return nil, also(err, at.lock.Unlock())
 	}
 	if err = j.replay(ctx, fold); err == nil {
+		err = at.refuseStartingAfresh(j.head)
+	}
+	if err == nil {
 		err = j.begin()
 	}
 	if err != nil {
