@@ -78,6 +78,9 @@ func (c *call) prepare(s *state.Spawning) (err error) {
 			return err
 		}
 	}
+	if followed, err := c.followWork(s, last); followed || err != nil {
+		return err
+	}
 	if s.Worktree {
 		made, err := c.makeWorktree(proto.NewWorktreeRequest{Name: s.Agent, Env: s.Env})
 		if err != nil {

@@ -50,6 +50,15 @@ func (e Evidence) Dirty() bool {
 	return len(e.Staged)+len(e.Unstaged)+len(e.Untracked)+len(e.Conflicted) > 0
 }
 
+// Parcel names the commit that takes an agent's work to another machine, and its
+// ref on a git remote. The commit is the saved work, or the head of a clean tree.
+func (e Evidence) Parcel(agent Name) (ref string, commit CommitID) {
+	if commit = e.Head; e.Saved != nil {
+		commit = e.Saved.Commit
+	}
+	return "refs/baton/pushed/" + string(agent) + "/" + string(commit), commit
+}
+
 // SavedWork is uncommitted work kept under refs/baton/. The commit's tree holds
 // the working files as raw bytes, untracked ones included.
 type SavedWork struct {

@@ -22,11 +22,11 @@ const savedPrefix = "refs/baton/saved/"
 func newSavedCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "saved",
-		Short: "List, restore and prune the uncommitted work that Baton saved",
+		Short: "List, restore, push and prune the uncommitted work that Baton saved",
 		Example: `  baton saved list
   baton saved prune`,
 	}
-	cmd.AddCommand(newSavedListCommand(a), newSavedRestoreCommand(a), newSavedPruneCommand(a), newSavedDropCommand(a))
+	cmd.AddCommand(newSavedListCommand(a), newSavedRestoreCommand(a), newSavedPushCommand(a), newSavedPruneCommand(a), newSavedDropCommand(a))
 	return cmd
 }
 

@@ -1,0 +1,126 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
+)
+
+const fetchWithin = 5 * time.Minute
+
+// followWork moves a spawn to the work of a handover that has been on another
+// machine, and reports whether it did.
+func (c *call) followWork(s *state.Spawning, last proto.Session) (bool, error) {
+	var left state.Left
+	var pending bool
+	c.read(func(v state.View) { left, pending = v.LeftBy(s.Agent) })
+	if !pending || left.Host == c.folder.host && last.Host == c.folder.host {
+		return false, nil
+	}
+	root := left.Worktree
+	if left.Host != c.folder.host {
+		if err := c.fetchWork(s.Agent, left); err != nil {
+			return false, err
+		}
+		var err error
+		if root, err = c.rebuild(s.Agent, left, s.Env); err != nil {
+			return false, err
+		}
+	}
+	tree, ok := c.treeOf(root)
+	if ok = ok && tree.Root == root; ok {
+		s.Place = c.placeOf(tree)
+	}
+	return ok, nil
+}
+
+// fetchWork brings the commit of a handover here, from any remote that has it.
+func (c *call) fetchWork(name proto.Name, left state.Left) error {
+	ref, commit := left.Parcel(name)
+	withoutIt := fmt.Sprintf("Or go on without those files:  baton join %[1]s (here), or baton drop %[1]s (and give up its claims)", name)
+	if commit == "" || left.Dirty() && left.Saved == nil {
+		return proto.Errorf(proto.CodeRefused, "%s's work is in %s on %s, and no copy of it was saved", name, left.Worktree, left.Host).
+			WithHint("Resume it on that machine.\n%s", withoutIt)
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, fetchWithin)
+	defer cancel()
+	remotes, err := git.Run(ctx, c.home(), "remote")
+	if err != nil {
+		return err
+	}
+	arrived := func() bool { return git.CommitExists(c.ctx, c.home(), string(commit)) }
+	var failures []string
+	for _, remote := range strings.Fields(remotes) {
+		if arrived() {
+			break
+		}
+		if _, err := git.Run(ctx, c.home(), "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, ref); err != nil {
+			failures = append(failures, remote+": "+proto.OneLine(err.Error(), 300))
+		}
+	}
+	if !arrived() {
+		return proto.Errorf(proto.CodeRefused, "%s's work is on %s, and could not be fetched (%s)",
+			name, left.Host, cmp.Or(strings.Join(failures, "; "), "no remote of this repository has it")).
+			WithHint("On that machine:  baton saved push %s\nIf git needs you to log in, fetch it here yourself:  git fetch REMOTE %s\n%s", name, ref, withoutIt)
+	}
+	// The brief names this ref, and it keeps the work from git's pruning.
+	if saved := left.Saved; saved != nil && strings.HasPrefix(saved.Ref, "refs/baton/saved/") && !git.CommitExists(c.ctx, c.home(), saved.Ref) {
+		_, err = git.Run(c.ctx, c.home(), "update-ref", saved.Ref, string(commit), "")
+	}
+	return err
+}
+
+// rebuild returns a worktree that holds the work exactly. One that an earlier
+// generation left here is never changed: the work then gets a name of its own.
+func (c *call) rebuild(agent proto.Name, left state.Left, env []string) (root string, err error) {
+	spare := proto.Name(fmt.Sprintf("%.50s-%d", agent, left.Generation+1))
+	for _, name := range []proto.Name{agent, spare} {
+		made := proto.NewWorktreeReply{Worktree: proto.Worktree{Branch: branchPrefix + string(name)}}
+		if made.Path, err = c.worktreePath(name); err != nil {
+			return "", err
+		}
+		if tip, err := git.Tip(c.ctx, c.home(), made.Branch); err != nil {
+			return "", err
+		} else if tip != "" && tip != left.Head {
+			continue
+		}
+		if err := c.addWorktree(&made, string(left.Head)); err != nil {
+			return "", err
+		}
+		if made.Existed && !c.fitFor(agent, made.Path, left.Evidence) {
+			continue
+		}
+		if left.Saved != nil {
+			if _, err := git.Restore(c.ctx, made.Path, string(left.Saved.Commit), false); err != nil {
+				return "", err
+			}
+		}
+		if made.Existed {
+			return made.Path, nil
+		}
+		return made.Path, c.setUp(made.Path, env)
+	}
+	return "", proto.Errorf(proto.CodeRefused, "%s's work cannot be rebuilt here: the worktrees or branches named %[1]s and %s hold other work", agent, spare).
+		WithHint("Rename or remove one of them:  baton worktree remove %s", spare)
+}
+
+// fitFor reports whether a worktree is free, at the right commit, and either
+// clean or already as the evidence has it.
+func (c *call) fitFor(agent proto.Name, root string, evidence proto.Evidence) bool {
+	var writer proto.Name
+	c.read(func(v state.View) { writer = v.Writer(root).Writer })
+	if tree, ok := c.treeOf(root); !ok || writer != "" && writer != agent || git.Head(tree) != evidence.Head {
+		return false
+	}
+	if dirty, err := git.Dirty(c.ctx, root); err == nil && len(dirty) == 0 {
+		return true
+	}
+	drift := git.Compare(c.ctx, root, evidence)
+	return drift.Unknown == "" && len(drift.Changed) == 0
+}
