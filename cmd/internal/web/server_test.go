@@ -106,7 +106,7 @@ func TestBadRequestsGetTheCauseAndTheRemedy(t *testing.T) {
 	r := batontest.NewRepo(t)
 	session := r.Join("engineer")
 	page := serve(t, r)
-	assert.Contains(t, fetch(t, request(t, page, "send", `{"to": "enginer", "body": "x"}`)).body, "The nearest name is engineer")
+	assert.Contains(t, fetch(t, request(t, page, "send", `{"to": "engineers", "body": "x"}`)).body, "The nearest name is engineer")
 	assert.Contains(t, fetch(t, request(t, page, "send", `{"to":`)).body, `"code":"invalid"`)
 
 	taken := r.Run("web", "--port", page.Port())

@@ -109,6 +109,9 @@ func (v *viewer) readJournal(ctx context.Context, upTo uint64) error {
 			if event.Kind.Within("note") || event.Kind == proto.SessionStarted || event.Kind == proto.SessionEnded {
 				delete(v.chains, event.Agent)
 			}
+			if event.Worktree != nil && event.Worktree.Path == v.root {
+				event.Worktree.Path = "the main checkout"
+			}
 			if text := event.Narrate(); text != "" {
 				v.journal = append(v.journal, entry{At: event.At, Kind: event.Kind, Agent: event.Agent, Text: note.Relative(text, v.root)})
 			}

@@ -89,7 +89,7 @@ export function handovers({ status, chains }) {
         pending && h("li", tag(pending.to ? `${pending.state} to ${pending.to}` : pending.state, "warn"))),
       button("Brief", `Brief for ${agent}`, () => showBrief(agent))),
       next_step && h("p.step", h("span.quiet", "Next step: "), next_step),
-      pending?.reason && h("p.step.quiet", pending.reason));
+      pending?.state === "parked" && pending.reason && h("p.step", h("span.quiet", "Parked: "), pending.reason));
   });
 }
 
