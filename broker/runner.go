@@ -160,6 +160,6 @@ func (c *call) startOrder(order proto.Order, runner proto.Runner) (proto.Order, 
 		return order, nil
 	}
 	launcher, err := c.settings.now().Launcher(runner.Launcher, runner.Terminal)
-	order.Command = launcher.Expand(order.Brief, order.Prompt)
+	order.Command = launcher.Expand(order.Brief, order.Prompt, order.Session.Worktree)
 	return order, err
 }

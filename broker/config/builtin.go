@@ -23,8 +23,8 @@ func (c Config) builtIn(client proto.ClientKind, terminal bool) []string {
 		add(!terminal, "exec")
 		add(terminal, "--no-daemon")
 		add(c.Unattended, "-s", "workspace-write")
-		// The sandbox keeps git's folder read-only, and so refuses every commit.
-		add(c.Unattended && c.gitDir != "", "--add-dir", c.gitDir)
+		// The sandbox refuses a commit unless both of git's folders are named.
+		add(c.Unattended, "--add-dir", commonDirPlaceholder, "--add-dir", gitDirPlaceholder)
 		add(true, promptPlaceholder)
 	case proto.Gemini:
 		add(!terminal, "gemini", "-p", promptPlaceholder)

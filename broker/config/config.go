@@ -33,9 +33,6 @@ type Config struct {
 	Launchers       map[proto.LauncherName]Launcher `toml:"launcher"`
 	Cluster         Cluster                         `toml:"cluster"`
 	Listen          Listen                          `toml:"listen"`
-
-	// gitDir is the common git folder of the project whose settings these are.
-	gitDir string
 }
 
 // Cluster puts the journal on a NATS cluster, to be shared by several machines.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -18,7 +17,6 @@ import (
 // Load reads the settings of the project with this data folder.
 func Load(dataDir string) (Config, error) {
 	config := Default()
-	config.gitDir = filepath.Dir(dataDir)
 	for _, file := range Files(dataDir) {
 		raw, err := os.ReadFile(file)
 		if errors.Is(err, fs.ErrNotExist) {

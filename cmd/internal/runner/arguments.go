@@ -74,8 +74,8 @@ type commandLine struct {
 }
 
 // arguments is the command of one generation of baton run.
-func arguments(command []string, first bool, brief, prompt string) []string {
-	expanded := config.Launcher{Command: command}.Expand(brief, prompt)
+func arguments(command []string, first bool, brief, prompt, worktree string) []string {
+	expanded := config.Launcher{Command: command}.Expand(brief, prompt, worktree)
 	g := grammarOf(command)
 	if g == nil {
 		return expanded

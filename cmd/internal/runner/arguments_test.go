@@ -51,11 +51,11 @@ func TestArguments(t *testing.T) {
 		{"./agent.sh --resume x go", "./agent.sh --resume x go", "./agent.sh --resume x go"},
 		{"sh a.sh {brief} {prompt} x{brief}", "sh a.sh B P x{brief}", "sh a.sh B P x{brief}"},
 	} {
-		assert.Equal(t, words(c.first), arguments(words(c.given), true, "B", "P"), "first generation of %s", c.given)
-		assert.Equal(t, words(c.successor), arguments(words(c.given), false, "B", "P"), "successor of %s", c.given)
+		assert.Equal(t, words(c.first), arguments(words(c.given), true, "B", "P", "."), "first generation of %s", c.given)
+		assert.Equal(t, words(c.successor), arguments(words(c.given), false, "B", "P", "."), "successor of %s", c.given)
 	}
 }
 
 func TestNoPromptIsAddedWhenThereIsNothingToTell(t *testing.T) {
-	assert.Equal(t, []string{"gemini", "-y"}, arguments([]string{"gemini", "-y"}, true, "", ""))
+	assert.Equal(t, []string{"gemini", "-y"}, arguments([]string{"gemini", "-y"}, true, "", "", "."))
 }

@@ -50,7 +50,7 @@ func (r *runner) start(order proto.Order) (*launch.Child, error) {
 			proto.EnvBrief+"="+order.Brief),
 	}
 	if len(order.Command) == 0 {
-		command.Args = arguments(r.Command, first, order.Brief, order.Prompt)
+		command.Args = arguments(r.Command, first, order.Brief, order.Prompt, order.Session.Worktree)
 		// A script that is repeated unchanged may have relative paths among its arguments.
 		if (first || grammarOf(r.Command) == nil) && within(r.Dir, order.Session.Worktree) {
 			command.Dir = r.Dir
