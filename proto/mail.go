@@ -34,6 +34,8 @@ type Message struct {
 	Thread MessageID `json:"thread"`
 	Key    string    `json:"key,omitempty"`
 	SentAt time.Time `json:"sent_at"`
+	// Pressing marks a notice that another agent waits on, which is worth waking a client for.
+	Pressing bool `json:"pressing,omitempty"`
 }
 
 // Mail is a message in an inbox.

@@ -48,7 +48,7 @@ func (tx *Tx) Claim(who Who, id proto.RequestID, request proto.ClaimRequest) (Cl
 	tx.emit(proto.Event{Kind: proto.ClaimQueued, Agent: a.Name, Waiter: &ask})
 	for _, blocker := range oneEach(verdict.Blockers) {
 		if !blocker.Queued {
-			tx.notice(blocker.Claim.Agent, "%s is waiting for %s, which your claim on %s holds. When you are done:  baton release %s",
+			tx.press(blocker.Claim.Agent, "%s is waiting for %s, which your claim on %s holds. When you are done:  baton release %s",
 				a.Name, blocker.Zone, blocker.Claim.Zone, proto.ShellWord(string(blocker.Claim.Zone)))
 		}
 	}

@@ -50,7 +50,7 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 	switch {
 	case heir != "":
 		handover.State, handover.To = proto.HandoverOffered, heir
-		tx.notice(heir, "%[1]s offers you its work, with its claims, worktrees and unread mail.\nRead it:      baton brief %[1]s\nThen accept:  baton accept \"<the situation in one line>\"", a.Name)
+		tx.press(heir, "%[1]s offers you its work, with its claims, worktrees and unread mail.\nRead it:      baton brief %[1]s\nThen accept:  baton accept \"<the situation in one line>\"", a.Name)
 	case request.When == proto.WhenLater:
 		handover.Reason = "it was left for later"
 	case writing.Note.NextStep == "":

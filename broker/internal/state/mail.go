@@ -135,6 +135,15 @@ func (tx *Tx) post(message proto.Message, recipients []proto.Name) proto.Message
 
 // notice tells an agent or the operator something, if there is an inbox with room.
 func (tx *Tx) notice(to proto.Name, format string, args ...any) {
+	tx.postNotice(to, fmt.Sprintf(format, args...), false)
+}
+
+// press sends a notice that another agent waits on.
+func (tx *Tx) press(to proto.Name, format string, args ...any) {
+	tx.postNotice(to, fmt.Sprintf(format, args...), true)
+}
+
+func (tx *Tx) postNotice(to proto.Name, body string, pressing bool) {
 	if to != proto.Operator {
 		a := tx.agents[to]
 		if a == nil || tx.heir(a).Left {
@@ -142,9 +151,8 @@ func (tx *Tx) notice(to proto.Name, format string, args ...any) {
 		}
 		to = tx.heir(a).Name
 	}
-	body := fmt.Sprintf(format, args...)
 	if tx.mail.Room(to, len(body)) == nil {
-		tx.post(proto.Message{From: proto.Baton, To: proto.Address(to), Kind: proto.KindNotice, Body: body}, []proto.Name{to})
+		tx.post(proto.Message{From: proto.Baton, To: proto.Address(to), Kind: proto.KindNotice, Body: body, Pressing: pressing}, []proto.Name{to})
 	}
 }
 

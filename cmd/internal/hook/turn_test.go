@@ -122,6 +122,10 @@ func TestMailWakesAnIdleClaude(t *testing.T) {
 	assert.Equal(t, 2, woken.Code)
 	assert.NotContains(t, woken.Stderr, "good morning", "mail is shown only in its frame")
 	assert.Contains(t, c.with(fields{"prompt": woken.Stderr}).prompt().told(), "good morning")
+
+	c.endTurn()
+	repo.As(repo.Join("api", "--read-only")).Input(shortNote).Baton("handover", "-", "--to", "auth")
+	assert.Equal(t, 2, c.run("baton hook claude --wake", c.payload("Stop", nil)).Code, "an offer is a notice worth waking for")
 }
 
 func TestAWatcherEndsWithItsSessionAndWakesNobody(t *testing.T) {

@@ -138,9 +138,9 @@ func (v *visit) awaitMail(ctx context.Context, wanted func() bool) (woken bool, 
 	}
 }
 
-// worthATurn leaves out notices, such as that idleness has softened a claim:
+// worthATurn leaves out most notices, such as that idleness has softened a claim:
 // they can wait for the next turn, and waking for them would cost money for nothing.
-func worthATurn(mail proto.Mail) bool { return mail.Kind != proto.KindNotice }
+func worthATurn(mail proto.Mail) bool { return mail.Kind != proto.KindNotice || mail.Pressing }
 
 func pause(ctx context.Context, d time.Duration) bool {
 	select {
