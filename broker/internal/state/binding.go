@@ -210,7 +210,8 @@ func (v View) freeName(client proto.ClientKind) proto.Name {
 
 // Predecessor names the agent that a starting client may go on as.
 func (v View) Predecessor(binding proto.Binding) proto.Name {
-	if known := v.inConversation(binding.Client, binding.Conversation); known != nil {
+	// A retired client that calls from the same process would wait for its own exit.
+	if known := v.inConversation(binding.Client, binding.Conversation); known != nil && (!known.Running || known.Binding.Process != binding.Process) {
 		return known.Agent
 	}
 	return ""
