@@ -28,14 +28,21 @@ func keywordRows() []keywordRow {
 			immediate action*, immediate task*, immediate priorit*, immediate step*, pick up, pickup point, picking up,
 			resume point, resume here, resume at, resume from, resume with, continue here, continue from, continue with, your task*, your job,
 			next goal*, next objective*, next phase, next milestone, next slice, next activity, next target*, suggested next, recommended next,
+			next actionable, next command*, next fix*, next focus, next feature*, next stage, next increment, next ticket*, next story,
 			nächste* schritt*, naechste* schritt*, nächste* aufgabe*, nächste* aktion*, erste* schritt*, als nächstes, wie geht es weiter, wie es weitergeht, weiteres vorgehen,
+			zuerst tun, zuerst zu tun, als erstes, so geht es weiter, so geht s weiter, wie geht s weiter, hier weitermachen, hier geht es weiter,
 			prochaine* étape*, prochaine* action*, prochaine* tâche*, étape* suivante*, où reprendre, point de reprise,
+			faire en premier, faire d'abord, faire ensuite, faire maintenant, par où commencer, par quoi commencer, première* action*, prochain* chantier*,
 			próximo* paso*, siguiente* paso*, paso* siguiente*, próxima* acci*, siguiente* acci*, próxima* tarea*, siguiente* tarea*, qué sigue, primer paso,
+			hacer primero, hacer ahora, lo primero, lo siguiente, que sigue, dónde seguir, dónde retomar, dónde continuar, dónde empezar, punto de retom*,
 			próximo* passo*, próxima* etapa*, próxima* ação, próximas ações, próxima* tarefa*, prossim* pass*, volgende stap*,
+			fazer primeiro, fazer agora, onde continuar, onde retomar, prossim* azion*, prossim* attività, da dove ripartire, da dove riprendere,
 			наступн* крок*, наступн* ді*, наступн* завдан*, що далі, подальші кроки, следующ* шаг*, следующ* задач*, что дальше, дальнейшие шаги,
 			наступн* етап*, перші кроки, следующ* этап*, следующ* действ*, первые шаги,
-			下一步, 下步, 接下来, 接下來, 后续步骤, 後續步驟, 下一个任务, 下次继续, 下一阶段, 下一階段, 马上要做, 馬上要做, 立即要做,
+			з чого почати, що робити далі, с чего начать, с чего продолжить, делать дальше, ближайш* шаг*, ближайш* задач*, первым делом,
+			下一步, 下步, 接下来, 接下來, 后续步骤, 後續步驟, 下一个任务, 下次继续, 下一阶段, 下一階段, 马上要做, 馬上要做, 立即要做, 先做什么, 先做什麼, 第一件事, 下一任务, 下一任務,
 			次のステップ, 次のアクション, 次にやる, 次の作業, 次のタスク, 次の一手, 次にすべき, 次回やる, 次やる, ネクスト, 最初にやる, 次のやる,
+			次にする, 次に行う, 次の手順, 次回の作業, 次回のタスク, 次回タスク, 次アクション, 次タスク, まずやる, 먼저 할, 바로 할, 이어서 할,
 			다음 단계, 다음 작업, 다음 할, 다음에 할, 다음 액션, 다음 스텝, bước tiếp theo, langkah selanjutnya, langkah berikutnya, następn* krok*, sonraki adım*`},
 		{meaning: proto.MeaningNotVerified, phrases: `
 			not verified, not yet verified, never verified, unverified, not tested, not yet tested, untested, not checked, unchecked,
@@ -73,11 +80,16 @@ func keywordRows() []keywordRow {
 			follow up*, followup*, action item*, to be done, needs to be done, needs doing, needs to happen, future work, upcoming,
 			not completed, not finished, not yet committed, to finish, to complete, to implement, to fix, still missing, is missing, what's missing,
 			open bug*, open problem*, unresolved, action needed, action* required, waiting on, future enhancement*, future improvement*,
+			not yet started, not fixed, not yet fixed, yet to, to be built, to be implemented, work ahead,
 			offene*, was fehlt, noch offen, ist offen, zu tun, ausstehend*, à faire, reste à, restant*, en attente,
+			noch fehlt, fehlt noch, zu erledigen, unerledigt*, nicht erledigt, restarbeit*, verbleibend*, offen geblieben,
+			qui reste, il reste, qui manque, point* ouvert*, chantier* ouvert*, en suspens, non fait*, pas fait*, pas encore fait*,
 			pendiente*, por hacer, que falta, pendente*, pendência*, a fazer, da fare, in sospeso,
+			que queda, sin hacer, sin terminar, por terminar, tarea* abierta*, tema* abierto*, punto* abierto*, em aberto, cosa manca, cosa resta,
 			залишил*, треба зробити, потрібно зробити, осталось, нужно сделать, не сделано, не доделано, не зроблено, что делать, що робити,
+			оставш*, остаётся, предстоит, незаверш*, не завершен*, открыт* задач*, відкрит* завдан*, 待实现, 待實作, 待开发, 待修, 未做, 没做, 残って, 残件, 積み残, やり残, 未実施,
 			待办, 待辦, 未完成, 待完成, 待处理, 待處理, 待做, 剩余, 剩餘, 遗留, 要做, 还没做, 尚未, 后续, 後續, 残タスク, 残作業, 残課題, 残り, 未完了, 未着手, 未対応, 未実装, やること, 実施すること, 今後,
-			남은, 할 일, 할일, 해야 할, 미완료, 향후, 후속`},
+			남은, 할 일, 할일, 해야 할, 미완료, 향후, 후속, 남아 있, 잔여, 미구현, 미해결, 앞으로`},
 		{meaning: proto.MeaningDecisions, phrases: `
 			decision*, decided, design choice*, choices made, entscheidung*, entschieden, décision*, decisão, decisões,
 			рішення, решения, 决策, 決策, 决定, 決定, 判断, 결정`},
@@ -86,7 +98,8 @@ func keywordRows() []keywordRow {
 		{meaning: proto.MeaningNextStep, loose: true, phrases: `
 			next, resume, resuming, resumption, to continue, continuation, start here, where to start, start with, left off, immediate goal*, immediate objective*,
 			when you return, when you come back, new session, new chat, fresh session, successor,
-			nächste*, weitermachen, wiedereinstieg, fortsetz*, prochain*, reprendre, reprise, próxim*, siguiente*, retomar, continuar, prossim*,
+			nächste*, weitermachen, wiedereinstieg, fortsetz*, weiterarbeit*, pour continuer, la suite, cómo seguir, para seguir, ripartire, riprendere,
+			prochain*, reprendre, reprise, próxim*, siguiente*, retomar, continuar, prossim*,
 			наступн*, продовж*, следующ*, продолж*, 下次, 下一, 下个, 继续, 繼續, 次回, 次の, 次に, 再開, 다음, 재개, 이어서`},
 		{meaning: proto.MeaningOpenWork, bare: true, phrases: `
 			open, left, later, tasks, plan, action plan, roadmap, priority, priorities, recommendation*, missing, gaps, checklist, actions, deferred,
@@ -145,3 +158,9 @@ const fillerWords = `
 
 // productNames contain a keyword by accident.
 const productNames = `next js, next auth, next config, next intl, next dev, next build, next app, state machine, state management, status code*, status bar`
+
+// verdictWords say that an item is finished. They are spelt as fold leaves them.
+const verdictWords = `
+	done fixed shipped merged resolved complete completed closed dropped obsolete superseded implemented
+	erledigt behoben umgesetzt implementiert fait corrige resolu hecho resuelto completado feito fatto
+	зроблено виконано сделано выполнено 完成 已完成 完了 済 対応済み 완료`

@@ -69,7 +69,7 @@ func (p part) closedInTitle() bool {
 }
 
 func isVerdict(word string) bool {
-	return slices.Contains(strings.Fields("done fixed shipped merged resolved complete completed closed dropped obsolete superseded erledigt fait hecho 完成 已完成 完了 완료"), word)
+	return slices.Contains(strings.Fields(verdictWords), word)
 }
 
 var stepSentence = sync.OnceValue(func() *regexp.Regexp {
