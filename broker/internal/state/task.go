@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/baton/baton/proto"
@@ -70,9 +71,10 @@ func (v View) draftTask(request proto.AddTaskRequest) (proto.Task, error) {
 func (v View) nextTaskID() proto.TaskID {
 	var highest uint64
 	for _, task := range v.tasks {
-		var n uint32
-		if _, err := fmt.Sscanf(string(task.ID), "t%d", &n); err == nil {
-			highest = max(highest, uint64(n))
+		if digits, ok := strings.CutPrefix(string(task.ID), "t"); ok {
+			if n, err := strconv.ParseUint(digits, 10, 63); err == nil {
+				highest = max(highest, n)
+			}
 		}
 	}
 	return proto.TaskID(fmt.Sprint("t", highest+1))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -257,6 +259,17 @@ test -f half; commit`)
 
 	outcome, _ := s.crew(0)
 	assert.Zero(t, outcome.Tasks[0].Failures)
+}
+
+func TestProgressOnATerminal(t *testing.T) {
+	s := newSite(t, entry("a", "test -f a"), "touch a; commit")
+	cmd := s.Command("baton", "crew", s.plan)
+	terminal, err := pty.Start(cmd)
+	require.NoError(t, err)
+	defer terminal.Close()
+	screen, _ := io.ReadAll(terminal) // Linux ends it with an error.
+	require.NoError(t, cmd.Wait(), "%s", screen)
+	assert.Regexp(t, `(?s)0/1 done \| a proving.*1/1 done\r\x1b\[K\r\nTASK.*Every proof passes on baton/plan`, string(screen))
 }
 
 func TestTimeLimits(t *testing.T) {

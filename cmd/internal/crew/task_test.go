@@ -79,6 +79,8 @@ func TestATaskFollowsItsAgent(t *testing.T) {
 	ann.Baton("task", "done")
 	assert.Contains(t, ann.Baton("task", "take"), "Task t1 is claimed by ann")
 	ann.Baton("leave")
+	s.As(s.Join("cy", "--read-only")).Baton("task", "take", "t1")
+	s.Baton("stop", "cy")
 	assert.Contains(t, bob.Baton("task", "take"), "Task t1 is claimed by bob")
 	bob.Baton("task", "block", "--why", "no grammar")
 	assert.Contains(t, s.Baton("inbox"), "no grammar")
