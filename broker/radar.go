@@ -134,14 +134,13 @@ func (b *Broker) trespassesIn(ctx context.Context, tree *radar.Tree, picture rad
 }
 
 // impact is the radar's part of the evidence for one worktree. Of the others it
-// scans only those that may have news.
+// scans only those that are due anyway, to keep a handover quick.
 func (b *Broker) impact(ctx context.Context, root string) (part proto.Evidence) {
 	ctx, cancel := context.WithTimeout(ctx, impactWithin)
 	defer cancel()
 	scanner, schedule, calledAt := b.lookout.scanner, b.scanSchedule(), b.writersCalls()
 	picture, err := scanner.Scan(ctx, func(other string) bool {
-		last := scanner.Last(other)
-		return other == root || schedule.Due(last, calledAt[other], time.Now()) || calledAt[other].After(last.At)
+		return other == root || schedule.Due(scanner.Last(other), calledAt[other], time.Now())
 	})
 	own := picture.Tree(root)
 	if own != nil {
