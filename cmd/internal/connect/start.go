@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -46,22 +48,27 @@ func LastingDir(tree project.Tree) string {
 }
 
 // Answers reports whether a broker listens on the project's socket.
-func Answers(tree project.Tree) bool {
+func Answers(tree project.Tree) bool { return knock(tree) == nil }
+
+func knock(tree project.Tree) error {
 	address, err := tree.Address()
 	if err != nil {
-		return false
+		return err
 	}
 	socket, err := net.Dial("unix", address.Socket)
-	if err != nil {
-		return false
+	if err == nil {
+		socket.Close()
 	}
-	socket.Close()
-	return true
+	return err
 }
 
 // Start returns once a broker answers, starting one if need be. If that broker
 // fails, its own error is returned.
 func Start(ctx context.Context, tree project.Tree) error {
+	if errors.Is(knock(tree), syscall.EPERM) {
+		return startFailure{proto.Errorf(proto.CodeUnavailable, "this shell's sandbox does not let it reach the broker").
+			WithHint("Use the baton MCP tools, which do the same from outside the sandbox.")}
+	}
 	err := asOnlyStarter(ctx, tree, func(ctx context.Context) error { return start(ctx, tree) })
 	if err != nil {
 		return startFailure{err}
