@@ -32,11 +32,12 @@ func grammarOf(command []string) *grammar {
 			client: kind,
 			switches: "-p --print -c --continue --fork-session --verbose --bare --ide --chrome --no-chrome --strict-mcp-config " +
 				"--dangerously-skip-permissions --allow-dangerously-skip-permissions --disable-slash-commands " +
-				"--include-partial-messages --include-hook-events --replay-user-messages --no-session-persistence",
+				"--include-partial-messages --include-hook-events --replay-user-messages --no-session-persistence " +
+				"--ax-screen-reader --brief --restricted --safe-mode --forward-subagent-text --exclude-dynamic-system-prompt-sections",
 			valued: "--system-prompt --append-system-prompt --settings --agents --json-schema -n --name -r --resume " +
 				"--system-prompt-file --append-system-prompt-file --debug-file --plugin-dir",
 			lists: "--allowedTools --allowed-tools --disallowedTools --disallowed-tools --tools --add-dir --mcp-config --betas --file",
-			once:  "-c --continue -r --resume --fork-session --session-id --from-pr --teleport",
+			once:  "-c --continue -r --resume --fork-session --session-id --from-pr --teleport -w --worktree",
 		}
 	case proto.Codex:
 		return &grammar{
@@ -46,7 +47,7 @@ func grammarOf(command []string) *grammar {
 				"--include-non-interactive --strict-config --approve-for-me --worktree --ignore-user-config --ignore-rules",
 			valued: "-c --config -C --cd --add-dir -o --output-last-message --output-schema",
 			lists:  "-i --image",
-			once:   "--last --all --include-non-interactive -i --image",
+			once:   "--last --all --include-non-interactive -i --image --worktree",
 		}
 	case proto.Gemini:
 		return &grammar{

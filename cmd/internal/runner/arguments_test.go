@@ -32,6 +32,7 @@ func TestArguments(t *testing.T) {
 		{"claude --new-option high", "claude P --new-option high", "claude P --new-option high"},
 		{"claude -_a_list", "claude -_a_list", "claude P"},
 
+		{"claude --safe-mode go -w x", "claude --safe-mode go -w x", "claude P --safe-mode"},
 		{"codex", "codex --no-daemon P", "codex --no-daemon P"},
 		{"codex --no-daemon go", "codex --no-daemon go", "codex --no-daemon P"},
 		{"codex -c a=b_c -m gpt go", "codex --no-daemon -c a=b_c -m gpt go", "codex --no-daemon -c a=b_c -m gpt P"},
