@@ -305,7 +305,9 @@ func TestATaskWaitsOnlyForWhatPasses(t *testing.T) {
 	log := s.mark("progress")
 	crew := s.Command("sh", "-c", `exec baton crew "$0" >"$1"`, s.plan, log)
 	require.NoError(t, crew.Start())
-	s.Await("the pause to be reported", func() bool { return strings.Contains(s.Read(log), "waiting: plan-a is not started: spawning is paused") })
+	s.Await("the pause to be reported", func() bool {
+		return strings.Contains(s.Read(log), "waiting: plan-a is not started: spawning is paused")
+	})
 	s.Baton("resume")
 	s.Await("the claim to be reported", func() bool { return strings.Contains(s.Read(log), "hard-claimed by holder") })
 	assert.Empty(t, s.sessions())

@@ -132,14 +132,14 @@ func locate(text string, entries []entry) entry {
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
 	found := []map[string]int{{}}
-	var visit func(*unstable.Node)
-	visit = func(node *unstable.Node) {
+	for parser.NextExpression() {
+		node := parser.Expression()
 		keys := node.Key()
 		keys.Next()
 		key, line := strings.ToLower(string(keys.Node().Data)), parser.Shape(keys.Node().Raw).Start.Line
 		if node.Kind != unstable.KeyValue {
 			found = append(found, map[string]int{"": line})
-			return
+			continue
 		}
 		found[len(found)-1][key] = line
 		for items := node.Value().Children(); key == "task" && items.Next(); {
@@ -147,9 +147,6 @@ func locate(text string, entries []entry) entry {
 				found = append(found, map[string]int{"": parser.Shape(items.Node().Raw).Start.Line})
 			}
 		}
-	}
-	for parser.NextExpression() {
-		visit(parser.Expression())
 	}
 	for i := range min(len(entries), len(found)-1) {
 		entries[i].lines = found[i+1]
