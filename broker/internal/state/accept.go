@@ -37,6 +37,10 @@ func (tx *Tx) Accept(who Who, request proto.AcceptRequest) (proto.AcceptReply, e
 		tx.moveHandover(giver, proto.HandoverAccepted, nil)
 	}
 	if giver != a {
+		if tx.carryPrompt(giver); giver.hasGoal() {
+			tx.carryPrompt(a)
+		}
+		tx.passNote(giver, a)
 		tx.emit(proto.Event{Kind: proto.AgentMerged, Agent: giver.Name, Into: a.Name})
 	}
 	session := a.last()
@@ -135,5 +139,6 @@ func (tx *Tx) become(a *agent, name proto.Name, role proto.Role) (*agent, error)
 	}
 	session.Restatement = ""
 	tx.begin(target, session)
+	tx.passNote(a, target)
 	return target, nil
 }

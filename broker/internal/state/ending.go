@@ -23,7 +23,8 @@ func (tx *Tx) retire(a *agent, reason proto.EndReason, change func(*proto.Sessio
 // end closes a session that did not hand over or leave.
 func (tx *Tx) end(a *agent, reason proto.EndReason, change func(*proto.Session)) {
 	unaccepted := a.mustAccept()
-	traceless := a.Unnamed && !a.Used
+	// A stopped client stays on record, or its next hook would start it afresh.
+	traceless := a.Unnamed && !a.Used && reason != proto.EndStopped
 	unsaved := tx.toSave(a)
 	tx.retire(a, reason, func(session *proto.Session) {
 		if !traceless && !unaccepted {
@@ -85,6 +86,8 @@ func (tx *Tx) recover(a *agent) {
 		return
 	case spawned && session.End == proto.EndExited:
 		tx.notice(proto.Operator, "%s exited without handing over or leaving, and is not restarted.%s", a.Name, outputOf(session))
+	case session.Runner != "" && a.Launcher != "" && session.End == proto.EndDied:
+		tx.notice(proto.Operator, "%s has ended, and is not restarted: %s.\nTo resume:  %s", a.Name, environmentLost, a.reopenCommand())
 	}
 	tx.letGo(a)
 }

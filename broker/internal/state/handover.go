@@ -47,6 +47,9 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 	})
 	handover := proto.Handover{Agent: a.Name, State: proto.HandoverParked, From: a.last().Generation, When: proto.WhenLater}
 	spent := tx.spent(a)
+	if request.When != proto.WhenOnDemand {
+		spent = cmp.Or(spent, tx.treeTaken(a))
+	}
 	switch {
 	case heir != "":
 		handover.State, handover.To = proto.HandoverOffered, heir

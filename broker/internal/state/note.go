@@ -74,6 +74,26 @@ func (v View) inherit(a *agent, kind proto.NoteKind) proto.Note {
 	return note
 }
 
+// passNote gives an agent that takes over another's work that one's note as a
+// checkpoint, so that a crash does not lose it. It never displaces a note of its own.
+func (tx *Tx) passNote(from, to *agent) {
+	written := func(note proto.Note) bool { return note.Text != "" || note.NextStep != "" }
+	if note := tx.inherit(from, ""); written(note) && !written(tx.inherit(to, "")) && to.Handover == nil {
+		tx.store(to, proto.NoteCheckpoint, Writing{Note: note})
+	}
+}
+
+func (a *agent) hasGoal() bool {
+	return slices.ContainsFunc(a.Carried, func(c proto.Carried) bool { return c.Meaning == proto.MeaningGoal && c.WithdrawnBy == "" })
+}
+
+// carryPrompt turns a first prompt that stands in for the goal into a carried one.
+func (tx *Tx) carryPrompt(a *agent) {
+	if a.FirstPrompt != "" && !a.hasGoal() {
+		tx.carry(a, a.Name, []proto.Carried{{Meaning: proto.MeaningGoal, Text: a.FirstPrompt}}, false)
+	}
+}
+
 // revise fills in a writing that gives only a next step or evidence.
 func (v View) revise(a *agent, writing Writing) Writing {
 	if writing.Note.Text == "" {
@@ -178,6 +198,10 @@ func (v View) Brief(who Who, name proto.Name) (proto.Brief, error) {
 	}
 	if !a.live() {
 		brief.Generation++
+	}
+	// A successor may have joined from another folder than the one that was kept for it.
+	if note := brief.Note; a.mustAccept() && note != nil && note.Evidence != nil && v.Writer(note.Evidence.Worktree).Writer == a.Name {
+		brief.Worktree = note.Evidence.Worktree
 	}
 	held := v.claims.Of(a.Name)
 	brief.Claims = held[:min(len(held), proto.MaxZonesPerAsk)]

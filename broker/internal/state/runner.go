@@ -58,7 +58,7 @@ func (tx *Tx) advance(a *agent) {
 	switch {
 	case a.Runner.Wanted:
 		if a.Runner.Process.PID != 0 {
-			tx.start(a, a.Runner.Worktree, a.Runner.Head)
+			tx.start(a, a.Runner.Worktree, a.Runner.Head, a.Runner.ReadOnly)
 		}
 		return
 	case h == nil || h.When == proto.WhenLater:
@@ -89,14 +89,14 @@ func (tx *Tx) advance(a *agent) {
 		head = note.Evidence.Head
 	}
 	tx.emit(proto.Event{Kind: proto.AgentCounted, Agent: a.Name})
-	if !a.Runner.ReadOnly {
+	if !last.ReadOnly {
 		tx.takeTree(a.Name, last.Worktree)
 	}
-	tx.start(a, last.Worktree, head)
+	tx.start(a, last.Worktree, head, last.ReadOnly)
 }
 
 func (v View) treeTaken(a *agent) string {
-	if err := v.mayWrite(a.Name, Place{Root: a.last().Worktree}); err != nil && !a.Runner.ReadOnly {
+	if err := v.mayWrite(a.Name, Place{Root: a.last().Worktree}); err != nil && !a.last().ReadOnly {
 		return err.Error()
 	}
 	return ""
@@ -115,13 +115,13 @@ func (v View) needed(a *agent) bool {
 	})
 }
 
-func (tx *Tx) start(a *agent, root string, head proto.CommitID) {
+func (tx *Tx) start(a *agent, root string, head proto.CommitID, readOnly bool) {
 	runner := *a.Runner
 	if runner.Wanted {
 		runner.Wanted = false
 		tx.setRunner(runner)
 	}
-	tx.begin(a, proto.Session{Runner: runner.ID, Running: true, ReadOnly: runner.ReadOnly, Worktree: root, Head: head})
+	tx.begin(a, proto.Session{Runner: runner.ID, Running: true, ReadOnly: readOnly, Worktree: root, Head: head})
 }
 
 // failStart follows a successor that ended before accepting.

@@ -72,6 +72,11 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 	profile := tx.open(name, role).Agent
 	profile.Launcher, profile.FirstPrompt = spawning.Launcher, cmp.Or(spawning.Goal, profile.FirstPrompt)
 	a := tx.saveAgent(profile)
+	if spawning.Goal != "" && a.hasGoal() {
+		// A brief shows the first prompt only where no goal is carried.
+		asker, _ := tx.Speaker(who) // CheckSpawn has asked that.
+		tx.carry(a, asker, []proto.Carried{{Meaning: proto.MeaningGoal, Text: spawning.Goal}}, true)
+	}
 	if !who.Operator {
 		tx.emit(proto.Event{Kind: proto.AgentCounted, Agent: name})
 	}
