@@ -190,8 +190,10 @@ func (tx *Tx) EndWait(who Who, id proto.RequestID, request proto.ClaimRequest) (
 	if err != nil {
 		return proto.ClaimReply{}, err
 	}
-	if reply := tx.holding(ask, verdict.Overlaps); len(reply.Claims) == len(ask.Zones) && !tx.Waiting(id) {
-		return reply, nil
+	if len(tx.holding(ask, nil).Claims) == len(ask.Zones) && !tx.Waiting(id) {
+		// The queue keeps a request's zones and mode, but not --harden-on-edit.
+		tx.grant(ask, nil, request)
+		return tx.holding(ask, verdict.Overlaps), nil
 	}
 	tx.dequeue(func(w proto.Waiter) bool { return w.ID == id }, "the time is up")
 	failure := proto.Errorf(proto.CodeTimeout, "the wait ended without the claim").WithHint("Ask for it again.")

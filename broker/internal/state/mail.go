@@ -51,13 +51,25 @@ func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) 
 		}
 		if a := tx.agents[name]; a != nil && !a.present() {
 			reply.Warnings = append(reply.Warnings, fmt.Sprintf("%s has no session now; the message waits for its next one.", name))
+		} else if a != nil && a.handoverIs(proto.HandoverParked) && a.Handover.When == proto.WhenLater {
+			reply.Warnings = append(reply.Warnings, fmt.Sprintf("%s is parked; the message waits until a person resumes it.", name))
 		}
 	}
 	reply.ID = tx.post(message, recipients)
-	if _, open := tx.mail.Delivery(from, message.ReplyTo); open && !who.Subagent {
+	if _, open := tx.mail.Delivery(from, message.ReplyTo); open && !who.Subagent && !tx.bypassesAsker(message.ReplyTo, recipients) {
 		tx.markMail(proto.MailAcked, from, []proto.MessageID{message.ReplyTo})
 	}
 	return reply, nil
+}
+
+// bypassesAsker reports whether a reply to a request leaves out the one who waits for it.
+func (v View) bypassesAsker(id proto.MessageID, recipients []proto.Name) bool {
+	request, _ := v.mail.Find(id)
+	asker := request.From
+	if a := v.agents[asker]; a != nil {
+		asker = v.heir(a).Name
+	}
+	return request.Kind == proto.KindRequest && !slices.Contains(recipients, asker)
 }
 
 func checkSend(request proto.SendRequest) error {
