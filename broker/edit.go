@@ -66,7 +66,9 @@ func (c *call) enforce(request proto.EditRequest, at moment, judge func(*state.T
 			return reply, err
 		}
 	}
-	reply, refusal := query(c.Broker, func(v state.View) (proto.EditReply, error) { return v.Check(c.who, edit) })
+	// A caller with no session is asked about claims only, as the operator is.
+	asker := state.Who{Operator: c.who.Session == "", Session: c.who.Session}
+	reply, refusal := query(c.Broker, func(v state.View) (proto.EditReply, error) { return v.Check(asker, edit) })
 	if refusal != nil && c.who.Operator {
 		reply.Warnings, refusal = []string{refusal.Error()}, nil
 	}
@@ -101,6 +103,10 @@ func (c *call) examine(request proto.EditRequest, at moment) (state.Edit, error)
 				return edit, outside(change.Path)
 			}
 			continue
+		}
+		if _, err := os.Lstat(file.absolute()); at == asking && err != nil && strings.Contains(file.path, "*") {
+			return edit, proto.Errorf(proto.CodeInvalid, "%s is a glob, and only files and directories can be checked", proto.OneLine(change.Path, 200)).
+				WithHint("Name the files, or the directory that holds them.")
 		}
 		enter(file.tree)
 		touch.Path, touch.Resolution = file.path, change.Resolution && at == committing

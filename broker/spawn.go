@@ -131,20 +131,21 @@ func (b *Broker) executable() (string, error) {
 
 func (c *call) awaitStart(reply proto.SpawnReply) (proto.SpawnReply, error) {
 	var session proto.Session
-	begun := func() bool {
-		return session.Generation > reply.Generation || session.Generation == reply.Generation && (session.Process.PID != 0 || !session.Running)
-	}
 	_, err := c.await(waiting{topic: reply.Agent, limit: startWithin}, func(v state.View) bool {
-		session, _ = v.Last(reply.Agent)
+		// A session that failed at once may have a successor by now.
+		if chain, _ := v.History(c.who, proto.HistoryRequest{Agent: reply.Agent, After: reply.Generation - 1}); len(chain.Generations) > 0 {
+			session = chain.Generations[0].Session
+		}
 		_, alive := v.Runner(reply.Runner)
-		return begun() || !alive
+		return !alive || session.ID != "" && (session.Process.PID != 0 || !session.Running)
 	})
-	reply.Log = c.folder.OutputFile(reply.Agent)
-	if session.Generation == reply.Generation {
-		reply.PID = session.Process.PID
+	reply.Log, reply.PID = c.folder.OutputFile(reply.Agent), session.Process.PID
+	switch {
+	case err != nil || reply.PID != 0:
+		return reply, err
+	case session.End == proto.EndCrashed && session.Exit != nil:
+		return reply, proto.Errorf(proto.CodeFailed, "the session of %s did not start: %s", reply.Agent, proto.OneLine(session.Exit.Output, 500)).
+			WithHint("It is retried a few times, then parked. Mend the launcher, then:  baton spawn %s", reply.Agent)
 	}
-	if err == nil && (!begun() || session.Generation == reply.Generation && reply.PID == 0) {
-		err = proto.Errorf(proto.CodeFailed, "the session of %s did not start", reply.Agent).WithHint("See why:  baton log %s --output", reply.Agent)
-	}
-	return reply, err
+	return reply, proto.Errorf(proto.CodeFailed, "the session of %s did not start", reply.Agent).WithHint("See why:  baton log %s --output", reply.Agent)
 }

@@ -34,6 +34,9 @@ type Touch struct {
 func (t Touch) directory() bool { return strings.HasSuffix(t.Path, "/") }
 
 func (t Touch) zone() proto.Zone {
+	if t.Path == "./" {
+		return "./"
+	}
 	if t.directory() {
 		return claims.Literal(strings.TrimSuffix(t.Path, "/")) + "/"
 	}

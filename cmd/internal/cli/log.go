@@ -80,7 +80,7 @@ func runLog(ctx context.Context, a *app, options logOptions) error {
 		return err
 	}
 	defer c.Close()
-	for request := options.request; ; {
+	for request, found := options.request, false; ; {
 		page, err := client.Call(ctx, c, proto.OpLog, request)
 		if err != nil {
 			return err
@@ -90,14 +90,26 @@ func runLog(ctx context.Context, a *app, options logOptions) error {
 				return err
 			}
 		}
-		if !page.More && !options.follow {
-			return nil
+		if found = found || len(page.Events) > 0; !page.More && !options.follow {
+			if found {
+				return nil
+			}
+			return knownAgent(ctx, c, request.Agent)
 		}
 		request.After = page.Seq
 		if !page.More {
 			request.Wait.Duration = followWait
 		}
 	}
+}
+
+// knownAgent tells a misspelt name from an agent with nothing on record.
+func knownAgent(ctx context.Context, c *client.Client, typed proto.Name) error {
+	if name, _ := proto.ParseName(string(typed)); typed == "" || name == proto.Operator || name == proto.Baton {
+		return nil
+	}
+	_, err := client.Call(ctx, c, proto.OpHistory, proto.HistoryRequest{Agent: typed})
+	return err
 }
 
 // eventLine is empty for bookkeeping, unless its kind was asked for.

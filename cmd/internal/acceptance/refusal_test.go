@@ -1,0 +1,46 @@
+package acceptance_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/baton/baton/cmd/internal/batontest"
+)
+
+func TestCheckAllowsNeitherAGlobNorTheRootOverAHardClaim(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	repo.As(repo.Join("auth")).Baton("claim", "README.md", "--hard")
+
+	glob := repo.Run("check", "*.md")
+	require.Equal(t, 2, glob.Code)
+	require.Contains(t, glob.Stderr, "is a glob")
+
+	root := repo.Run("check", ".")
+	require.Equal(t, 3, root.Code)
+	require.Contains(t, root.Stderr, "baton claim ./ --hard")
+}
+
+func TestASpawnThatCannotStartGivesTheCause(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	script := repo.Write(filepath.Join(repo.Home, "agent.sh"), "#!/no/such/interpreter\n")
+	repo.Configure(fmt.Sprintf("backoff = \"1h\"\n[launcher.broken]\ncommand = [%q]\n", script))
+	result := repo.Run("spawn", "auth", "--launcher", "broken")
+	require.Equal(t, 1, result.Code)
+	require.Contains(t, result.Stderr, "agent.sh")
+}
+
+func TestTheLogOfAnUnknownAgentIsRefused(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	repo.Join("engineer")
+	result := repo.Run("log", "--agent", "enginer")
+	require.Equal(t, 2, result.Code)
+	require.Contains(t, result.Stderr, "engineer")
+	require.Empty(t, repo.Baton("log", "--agent", "engineer", "--kind", "task"))
+	require.Empty(t, repo.Baton("log", "--agent", "operator", "--kind", "task"))
+}
