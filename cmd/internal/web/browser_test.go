@@ -218,3 +218,16 @@ func TestPageShowsACrewInAnyWindow(t *testing.T) {
 	tax.Baton("release", "--all")
 	require.NoError(t, waiting.Wait())
 }
+
+func TestPageShowsTasks(t *testing.T) {
+	r := batontest.NewRepo(t)
+	page := openPage(t, r)
+	page.awaitText("#agents", "No agent has joined yet")
+	assert.True(t, evaluate[bool](page, "board.hidden"))
+	r.Baton("task", "add", "Tabs or <b>spaces</b>?", "--recommend", "Tabs")
+	r.Baton("task", "add", strings.Repeat("Deploy", 100))
+	r.Baton("task", "block", "t2", "--why", "no password")
+	page.awaitText("#tasks", "no passwordopent1Tabs or <b>spaces</b>?Recommended: Tabs")
+	assert.False(t, evaluate[bool](page, "board.hidden"))
+	page.look("tasks", "light", 400)
+}

@@ -20,7 +20,8 @@ function draw() {
   document.title = `${operator_unread ? `(${operator_unread}) ` : ""}${view.project} · Baton`;
   fill("project", view.project);
   fill("summary", panels.summary(view, radar));
-  for (const region of ["agents", "claims", "waiters", "handovers", "mail"]) fill(region, panels[region](view));
+  for (const region of ["agents", "tasks", "claims", "waiters", "handovers", "mail"]) fill(region, panels[region](view));
+  byId("board").hidden = view.status.tasks.length === 0;
   fill("journal", panels.journal(view, byId("filter").value));
   if (radarFault) fill("radar", empty(radarFault.message, radarFault.hint));
   else if (radar) fill("radar", panels.radar(view, radar));
@@ -35,7 +36,7 @@ updates.addEventListener("message", ({ data }) => {
   const update = JSON.parse(data);
   if (update.view) {
     [view, fault] = [update.view, undefined];
-    for (const list of ["agents", "claims", "waiters", "handovers"]) view.status[list] ??= [];
+    for (const list of ["agents", "tasks", "claims", "waiters", "handovers"]) view.status[list] ??= [];
   }
   if (update.radar || update.radar_fault) [radar, radarFault] = [update.radar, update.radar_fault];
   fault = update.fault ?? fault;

@@ -36,6 +36,17 @@ export function agents(view) {
   )));
 }
 
+const taskTones = { blocked: "bad", claimed: "note", open: "plain", refused: "warn", done: "good" };
+
+export function tasks({ status }) {
+  const gist = (text) => text.length > 200 ? `${text.slice(0, 200)}…` : text;
+  return Object.entries(taskTones).map(([state, tone]) => status.tasks.filter((task) => task.state === state).map((task) => h("div.row",
+    h("div.line", tag(state, tone), h("code", task.id), task.agent !== task.id && task.agent && who(task.agent)),
+    h("p.body", gist(task.goal)),
+    task.recommendation && h("p.step", h("span.quiet", "Recommended: "), task.recommendation),
+    task.reason && h("p.step.quiet", task.reason))));
+}
+
 // claims groups the zones by their top folder, so that neighbours stand together.
 export function claims({ status, more_claims }) {
   if (status.claims.length === 0) return empty("Nothing is claimed. An edit takes a soft claim by itself; an agent keeps others out with:", "baton claim src/auth/ --hard");
