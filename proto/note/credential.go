@@ -30,6 +30,7 @@ var credentialKinds = sync.OnceValue(func() []credentialKind {
 		kind("a Slack token", "xox hooks.slack.com", `(?:xox[abeprs]-|hooks\.slack\.com/services/)([\w/-]{20,})`),
 		kind("a Google key", "AIza GOCSPX-", `(?:AIza|GOCSPX-)([\w-]{28,})`),
 		kind("an access token", "npm_ hf_ gsk_ pypi-AgE", `(?:(?:npm|hf|gsk)_|pypi-AgE)([A-Za-z0-9]{30,})`),
+		kind("a Baton token", "s- r- a- operator. hook.", `(?:[sr]-[0-9a-f]{16}|a-[a-z0-9_-]+|operator|hook)\.([0-9a-f]{32})(?:$|[^\w.]|\.(?:$|\W))`),
 		kind("a signed web token", "eyJ", `eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{20,})`),
 	}
 })

@@ -80,7 +80,7 @@ func keywordRows() []keywordRow {
 			follow up*, followup*, action item*, to be done, needs to be done, needs doing, needs to happen, future work, upcoming,
 			not completed, not finished, not yet committed, to finish, to complete, to implement, to fix, still missing, is missing, what's missing,
 			open bug*, open problem*, unresolved, action needed, action* required, waiting on, future enhancement*, future improvement*,
-			not yet started, not fixed, not yet fixed, yet to, to be built, to be implemented, work ahead,
+			not yet started, not fixed, not yet fixed, yet to, to be built, to be implemented, work ahead, must provide, needed from, awaiting,
 			offene*, was fehlt, noch offen, ist offen, zu tun, ausstehend*, à faire, reste à, restant*, en attente,
 			noch fehlt, fehlt noch, zu erledigen, unerledigt*, nicht erledigt, restarbeit*, verbleibend*, offen geblieben,
 			qui reste, il reste, qui manque, point* ouvert*, chantier* ouvert*, en suspens, non fait*, pas fait*, pas encore fait*,
@@ -93,11 +93,16 @@ func keywordRows() []keywordRow {
 		{meaning: proto.MeaningDecisions, phrases: `
 			decision*, decided, design choice*, choices made, entscheidung*, entschieden, décision*, decisão, decisões,
 			рішення, решения, 决策, 決策, 决定, 決定, 判断, 결정`},
+		// A reading list or a recipe is no step, even "for the next session".
+		{meaning: proto.MeaningFiles, phrases: `
+			files to read, files for, docs to read, reading list, reading order, zuerst lesen, fichiers à lire, archivos a leer, 読むもの, 読むファイル, 必读, 읽을`},
+		{meaning: proto.MeaningCommands, phrases: `
+			steps to repro*, steps to run, steps to test, steps to verify, steps to build, steps to install, schritte zur repro*, pasos para repro*, étapes pour repro*`},
 		{meaning: proto.MeaningNextStep, bare: true, phrases: `
 			next, continue, tomorrow, nächste*, weiter, suite, ensuite, siguiente*, próximo*, далі, дальше, далее, 次, 次回, 下次, 다음`},
 		{meaning: proto.MeaningNextStep, loose: true, phrases: `
 			next, resume, resuming, resumption, to continue, continuation, start here, where to start, start with, left off, immediate goal*, immediate objective*,
-			when you return, when you come back, new session, new chat, fresh session, successor,
+			when you return, when you come back, new session, new chat, fresh session, successor, step by step instruction*, steps to, schritte zu*, étapes pour, pasos para,
 			nächste*, weitermachen, wiedereinstieg, fortsetz*, weiterarbeit*, pour continuer, la suite, cómo seguir, para seguir, ripartire, riprendere,
 			prochain*, reprendre, reprise, próxim*, siguiente*, retomar, continuar, prossim*,
 			наступн*, продовж*, следующ*, продолж*, 下次, 下一, 下个, 继续, 繼續, 次回, 次の, 次に, 再開, 다음, 재개, 이어서`},

@@ -36,9 +36,11 @@ func nextStep(parts []part) string {
 	}
 	// "How to resume" may only say how to start the server, so the open work goes with it.
 	declined := slices.ContainsFunc(parts, func(p part) bool { return definite(p) && said(p.Text) != "" && isNothing(said(p.Text)) })
+	loose := func(p part) bool { return p.Meaning == proto.MeaningNextStep && !declined }
 	step := joinBlocks([]string{
-		gather(func(p part) bool { return p.Meaning == proto.MeaningNextStep && !declined }),
+		gather(func(p part) bool { return loose(p) && !p.recounts() }),
 		gather(func(p part) bool { return p.Meaning == proto.MeaningOpenWork }),
+		gather(func(p part) bool { return loose(p) && p.recounts() }),
 	})
 	if step != "" || declined {
 		return step
@@ -62,6 +64,11 @@ func (p part) work() string {
 	return text
 }
 
+// recounts reports whether a title promises background, as "Where we left off" does.
+func (p part) recounts() bool {
+	return containsAny(" "+fold(p.Title, ""), " left off", " note", " context", " tips", " hinweis", " nota", "メモ", "메모")
+}
+
 // closedInTitle reports whether a title ends in a verdict, as "Next steps (done)" does.
 func (p part) closedInTitle() bool {
 	at := strings.LastIndexAny(p.Title, "(—–[")
@@ -77,33 +84,69 @@ var stepSentence = sync.OnceValue(func() *regexp.Regexp {
 		`(?:the |your |my |our )?(?:\w+ )?next (?:\w+ )?(?:steps?|actions?|tasks?|thing|move|job)(?: to do)? (?:is|are|will be|would be|should be)\b|` +
 		`next,? (?:we|you|i|please)\b|next, |(?:the )?next (?:session|agent|person) (?:should|must|needs|can)|` +
 		`(?:we |you |i )?still (?:need|have) to |what(?: remains| is left|'s left) is |(?:start|begin|continue|resume) (?:by|with) |pick up (?:at|with|from|by) |` +
+		`(?:solo |sólo |aún |todavía )?falta \pL+[aei]r(?:l[oa]s?)?\b|(?:il )?reste à |es fehlt noch |осталось |залишилося |` +
 		`als nächstes |der nächste schritt |la prochaine étape |el (?:siguiente|próximo) paso |наступний крок|следующий шаг)|` +
 		`下一步|接下来|次は|次のステップ|다음 단계|다음 작업`)
 })
 
 // stepInProse finds the work ahead in a note that has no section for it: a
-// sentence that announces it, or else the boxes that are not ticked.
+// sentence that announces it, or else the boxes and table rows that are still open.
 func stepInProse(parts []part) string {
-	var boxes []string
+	var open []string
 	for _, p := range parts {
 		if p.Meaning == proto.MeaningRejected || p.Meaning == proto.MeaningWorklog {
 			continue
 		}
-		for _, l := range scan(p.Text) {
-			row, _ := cutBullet(l.text)
+		lines := scan(p.Text)
+		// boxIndent is that of the box whose text may go on in the next line.
+		boxIndent := -1
+		for i, l := range lines {
+			row, bullet := cutBullet(l.text)
+			if bullet || l.blank() || indentOf(l.text) <= boxIndent {
+				boxIndent = -1
+			}
 			if !l.prose() || isObserved(l.text) || isFinished(row) {
 				continue
 			}
 			if at := stepSentence().FindStringIndex(row); at != nil {
-				paragraph, _, _ := strings.Cut(p.Text[l.end()-len(row)+at[0]:], "\n\n")
-				return strings.TrimLeft(paragraph, ".!;, ")
+				return strings.TrimLeft(p.Text[l.end()-len(row)+at[0]:paragraphEnd(lines[i:])], ".!;, ")
 			}
-			if strings.HasPrefix(row, "[ ]") && !isPlaceholder(row) {
-				boxes = append(boxes, strings.TrimSpace(l.text))
+			header := i+1 < len(lines) && isTableRule(lines[i+1].text)
+			switch {
+			case strings.HasPrefix(row, "[ ]") && !isPlaceholder(row):
+				open, boxIndent = append(open, strings.TrimSpace(l.text)), indentOf(l.text)
+			case boxIndent >= 0:
+				open = append(open, l.text[boxIndent:])
+			case !header && isOpenRow(row):
+				open = append(open, row)
 			}
 		}
 	}
-	return strings.Join(boxes, "\n")
+	return strings.Join(open, "\n")
+}
+
+// paragraphEnd returns where the first paragraph ends, with what its colon introduces.
+func paragraphEnd(lines []line) int {
+	last := lines[0]
+	for _, l := range lines[1:] {
+		if !l.blank() {
+			last = l
+		} else if !l.code && !strings.HasSuffix(last.text, ":") && !strings.HasSuffix(last.text, "：") {
+			break
+		}
+	}
+	return last.end()
+}
+
+// isOpenRow reports whether a table row has a status such as "not started".
+func isOpenRow(row string) bool {
+	cells, ok := strings.CutPrefix(row, "|")
+	if !ok || isPlaceholder(row) {
+		return false
+	}
+	return slices.ContainsFunc(strings.Split(cells, "|")[1:], func(cell string) bool {
+		return slices.Contains([]string{"todo", "to do", "not started", "not done", "next", "offen", "a faire", "pendiente", "未着手", "待办"}, fold(cell, ""))
+	})
 }
 
 // unfinished removes comments, placeholders, and finished items with their details.
