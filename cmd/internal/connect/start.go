@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -29,7 +30,12 @@ const (
 	lockedFor   = 15 * time.Second
 	lockedRetry = 50 * time.Millisecond
 	maxLogBytes = 4 << 20
+	// A broker that was killed as it started is started again, this many times in all.
+	maxSilentDeaths = 5
 )
+
+// errSilent is the end of a broker that printed no error object.
+var errSilent = errors.New("the broker exited as it started")
 
 // startFailure is the error of a broker that exited in place of answering.
 type startFailure struct{ error }
@@ -163,8 +169,14 @@ func asOnlyStarter(ctx context.Context, tree project.Tree, do func(context.Conte
 }
 
 func start(ctx context.Context, tree project.Tree) error {
-	for deadline := time.Now().Add(lockedFor); !Answers(tree); {
+	for deadline, deaths := time.Now().Add(lockedFor), 0; !Answers(tree); {
 		err := startOnce(ctx, tree)
+		if errors.Is(err, errSilent) {
+			if deaths++; deaths < maxSilentDeaths {
+				continue
+			}
+			return silentFailure(tree, err)
+		}
 		if !proto.HasCode(err, proto.CodeRefused) || time.Now().After(deadline) {
 			return err
 		}
@@ -225,8 +237,18 @@ func loggedFailure(log string, offset int64) error {
 			return response.Error
 		}
 	}
-	return proto.Errorf(proto.CodeFailed, "the broker exited as it started: %s", proto.OneLine(string(written), 300)).
-		WithHint("Read its log:  tail %s", proto.ShellWord(log))
+	return fmt.Errorf("%w: %s", errSilent, proto.OneLine(string(written), 300))
+}
+
+// silentFailure looks for what would keep a broker from even logging: a full disk.
+func silentFailure(tree project.Tree, last error) error {
+	probe := filepath.Join(tree.DataDir(), "start.probe")
+	defer os.Remove(probe)
+	if err := os.WriteFile(probe, make([]byte, 64<<10), 0o600); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return proto.Errorf(proto.CodeUnavailable, "the disk that holds %s is full, so the broker cannot start", tree.DataDir()).
+			WithHint("Free some space and try again. Nothing that was acknowledged is lost.")
+	}
+	return proto.Errorf(proto.CodeFailed, "%v", last).WithHint("Read its log:  tail %s", proto.ShellWord(LogFile(tree)))
 }
 
 func slowStart(tree project.Tree) error {
