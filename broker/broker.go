@@ -90,7 +90,7 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	foldCase := make(chan bool, 1)
 	b.workers.Go(func() { foldCase <- git.IgnoresCase(b.ctx, b.folder.CommonDir) })
 	b.store = storeOptions(b.options, b.folder, b.settings.now())
-	b.ledger = &ledger{}
+	b.ledger = &ledger{heard: state.Heard{}}
 	if err := b.openJournal(ctx); err != nil {
 		return err
 	}

@@ -28,6 +28,7 @@ type ledger struct {
 
 	// The rest belongs to the loop.
 	draft           *state.State
+	heard           state.Heard
 	unsavedRecords  int
 	unsavedBytes    int
 	writingSnapshot sync.Mutex

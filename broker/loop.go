@@ -144,7 +144,7 @@ func (b *Broker) decideJob(j *job) (entry state.Entry, encoded []byte, fault err
 	if j.replayed, _ = b.ledger.draft.Receipt(j.receipt); j.replayed != nil {
 		return entry, nil, nil
 	}
-	tx := &state.Tx{View: b.viewOf(b.ledger.draft), NewID: newID}
+	tx := &state.Tx{View: b.viewOf(b.ledger.draft), NewID: newID, Heard: b.ledger.heard}
 	j.err = j.decide(tx)
 	if len(tx.Events) == 0 {
 		return entry, nil, nil
@@ -212,6 +212,7 @@ func (b *Broker) catchUp(ctx context.Context) error {
 		}
 		for _, entry := range entries {
 			b.ledger.draft.Apply(entry)
+			b.ledger.heard.Note(entry, time.Now().UTC())
 		}
 		b.ledger.commit(record, entries)
 		b.committed(entries, false)
@@ -221,6 +222,8 @@ func (b *Broker) catchUp(ctx context.Context) error {
 		if err = errors.Join(b.journal.Load().Close(), b.openJournal(b.ctx)); err != nil {
 			b.finish("the journal was replaced and cannot be opened: " + err.Error())
 		}
+		// What was missed meanwhile may have held signs of life.
+		b.wake()
 		b.listeners.wakeAll()
 	}
 	if _, stale := b.ledger.position(); err == nil && stale != nil {

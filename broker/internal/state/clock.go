@@ -15,7 +15,7 @@ func (tx *Tx) Tick(gone map[proto.Process]bool) {
 		tx.watchProcesses(a, gone)
 		tx.watchTimers(a)
 	}
-	tx.dequeue(func(w proto.Waiter) bool { return !tx.Now.Before(w.Until) }, "the time is up")
+	tx.dequeue(tx.waitIsOver, "the time is up")
 }
 
 // Watched lists the processes of this host whose end the broker must notice by itself.
@@ -68,29 +68,29 @@ func (tx *Tx) watchTimers(a *agent) {
 	if last.End == proto.EndHandover && last.Host == tx.Host && tx.elapsed(tx.Rules.TurnGrace, last.EndedAt) {
 		tx.beginStop(last)
 	}
-	if h := a.Handover; h != nil && h.To != "" && tx.elapsed(tx.Rules.OfferTimeout, h.Since) {
+	if h := a.Handover; h != nil && h.To != "" && tx.elapsedFor(a, tx.Rules.OfferTimeout, h.Since) {
 		tx.notice(h.To, "%s's offer has run out.", a.Name)
 		tx.parkAndAlert(a, string(h.To)+" did not accept it in time", "")
 	}
-	if a.handoverIs(proto.HandoverParked) && tx.elapsed(tx.Rules.KeepTree, a.Handover.Since) {
+	if a.handoverIs(proto.HandoverParked) && tx.elapsedFor(a, tx.Rules.KeepTree, a.Handover.Since) {
 		if note := a.lastNote(); note != nil && note.Evidence != nil && !note.Evidence.Dirty() {
 			tx.releaseTrees(a.Name)
 		}
 	}
-	if tx.claims.CountOf(a.Name) == 0 || a.starting() {
+	if tx.claims.CountOf(a.Name) == 0 || a.starting() && a.host() == tx.Host {
 		return
 	}
 	since, why, soft := last.ActiveAt.Add(tx.Grain()), "it was idle", tx.Rules.SoftenAfter
-	if !a.live() {
+	if !a.live() && !a.starting() {
 		since, why = last.EndedAt, "it was parked"
 		if a.Handover == nil && !last.Running {
 			soft = proto.Duration{}
 		}
 	}
-	if tx.elapsed(soft, since) {
+	if tx.elapsedFor(a, soft, since) {
 		tx.soften(a, why)
 	}
-	if tx.elapsed(proto.Duration{Duration: soft.Duration + tx.Rules.LapseAfter.Duration}, since) {
+	if tx.elapsedFor(a, proto.Duration{Duration: soft.Duration + tx.Rules.LapseAfter.Duration}, since) {
 		tx.lapse(a)
 	}
 }

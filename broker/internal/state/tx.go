@@ -23,6 +23,7 @@ type Tx struct {
 	View
 	// NewID makes a session's or a runner's id.
 	NewID  func() string
+	Heard  Heard
 	Events []proto.Event
 }
 
