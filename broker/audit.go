@@ -26,7 +26,10 @@ func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
 		return reply, err
 	}
 	c.freshen()
-	reader := c.session().Agent
+	var reader proto.Name
+	if session := c.session(); session.Live() {
+		reader = session.Agent
+	}
 	request.Agent = topicOf(request.Agent)
 	head, _ := c.ledger.position()
 	if request.After >= head {

@@ -120,6 +120,7 @@ func (c *call) dispatch(op string, body []byte) (result json.RawMessage, err err
 	if err := c.identify(op); err != nil {
 		return nil, err
 	}
+	c.request.Args = c.folder.issuer.redactArguments(c.request.Args)
 	return handle(c)
 }
 

@@ -42,6 +42,9 @@ func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
 	})
 	for _, account := range accounts {
 		report := account.AgentReport
+		if !c.who.Operator {
+			report.Questions = nil // So far these are the operator's mail.
+		}
 		if stored := account.Note; stored != nil {
 			document, _ := note.Parse([]byte(stored.Text)) // It was parsed before it was stored.
 			report.NoteKind, report.Note, report.NotVerified = stored.Kind, shorten(stored.Text), shorten(document.Part(proto.MeaningNotVerified))
