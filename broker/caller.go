@@ -37,6 +37,8 @@ func (c *call) identify(op string) error {
 	case c.caller == proto.CallerOperator:
 		c.who.Operator = true
 	case c.caller == proto.CallerHook && slices.Contains(openToStrangers, op):
+	case c.caller == proto.CallerHook && op == string(proto.OpEdit) && c.status().Stale != "":
+		// No session can be made for a client now, but the claims still hold for it.
 	case strings.HasPrefix(string(c.caller), remoteAgent) && op == string(proto.OpJoin):
 	default:
 		return proto.Errorf(proto.CodeUnauthorized, "this caller has no session yet").WithHint("Join first:  baton join NAME")
