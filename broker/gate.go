@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -21,7 +22,8 @@ import (
 const (
 	gateTimeout = 10 * time.Second
 	// drainFor lets a client read the server's last words before its socket closes.
-	drainFor = 200 * time.Millisecond
+	drainFor  = 200 * time.Millisecond
+	maxSpares = 64
 )
 
 // gate is the NATS server that clients talk to. The journal is on another
@@ -35,6 +37,9 @@ type gate struct {
 	mu       sync.Mutex
 	shut     bool
 	requests sync.WaitGroup
+	// spare hands a request to a goroutine that has finished its last one.
+	spare  chan *nats.Msg
+	spares atomic.Int32
 }
 
 func openGate(folder *folder, listen config.Listen, receive func(*gate, *nats.Msg)) (_ *gate, err error) {
@@ -47,7 +52,7 @@ func openGate(folder *folder, listen config.Listen, receive func(*gate, *nats.Ms
 			return nil, err
 		}
 	}
-	g := &gate{}
+	g := &gate{spare: make(chan *nats.Msg)}
 	if g.server, err = server.NewServer(options); err != nil {
 		return nil, err
 	}
@@ -67,8 +72,13 @@ func openGate(folder *folder, listen config.Listen, receive func(*gate, *nats.Ms
 	subscription, err := g.conn.Subscribe(proto.SubjectPrefix+">", func(message *nats.Msg) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		if !g.shut {
-			g.requests.Go(func() { receive(g, message) })
+		if g.shut {
+			return
+		}
+		select {
+		case g.spare <- message:
+		default:
+			g.requests.Go(func() { g.work(message, receive) })
 		}
 	})
 	if err != nil {
@@ -87,6 +97,17 @@ func openGate(folder *folder, listen config.Listen, receive func(*gate, *nats.Ms
 	}
 	g.bridges.Go(g.accept)
 	return g, nil
+}
+
+// work serves a request and stays for more, as growing a fresh stack for each is costly.
+func (g *gate) work(message *nats.Msg, receive func(*gate, *nats.Msg)) {
+	for message != nil {
+		receive(g, message)
+		if message = nil; g.spares.Add(1) <= maxSpares {
+			message = <-g.spare
+		}
+		g.spares.Add(-1)
+	}
 }
 
 func listenOnTCP(options *server.Options, listen config.Listen) error {
@@ -167,7 +188,10 @@ func (g *gate) stopAdmitting() {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.shut = true
+	if !g.shut {
+		g.shut = true
+		close(g.spare)
+	}
 }
 
 func (g *gate) close() {

@@ -94,12 +94,6 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpReport, (*call).report)
 	serve(r, proto.OpBackup, (*call).backup)
 	serve(r, proto.OpVerify, (*call).verify)
-	serve(r, proto.OpShutdown, func(c *call, _ proto.None) (proto.BrokerStatus, error) {
-		err := c.operatorOnly("shut the broker down")
-		if err == nil {
-			b.finish("the operator asked")
-		}
-		return b.status(), err
-	})
+	serve(r, proto.OpShutdown, (*call).shutdown)
 	return r
 }

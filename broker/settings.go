@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/internal/journal"
@@ -19,6 +20,7 @@ type settings struct {
 	files   []string
 	log     *slog.Logger
 	current atomic.Pointer[config.Config]
+	looked  atomic.Pointer[time.Time]
 
 	mu     sync.Mutex
 	stamps []stamp
@@ -47,6 +49,13 @@ func (s *settings) stamp() []stamp {
 }
 
 func (s *settings) refresh() {
+	// No command starts this soon after a file was saved, and a flood of requests looks only once.
+	const lookEvery = time.Millisecond
+	now := time.Now()
+	if last := s.looked.Load(); last != nil && now.Sub(*last) < lookEvery {
+		return
+	}
+	s.looked.Store(&now)
 	stamps := s.stamp()
 	s.mu.Lock()
 	defer s.mu.Unlock()

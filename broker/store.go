@@ -55,7 +55,7 @@ func mend(options Options, replace func(journal.Options) (changed bool, err erro
 	if err != nil {
 		return err
 	}
-	defer folder.close() //nolint:errcheck // The lock ends with the process at the latest.
+	defer folder.close()
 	settings, err := config.Load(folder.DataDir())
 	if err != nil {
 		return err

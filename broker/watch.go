@@ -67,6 +67,21 @@ func (b *Broker) tick(idle time.Duration) {
 	}))
 }
 
+// shutdown stops the broker once the caller has hung up, or after a moment. A NATS
+// client may drop a reply that arrives together with the end of its connection.
+func (c *call) shutdown(proto.None) (proto.BrokerStatus, error) {
+	if err := c.operatorOnly("shut the broker down"); err != nil {
+		return proto.BrokerStatus{}, err
+	}
+	c.workers.Go(func() {
+		for deadline := time.Now().Add(2 * time.Second); c.ctx.Err() == nil && c.present() && time.Now().Before(deadline); {
+			time.Sleep(time.Millisecond)
+		}
+		c.finish("the operator asked")
+	})
+	return c.status(), nil
+}
+
 func (b *Broker) goneProcesses() map[proto.Process]bool {
 	var watched []proto.Process
 	b.read(func(v state.View) { watched = v.Watched() })

@@ -63,7 +63,13 @@ func number(id proto.MessageID) uint64 {
 	return n
 }
 
-func bySending(a, b *proto.Letter) int { return cmp.Compare(number(a.ID), number(b.ID)) }
+// bySending compares ids as numbers, without parsing them.
+func bySending(a, b *proto.Letter) int {
+	if order := cmp.Compare(len(a.ID), len(b.ID)); order != 0 {
+		return order
+	}
+	return strings.Compare(string(a.ID), string(b.ID))
+}
 
 // NextID is the id for the next message.
 func (t *Table) NextID() proto.MessageID {
@@ -118,7 +124,10 @@ func (t *Table) file(agent proto.Name, letter *proto.Letter) {
 		b = &box{}
 		t.boxes[agent] = b
 	}
-	at, _ := slices.BinarySearchFunc(b.letters, letter, bySending)
+	at := len(b.letters)
+	if at > 0 && bySending(b.letters[at-1], letter) > 0 {
+		at, _ = slices.BinarySearchFunc(b.letters, letter, bySending)
+	}
 	b.letters = slices.Insert(b.letters, at, letter)
 	b.bytes += len(letter.Body)
 }

@@ -104,7 +104,12 @@ func (c *Client) exchange(ctx context.Context, op string, args json.RawMessage) 
 		message, err := link.conn.RequestWithContext(ctx, link.caller.Subject(op), body)
 		switch {
 		case err == nil:
-			return decode(message.Data)
+			result, err := decode(message.Data)
+			if err == nil && op == string(proto.OpShutdown) {
+				// The broker stays until it knows that its reply has arrived.
+				link.conn.Close()
+			}
+			return result, err
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case errors.Is(err, nats.ErrMaxPayload):

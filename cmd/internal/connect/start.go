@@ -91,7 +91,7 @@ func Shutdown(ctx context.Context, c *client.Client, tree project.Tree) (proto.P
 	}
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	// The broker's end is the answer: its reply may be lost as it closes.
+	// The broker's end is the answer: it may be closing for another reason, and never reply.
 	refused := make(chan error, 1)
 	go func() {
 		if _, err := client.Call(ctx, c, proto.OpShutdown, proto.None{}); err != nil && !proto.HasCode(err, proto.CodeUnavailable) && ctx.Err() == nil {
