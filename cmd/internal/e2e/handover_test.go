@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/client"
 )
 
 const (
@@ -20,6 +22,16 @@ const (
 )
 
 func accept() step { return baton("brief", object{"accept": "I write the total."}) }
+
+// awaitLeaving waits until a spawned agent has left and its client has exited.
+func (w *world) awaitLeaving(agent proto.Name) {
+	w.t.Helper()
+	operator := w.Dial("")
+	w.Await(string(agent)+" to leave", func() bool {
+		history, err := client.Call(w.t.Context(), operator, proto.OpHistory, proto.HistoryRequest{Agent: agent})
+		return err == nil && slices.ContainsFunc(history.Generations, func(g proto.Generation) bool { return g.End == proto.EndLeft && !g.Running })
+	})
+}
 
 func TestClaudeHandsOverToCodex(t *testing.T) {
 	w := newWorld(t, "unattended = true", proto.Claude, proto.Codex)
@@ -40,7 +52,7 @@ func TestClaudeHandsOverToCodex(t *testing.T) {
 	)
 	w.ask(proto.Claude, "Build the cart.")
 	w.awaitScripts()
-	w.Await("cart to leave", func() bool { return w.Agent("cart").State == proto.AgentLeft })
+	w.awaitLeaving("cart")
 
 	assert.Equal(t, "first\nsecond\n", w.Read("cart/add.go")+w.Read("cart/total.go"))
 	assert.NoFileExists(t, w.Path("cart/late.go"))
@@ -65,34 +77,38 @@ func TestHandoverInOneTerminal(t *testing.T) {
 	term.await("exit status 0")
 }
 
-// interactive is how a person starts a client in a terminal, with leave to edit.
-func interactive(client proto.ClientKind, prompt string) []string {
-	switch client {
-	case proto.Codex:
-		return []string{"codex", "--no-daemon", "-s", "workspace-write", prompt}
-	case proto.Gemini:
-		return []string{"gemini", "--approval-mode", "auto_edit", "-i", prompt}
-	}
-	return []string{"claude", prompt, "--permission-mode", "acceptEdits"}
-}
-
-func TestHandoverThenClear(t *testing.T) {
-	forEachClient(t, func(t *testing.T, client proto.ClientKind) {
-		w := newWorld(t, "", client)
+func TestCompactThenHandOverAndClear(t *testing.T) {
+	forEachTerminal(t, func(w *world, client proto.ClientKind, command []string) {
+		const constraint = "Keep the old endpoint."
 		w.model.script(client,
 			baton("join", object{"name": "cart"}),
-			baton("handover", object{"action": "handover", "text": cartNote}),
+			baton("handover", object{"action": "checkpoint", "constraint": constraint}),
+			say("saved so far"),
+		)
+		w.model.scriptOn(client, "Hand over now.",
+			after(func(r request) { assert.Regexp(w.t, "(?s)## Constraints.*"+constraint, r.text) },
+				baton("handover", object{"action": "handover", "text": cartNote})),
 			say("ready for a fresh start"),
-			w.expect(accept(), nextStep, "You are cart, generation 2"),
+		)
+		w.model.scriptOn(client, "Carry on now.",
+			w.expect(accept(), nextStep, constraint, "You are cart, generation 2"),
 			write(w.Path("cart/total.go"), "second"),
 		)
-		term := w.open(interactive(client, "Build the cart.")...)
+		term := w.open(append(command, "Build the cart.")...)
+		term.await("saved so far")
+		compact := map[proto.ClientKind]string{proto.Claude: "/compact", proto.Codex: "/compact", proto.Gemini: "/compress"}[client]
+		compacted := regexp.MustCompile(`(?i)compacted|compressed|compression`)
+		term.submit(compact, func() bool {
+			// The menu of commands has such words too, until the command is taken.
+			return compacted.MatchString(term.screen()) && strings.Contains(w.Baton("log"), string(proto.NoteSaved))
+		})
+		term.submit("Hand over now.", func() bool { return w.model.saw(client, "Hand over now.") })
 		term.await("ready for a fresh start")
 		term.submit("/clear", func() bool { return !strings.Contains(term.screen(), "ready for a fresh start") })
 		term.submit("Carry on now.", func() bool { return w.model.saw(client, "Carry on now.") })
 		w.awaitFile("cart/total.go")
-		assert.Len(t, w.Status().Agents, 1)
-	})
+		assert.Len(w.t, w.Status().Agents, 1)
+	}, allClients...)
 }
 
 func TestAnUnattendedAgentCommitsInItsWorktree(t *testing.T) {
@@ -105,7 +121,7 @@ func TestAnUnattendedAgentCommitsInItsWorktree(t *testing.T) {
 		)
 		w.Baton("spawn", "night", "--launcher", string(client), "--worktree", "--goal", "Add a check.")
 		w.awaitScripts()
-		w.Await("night to leave", func() bool { return w.Agent("night").State == proto.AgentLeft })
+		w.awaitLeaving("night")
 		assert.Equal(t, "passed", w.Git("show", "agent/night:result"))
 	})
 }
@@ -115,9 +131,17 @@ func TestASpawnedAgentGetsOnlyBatonsToolsByDefault(t *testing.T) {
 		w := newWorld(t, "", client)
 		w.model.script(client, shell("git commit --allow-empty -m Unasked"), baton("handover", object{"action": "leave"}))
 		w.Baton("spawn", "day", "--launcher", string(client), "--goal", "Look around.")
-		w.Await("day to leave", func() bool { return w.Agent("day").State == proto.AgentLeft })
+		w.awaitLeaving("day")
 		assert.Equal(t, "First commit", w.Git("log", "-1", "--format=%s"))
 	})
+}
+
+func TestCodexsSandboxedShellIsPointedToTheTools(t *testing.T) {
+	w := newWorld(t, "", proto.Codex)
+	// A login shell has a PATH of its own.
+	w.model.script(proto.Codex, shell(w.Path(".git/baton/bin/baton")+" inbox"), w.expect(say("finished"), "baton MCP tools"))
+	w.ask(proto.Codex, "Read your mail.")
+	assert.True(t, w.model.finished())
 }
 
 func TestNothingIsSpentOnACodexThatWouldSkipTheHooks(t *testing.T) {

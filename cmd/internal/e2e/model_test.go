@@ -22,8 +22,8 @@ type object = map[string]any
 
 // reply is what the model does next: it calls a tool, fails, or says a text.
 type reply struct {
-	text            string
-	tool, namespace string
+	text string
+	tool string
 	// arguments is an object, or a string for a tool of Codex that takes plain text.
 	arguments any
 	status    int
@@ -69,10 +69,7 @@ func shell(command string) step {
 // baton calls a tool of Baton's MCP server.
 func baton(tool string, arguments object) step {
 	return func(r request) reply {
-		switch r.client {
-		case proto.Codex:
-			return reply{tool: tool, namespace: "mcp__baton", arguments: arguments}
-		case proto.Gemini:
+		if r.client == proto.Gemini {
 			return reply{tool: "mcp_baton_" + tool, arguments: arguments}
 		}
 		return reply{tool: "mcp__baton__" + tool, arguments: arguments}
@@ -165,7 +162,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	next := say("done")
 	asked := readRequest(wire.client, slices.Concat(body.Messages, body.Input, body.Contents))
 	// Titles and summaries are asked for on the side.
-	onTheSide := len(body.Tools) == 0 || strings.Contains(r.Header.Get("X-Codex-Turn-Metadata"), "thread_title")
+	hasTools := len(body.Tools) > 0 || slices.ContainsFunc(body.Input, func(item object) bool { return item["type"] == "additional_tools" })
+	onTheSide := !hasTools || strings.Contains(r.Header.Get("X-Codex-Turn-Metadata"), "thread_title")
 
 	m.mu.Lock()
 	m.replies++

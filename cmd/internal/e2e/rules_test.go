@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -128,4 +129,15 @@ func TestTheCommitGuardStopsWhatNoHookSaw(t *testing.T) {
 	w.ask(proto.Claude, "Go.")
 	require.True(t, w.model.finished())
 	assert.Equal(t, "Add auth", w.Git("log", "-1", "--format=%s"))
+}
+
+// Gemini CLI alone blocks a tool when its hook cannot be found.
+func TestNothingIsBlockedOnceTheBinaryIsGone(t *testing.T) {
+	w := newWorld(t, "hook_fail_closed = true", proto.Gemini)
+	require.NoError(t, os.Remove(filepath.Join(w.Home, ".local", "share", "baton", "bin", "baton")))
+	w.Repo = w.With("PATH=" + pinnedClients(t) + ":/usr/bin:/bin")
+	w.model.script(proto.Gemini, write("cart.go", "mine"))
+	w.ask(proto.Gemini, "Build the cart.")
+	assert.Equal(t, "mine\n", w.Read("cart.go"))
+	assert.False(t, w.model.saw(proto.Gemini, "You are gemini-1"))
 }

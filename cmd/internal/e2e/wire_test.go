@@ -64,15 +64,11 @@ func writeMessage(w http.ResponseWriter, answer reply, serial int, streamed bool
 func writeResponse(w http.ResponseWriter, answer reply, serial int, _ bool) {
 	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": answer.text}}}
 	if answer.tool != "" {
-		item = object{"call_id": fmt.Sprint("call_", serial), "name": answer.tool}
-		if text, plain := answer.arguments.(string); plain {
-			item["type"], item["input"] = "custom_tool_call", text
-		} else {
-			item["type"], item["arguments"] = "function_call", encode(answer.arguments)
-		}
-		if answer.namespace != "" {
-			item["namespace"] = answer.namespace
-		}
+		// Codex's models call every tool from JavaScript.
+		code := fmt.Sprintf(`// @exec: {"yield_time_ms": 60000}
+const result = await tools.%s(%s);
+text(result?.output ?? result?.content?.[0]?.text ?? result);`, answer.tool, encode(answer.arguments))
+		item = object{"type": "custom_tool_call", "call_id": fmt.Sprint("call_", serial), "name": "exec", "input": code}
 	}
 	item["id"] = fmt.Sprint("item_", serial)
 	id := fmt.Sprint("resp_", serial)

@@ -79,7 +79,11 @@ func newUntrustedWorld(t *testing.T, settings string, clients ...proto.ClientKin
 		arguments = append(arguments, "--client", string(client))
 	}
 	w.Baton(arguments...)
-	t.Cleanup(w.reportFailure)
+	t.Cleanup(func() {
+		w.reportFailure()
+		// The last hook of a client that is being stopped must not start another broker.
+		_ = os.Remove(filepath.Join(w.Root, ".git", "baton", "enabled"))
+	})
 	return w
 }
 
@@ -103,8 +107,7 @@ func (w *world) seed(client proto.ClientKind) {
 		// Its automatic mode needs a real model.
 		home.Write(".claude/settings.json", encode(object{"permissions": object{"defaultMode": "default"}}))
 	case proto.Codex:
-		home.Write(".codex/config.toml", fmt.Sprintf(`model = "gpt-5.5"
-model_provider = "scripted"
+		home.Write(".codex/config.toml", fmt.Sprintf(`model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
 
@@ -187,12 +190,6 @@ func (w *world) ask(client proto.ClientKind, prompt string) {
 	w.t.Helper()
 	result := w.Exec(string(client), headless(client, prompt)...)
 	require.Zero(w.t, result.Code, "%s\n%s", result.Stdout, result.Stderr)
-}
-
-// awaitSight waits until a client has sent the model this text.
-func (w *world) awaitSight(client proto.ClientKind, text string) {
-	w.t.Helper()
-	w.Await(fmt.Sprintf("%s's model to see %q", client, text), func() bool { return w.model.saw(client, text) })
 }
 
 func (w *world) awaitFile(path string) {

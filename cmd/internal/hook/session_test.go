@@ -21,9 +21,10 @@ func TestCompactClearAndResumeKeepTheAgent(t *testing.T) {
 		c.baton("join auth")
 		c.baton("claim src/auth/ --hard")
 		c.baton(`checkpoint --constraint "Keep the old endpoint."`)
+		c.baton("checkpoint " + repo.Write(repo.Home+"/note.md", shortNote))
 
 		for name, told := range map[string]string{"compact": c.compact(), "clear": c.clear()} {
-			for _, want := range []string{"You are auth, generation 1", "src/auth/ (hard)", "api (", "Unread mail: 0", "Keep the old endpoint."} {
+			for _, want := range []string{"You are auth, generation 1", "src/auth/ (hard)", "api (", "Unread mail: 0", "Keep the old endpoint.", "Write the total"} {
 				assert.Contains(t, told, want, name)
 			}
 		}
@@ -91,6 +92,9 @@ func TestAClientThatMissedItsStartJoinsAtItsFirstEdit(t *testing.T) {
 	assert.True(t, holds(repo, "claude-1", "a.go"))
 	assert.Contains(t, c.afterTool().told(), "You are claude-1")
 	assert.Empty(t, c.afterTool().raw)
+
+	c.quit()
+	assert.Contains(t, c.prompt().told(), "You are claude-1, generation 2", "nor does a session that ended under it stop a client")
 }
 
 func TestIdentityComesFromTheBindingAlone(t *testing.T) {
