@@ -120,6 +120,7 @@ func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointRepl
 			return proto.CheckpointReply{}, err
 		}
 	}
+	request.Next = strings.TrimSpace(request.Next)
 	var writing *state.Writing
 	var findings []proto.Finding
 	switch {

@@ -74,7 +74,9 @@ func (v View) giver(a *agent, named proto.Name) (*agent, error) {
 			WithHint(`For example:  baton accept "..." --agent %s`, names[0])
 	}
 	// A goal or a recovery note binds nobody to accept, but restating it is welcome.
-	if (named == "" || named == a.Name) && a.hasBrief() && a.last().Restatement == "" {
+	session := a.last()
+	briefed := session.Generation > 1 && a.hasBrief() || a.FirstPrompt != "" && session.Runner != ""
+	if (named == "" || strings.EqualFold(string(named), string(a.Name))) && briefed && session.Restatement == "" {
 		return a, nil
 	}
 	return nil, proto.Errorf(proto.CodeRefused, "there is no handover for %s to accept", a.Name).WithHint("See which are pending:  baton status")

@@ -104,6 +104,11 @@ func (tx *Tx) letGo(a *agent) {
 		tx.reopenTasks(a.Name)
 	}
 	tx.releaseTrees(a.Name)
+	tx.tellUnanswered(a)
+}
+
+// tellUnanswered spares those who asked an agent something a wait for nobody.
+func (tx *Tx) tellUnanswered(a *agent) {
 	for message := range tx.openMail(a.Name) {
 		if message.Kind == proto.KindRequest {
 			tx.TellOnce(message.From, "unanswered "+string(message.ID),

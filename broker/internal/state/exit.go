@@ -13,8 +13,8 @@ var personalStatuses = []int{129, 130, 143}
 
 // usageLimitPhrases are what the clients print when a plan or quota is used up.
 var usageLimitPhrases = []string{
-	"usage limit", "usage_limit", "hit your limit", "limit reached", "quota exceeded", "exceeded your current quota",
-	"exhausted your daily quota", "resource_exhausted", "credit balance is too low",
+	"usage limit", "usage_limit", "hit your limit", "hour limit reached", "weekly limit reached", "session limit reached",
+	"quota exceeded", "exceeded your current quota", "exhausted your daily quota", "resource_exhausted", "credit balance is too low",
 }
 
 func reasonFor(report proto.RunnerReport) proto.EndReason {

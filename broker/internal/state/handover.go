@@ -7,6 +7,8 @@ import (
 	"github.com/baton/baton/proto"
 )
 
+const noNextStep = "the note has no next step"
+
 // Succession is what the broker found out about starting a successor.
 type Succession struct {
 	// Obstacle says why the launcher would not work.
@@ -57,7 +59,7 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 	case request.When == proto.WhenLater:
 		handover.Reason = "it was left for later"
 	case writing.Note.NextStep == "":
-		handover.Reason = "the note has no next step"
+		handover.Reason = noNextStep
 	case !startable:
 		handover.Reason = "no launcher started this session, and --spawn named none"
 	case succession.Obstacle != "":
@@ -75,6 +77,14 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 		}
 	}
 	tx.setHandover(handover)
+	if heir == "" && handover.When == proto.WhenLater {
+		tx.tellUnanswered(a)
+		if request.Spawn != "" && succession.Obstacle == "" {
+			profile := a.Agent
+			profile.Launcher = request.Spawn
+			tx.saveAgent(profile)
+		}
+	}
 	return proto.HandoverReply{Handover: *a.Handover, Continues: a.continues(), NextStep: writing.Note.NextStep}, nil
 }
 
@@ -147,6 +157,7 @@ func (tx *Tx) moveHandover(a *agent, to proto.HandoverState, change func(*proto.
 // session held, so that is let go.
 func (tx *Tx) park(a *agent, reason string) {
 	tx.moveHandover(a, proto.HandoverParked, func(h *proto.Handover) { h.When, h.To, h.Reason = proto.WhenLater, "", reason })
+	tx.tellUnanswered(a)
 	if !a.last().Running {
 		tx.dropRunner(a)
 	}

@@ -149,6 +149,9 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.Checkpoint
 	note := tx.revise(a, writing).Note
 	note.Kind, note.Agent, note.Generation, note.At = proto.NoteAmendment, a.Name, original.Generation, tx.Now
 	carried := tx.saveNote(a, note, writing.Carried)
+	if a.Handover != nil && a.Handover.Reason == noNextStep && note.NextStep != "" {
+		tx.moveHandover(a, proto.HandoverParked, func(h *proto.Handover) { h.Reason = "it was amended, and waits for a person" })
+	}
 	return proto.CheckpointReply{Agent: a.Name, NextStep: note.NextStep, Carried: carried}, nil
 }
 

@@ -44,3 +44,14 @@ func TestAClaimThatWaitedStillHardensOnEdit(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, proto.Hard, w.mode("api", "src/"))
 }
+
+func TestAnAskerHearsWhenItsRequestIsParkedUnanswered(t *testing.T) {
+	w := newWorld(t)
+	auth, api := w.join("auth", 0), w.join("api", 0)
+	must(w, func(tx *Tx) (proto.SendReply, error) {
+		return tx.Send(api, proto.SendRequest{To: "auth", Body: "Which port?", Request: true})
+	})
+	_, err := w.handOver(auth, proto.HandoverRequest{When: proto.WhenLater}, "a")
+	require.NoError(t, err)
+	require.Equal(t, []string{"auth ended before answering your request m1. It waits for the next generation."}, w.mail("api"))
+}

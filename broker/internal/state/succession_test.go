@@ -51,7 +51,9 @@ func TestTheOperatorHearsOfASpawnedSessionThatDiedWithItsRunner(t *testing.T) {
 	w := newWorld(t)
 	auth := w.spawn("auth")
 	runner, _ := w.view.RunnerOf("auth")
-	w.do(func(tx *Tx) { tx.Started(proto.RunnerReport{Runner: runner.ID, Session: auth.Session, Process: process(7)}) })
+	w.do(func(tx *Tx) {
+		tx.Started(proto.RunnerReport{Runner: runner.ID, Session: auth.Session, Process: process(7)})
+	})
 	w.pass(time.Second, runner.Process, process(7))
 	require.Len(t, w.mail(proto.Operator), 1)
 	require.Contains(t, w.mail(proto.Operator)[0], "baton spawn auth")
@@ -122,4 +124,42 @@ func TestTheBriefNamesTheKeptTreeToASuccessorThatJoinedElsewhere(t *testing.T) {
 		return tx.Join(operator, proto.JoinRequest{Agent: "auth"}, treeOf("main"), proto.Process{})
 	})
 	require.Equal(t, treeOf("auth").Root, briefOf(w, "auth").Worktree)
+}
+
+func TestAParkedHandoverKeepsItsLauncherAndAnAmendmentUpdatesItsReason(t *testing.T) {
+	w := newWorld(t)
+	auth := w.join("auth", 0)
+	reply := must(w, func(tx *Tx) (proto.HandoverReply, error) {
+		return tx.Handover(auth, proto.HandoverRequest{Spawn: "script"}, Writing{Note: proto.Note{Text: "Half done"}}, Succession{})
+	})
+	require.Contains(t, reply.Continues, "To resume:  baton spawn auth")
+	require.Equal(t, proto.LauncherName("script"), w.view.LastLauncher("auth"))
+	must(w, func(tx *Tx) (proto.CheckpointReply, error) {
+		return tx.Amend(operator, "auth", Writing{Note: proto.Note{NextStep: "test it"}})
+	})
+	require.Contains(t, w.view.Status(0).Handovers[0].Reason, "amended")
+}
+
+func TestASessionsOwnCheckpointIsNoHandoverToAccept(t *testing.T) {
+	w := newWorld(t)
+	auth := w.join("auth", 1)
+	must(w, func(tx *Tx) (proto.CheckpointReply, error) {
+		return tx.Checkpoint(auth, &Writing{Note: proto.Note{NextStep: "test it"}}, nil)
+	})
+	_, err := w.accept(auth)
+	require.Equal(t, proto.CodeRefused, codeOf(err))
+
+	w.pass(time.Second, process(1))
+	w.save("auth", "a")
+	_, err = w.accept(w.join("auth", 2))
+	require.NoError(t, err, "a recovery note may be restated")
+}
+
+func TestOnlyAUsageLimitKeepsACrashFromBeingRestarted(t *testing.T) {
+	for output, want := range map[string]proto.EndReason{
+		"5-hour limit reached, resets at 3pm": proto.EndUsedUp,
+		"fatal: recursion limit reached":      proto.EndCrashed,
+	} {
+		require.Equal(t, want, reasonFor(proto.RunnerReport{Exit: proto.Exit{Status: 1, Output: output}}), output)
+	}
 }

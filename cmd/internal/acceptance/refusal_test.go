@@ -44,3 +44,12 @@ func TestTheLogOfAnUnknownAgentIsRefused(t *testing.T) {
 	require.Empty(t, repo.Baton("log", "--agent", "engineer", "--kind", "task"))
 	require.Empty(t, repo.Baton("log", "--agent", "operator", "--kind", "task"))
 }
+
+func TestABlankNextStepDoesNotReplaceACheckpoint(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	auth := repo.As(repo.Join("auth"))
+	auth.Baton("checkpoint", "--next", "Rewrite the login form")
+	require.Equal(t, 2, auth.Run("checkpoint", "--next", "  ").Code)
+	require.Contains(t, auth.Baton("brief"), "Rewrite the login form")
+}
