@@ -1,6 +1,7 @@
 package acceptance_test
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -72,7 +73,7 @@ func objection(pkg, imported string) string {
 	return ""
 }
 
-func TestImportsPointDown(t *testing.T) {
+func eachSourceFile(t *testing.T, visit func(pkg, path string, file *ast.File)) {
 	files := 0
 	require.NoError(t, filepath.WalkDir(moduleRoot, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && path != moduleRoot && (entry.Name() == "testdata" || strings.HasPrefix(entry.Name(), ".")) {
@@ -81,17 +82,23 @@ func TestImportsPointDown(t *testing.T) {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		require.NoError(t, err)
 		files++
 		pkg, _ := filepath.Rel(moduleRoot, filepath.Dir(path))
+		visit(pkg, path, file)
+		return nil
+	}))
+	require.Greater(t, files, 100)
+}
+
+func TestImportsPointDown(t *testing.T) {
+	eachSourceFile(t, func(pkg, path string, file *ast.File) {
 		for _, spec := range file.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
 			assert.Empty(t, objection(pkg, imported), "%s imports %s", path, imported)
 		}
-		return nil
-	}))
-	require.Greater(t, files, 100)
+	})
 }
 
 func TestAWrongImportIsCaught(t *testing.T) {

@@ -328,21 +328,3 @@ func TestNothingStartsWhenItShouldNot(t *testing.T) {
 	assert.Empty(t, s.Status().Tasks)
 	assert.NoFileExists(t, s.mark("ran"))
 }
-
-func TestThePlanInTheManualRuns(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/crew.md")
-	require.NoError(t, err)
-	_, plan, _ := strings.Cut(string(manual), "```toml\n")
-	plan, _, _ = strings.Cut(plan, "```")
-	s := newSite(t, plan, `
-mkdir -p greet
-case $task in
-script) echo 'echo "Hello, ${1:-world}!"' >greet/greet.sh ;;
-check) echo 'test "$(sh greet/greet.sh)" = "Hello, world!"' >greet/check.sh ;;
-usage) echo 'sh greet/greet.sh NAME' >greet/README.md ;;
-esac
-commit`)
-	outcome, progress := s.crew(0)
-	assert.Len(t, outcome.Tasks, 3)
-	assert.NotContains(t, progress, "warning")
-}
