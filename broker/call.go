@@ -126,17 +126,15 @@ func (c *call) dispatch(op string, body []byte) (result json.RawMessage, err err
 
 // decide commits a request's own decision, once however often it is sent.
 func decide[Reply any](c *call, decision func(*state.Tx) (Reply, error)) (Reply, error) {
-	return decideWithin(c.ctx, c, decision)
+	return decideWithin(c.ctx, c, &job{confirm: c.store.Cluster != nil}, decision)
 }
 
-func decideWithin[Reply any](ctx context.Context, c *call, decision func(*state.Tx) (Reply, error)) (Reply, error) {
+func decideWithin[Reply any](ctx context.Context, c *call, j *job, decision func(*state.Tx) (Reply, error)) (Reply, error) {
 	c.lookout.noteCall(c.who.Session)
 	var decided, reply Reply
-	j := &job{
-		receipt: c.receipt(),
-		decide:  func(tx *state.Tx) (err error) { decided, err = decision(tx); return err },
-		reply:   func() (json.RawMessage, error) { return json.Marshal(decided) },
-	}
+	j.receipt = c.receipt()
+	j.decide = func(tx *state.Tx) (err error) { decided, err = decision(tx); return err }
+	j.reply = func() (json.RawMessage, error) { return json.Marshal(decided) }
 	if err := c.submit(ctx, j); err != nil {
 		return reply, err
 	}

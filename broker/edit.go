@@ -61,7 +61,7 @@ func (c *call) enforce(request proto.EditRequest, at moment, judge func(*state.T
 			defer cancel()
 		}
 		var reply proto.EditReply
-		reply, err = decideWithin(ctx, c, func(tx *state.Tx) (proto.EditReply, error) { return judge(tx, c.who, edit) })
+		reply, err = decideWithin(ctx, c, &job{}, func(tx *state.Tx) (proto.EditReply, error) { return judge(tx, c.who, edit) })
 		if err == nil || proto.AsError(err).Code.ExitCode() != 1 || c.ctx.Err() != nil {
 			return reply, err
 		}

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,6 +32,9 @@ type job struct {
 	deadline time.Time
 	// receipt names the request, so that a retry is not decided again. It may be empty.
 	receipt string
+	// confirm asks for a record even if nothing changes. A leader that is cut off
+	// answers reads for a while, so only a write proves that a decision is current.
+	confirm bool
 	// decide may run again, if another broker's record gets in first.
 	decide func(*state.Tx) error
 	// reply encodes what decide last returned.
@@ -117,9 +121,8 @@ func (b *Broker) commitBatch(pending []*job) []*job {
 			entries, payload = append(entries, entry), append(append(payload, encoded...), ',')
 		}
 	}
-	if len(entries) > 0 {
-		payload[len(payload)-1] = ']'
-		record, err := b.journal.Load().Append(ctx, payload)
+	if len(entries) > 0 || slices.ContainsFunc(pending[:taken], func(j *job) bool { return j.confirm && j.replayed == nil }) {
+		record, err := b.journal.Load().Append(ctx, append(bytes.TrimSuffix(payload, []byte(",")), ']'))
 		if err != nil {
 			b.rollBack()
 			return append(b.failed(pending[:taken:taken], err), pending[taken:]...)
