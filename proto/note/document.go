@@ -40,7 +40,7 @@ func Parse(raw []byte) (Document, error) {
 }
 
 func read(text string) []part {
-	text = unwrap(text)
+	text = unwrap(plainMarkup(text))
 	if parts, ok := readJSON(text); ok {
 		return parts
 	}

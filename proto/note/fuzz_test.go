@@ -3,6 +3,7 @@ package note_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode"
@@ -15,15 +16,17 @@ import (
 	"github.com/baton/baton/proto/note"
 )
 
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
 // lostWords returns the words of a note that are in no section. It excuses
-// escapes, which JSON and YAML respell, and the word that opens a fence.
+// escapes, which JSON and YAML respell, colour codes, and the word that opens a fence.
 func lostWords(doc note.Document) []string {
 	var kept strings.Builder
 	for _, section := range doc.Sections {
 		kept.WriteString(strings.ToLower(section.Title + "\n" + section.Text + "\n"))
 	}
 	var lost []string
-	for word := range strings.FieldsFuncSeq(strings.ToLower(doc.Text), func(r rune) bool {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(colourCode.ReplaceAllString(doc.Text, " ")), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\\'
 	}) {
 		if !strings.Contains(kept.String(), word) && !strings.Contains(word, `\`) && !strings.Contains(strings.ToLower(doc.Text), "```"+word) {

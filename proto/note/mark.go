@@ -115,7 +115,7 @@ func (k *marker) heading(i int) (mark, bool) {
 		lead, tail := senseOf(head), senseOf(rest)
 		switch {
 		case lead.meaning == proto.MeaningOther, lead.extra > 2:
-		case tail.exact() && tail.isWork() && !lead.isWork():
+		case tail.exact() && tail.isWork() && (!lead.isWork() || tail.meaning == proto.MeaningNextStep && !tail.loose):
 		case tail.extra > 0 && !underlined && (lead.isWork() || isCarried(lead.meaning) && strings.ContainsAny(l.text[len(head):l.end()-l.start-len(rest)], ":：")):
 			m.title, m.sense, m.body, m.inline = cleanTitle(head), lead, l.end()-len(rest), true
 		case !lead.loose || !tail.exact():

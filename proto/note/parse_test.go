@@ -59,6 +59,7 @@ func TestSamplesGiveTheirNextStepHoweverTheyAreWritten(t *testing.T) {
 			"blank lines":  "\n\n" + strings.ReplaceAll(text, "\n\n", "\n\n\n") + "\n\n",
 			"double space": strings.ReplaceAll(text, "\n", "\n\n"),
 			"a title":      "# Notes from Tuesday\n\n" + text,
+			"end spaces":   strings.ReplaceAll(text, "\n", " \n"),
 			"indented":     "    " + strings.ReplaceAll(text, "\n", "\n    "),
 			"in a fence":   "````markdown\n" + text + "````\n",
 		} {
@@ -172,6 +173,11 @@ func TestShapesOfTheNextStep(t *testing.T) {
 		"Ya compila. Falta probarlo:\n\n```\nmake\n\nls\n```\n\nFin.":               "Falta probarlo:\n\n```\nmake\n\nls\n```",
 		"| Part | To do |\n|---|---|\n| Cart | done |\n| Tax | TODO |":              "| Tax | TODO |",
 		"Falta el índice en la copia antigua.":                                      "",
+		"## Pending, not committed\na.go\n## Waiting for Ops\nAdd it":               "Add it\n\na.go",
+		"## Tax\n- Next: VAT\n## Unfinished: fix these first\nAdd it":               "Add it\n\nVAT",
+		"##\u00a0Next\n-\u00a0[x]\u00a0a\n-\u00a0Add 5\u00a0kB":                     "- Add 5\u00a0kB",
+		"## Done\nx\n\x1b[1;32m## Next\x1b[0m\nAdd it":                              "Add it",
+		"--- \nnext_step: Add it \n--- \n# Shop":                                    "Add it",
 		"## Next\nTBD":                                                              "",
 		"## Next\n<!-- one\nstep -->":                                               "",
 		"## Next steps - for the operator\nNone":                                    "",
@@ -179,7 +185,7 @@ func TestShapesOfTheNextStep(t *testing.T) {
 		`{"next_step": null, "done": "x"}`:                                          "",
 		"## Nächste Schritte\nKeine.":                                               "",
 		"## Next\nNo further action required.\n## How to resume\nRun the server.":   "",
-		"## Next\n- [x] a\n## How to resume\nRun the server.\n## Remaining\nAdd it": "Run the server.\n\nAdd it",
+		"## Next\n- [x] a\n## How to resume\nRun the server.\n## Remaining\nAdd it": "Add it\n\nRun the server.",
 	} {
 		doc := parse(t, text)
 		assert.Equal(t, want, doc.NextStep, text)

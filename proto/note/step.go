@@ -39,8 +39,8 @@ func nextStep(parts []part) string {
 	loose := func(p part) bool { return p.Meaning == proto.MeaningNextStep && !declined }
 	step := joinBlocks([]string{
 		gather(func(p part) bool { return loose(p) && !p.recounts() }),
-		gather(func(p part) bool { return p.Meaning == proto.MeaningOpenWork }),
-		gather(func(p part) bool { return loose(p) && p.recounts() }),
+		gather(func(p part) bool { return p.Meaning == proto.MeaningOpenWork && !p.recounts() }),
+		gather(func(p part) bool { return (loose(p) || p.Meaning == proto.MeaningOpenWork) && p.recounts() }),
 	})
 	if step != "" || declined {
 		return step
@@ -64,9 +64,10 @@ func (p part) work() string {
 	return text
 }
 
-// recounts reports whether a title promises background, as "Where we left off" does.
+// recounts reports whether a title promises background, as "Where we left off",
+// "How to resume" and "Not yet committed" do.
 func (p part) recounts() bool {
-	return containsAny(" "+fold(p.Title, ""), " left off", " note", " context", " tips", " hinweis", " nota", "メモ", "메모")
+	return containsAny(" "+fold(p.Title, ""), " left off", " how to", " committed", " note", " context", " tips", " hinweis", " nota", "メモ", "메모")
 }
 
 // closedInTitle reports whether a title ends in a verdict, as "Next steps (done)" does.
