@@ -108,9 +108,10 @@ func (b *Broker) snapshot() (store func()) {
 	if l.unsavedRecords == 0 {
 		return func() {}
 	}
-	l.unsavedRecords, l.unsavedBytes = 0, 0
 	at := journal.Head()
 	data, err := l.committed.Snapshot()
+	// A large state is stored less often, so that storing it stays a small part of the work.
+	l.unsavedRecords, l.unsavedBytes = 0, -2*len(data)
 	return func() {
 		l.writingSnapshot.Lock()
 		defer l.writingSnapshot.Unlock()

@@ -1,6 +1,12 @@
 package state
 
-import "encoding/json"
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"io"
+	"slices"
+)
 
 // The bounds of a recent. A retry comes within seconds, and a notice that is
 // repeated after this many others does no harm.
@@ -14,11 +20,6 @@ type recent struct {
 	order  []string
 	values map[string]json.RawMessage
 	bytes  int
-}
-
-type recentEntry struct {
-	Key   string          `json:"key"`
-	Value json.RawMessage `json:"value,omitempty"`
 }
 
 func (r *recent) get(key string) (json.RawMessage, bool) {
@@ -44,10 +45,33 @@ func (r *recent) put(key string, value json.RawMessage) {
 	}
 }
 
-func (r *recent) entries() []recentEntry {
-	entries := make([]recentEntry, len(r.order))
-	for i, key := range r.order {
-		entries[i] = recentEntry{key, r.values[key]}
+// appendTo writes each key and value after its length. There are thousands, and
+// reading them as JSON would take most of a start.
+func (r *recent) appendTo(data []byte) []byte {
+	data = binary.AppendUvarint(slices.Grow(data, r.bytes+4*len(r.order)), uint64(len(r.order)))
+	for _, key := range r.order {
+		data = append(binary.AppendUvarint(data, uint64(len(key))), key...)
+		data = append(binary.AppendUvarint(data, uint64(len(r.values[key]))), r.values[key]...)
 	}
-	return entries
+	return data
+}
+
+// readFrom reads what appendTo wrote.
+func (r *recent) readFrom(data *bytes.Buffer) error {
+	count, err := binary.ReadUvarint(data)
+	field := func() []byte {
+		var size uint64
+		if size, err = binary.ReadUvarint(data); err == nil && size > uint64(data.Len()) {
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
+			return nil
+		}
+		return data.Next(int(size))
+	}
+	r.values = make(map[string]json.RawMessage, min(count, recentEntries))
+	for ; count > 0 && err == nil; count-- {
+		r.put(string(field()), bytes.Clone(field()))
+	}
+	return err
 }

@@ -1,7 +1,9 @@
 package state
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/baton/baton/claims"
@@ -9,7 +11,8 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// snapshot is the stored form of a State. Fields may be added, never changed.
+// snapshot is the first line of a stored State, after which come its two recents.
+// Fields may be added, never changed.
 type snapshot struct {
 	FoldCase bool             `json:"fold_case,omitempty"`
 	Paused   bool             `json:"paused,omitempty"`
@@ -21,25 +24,25 @@ type snapshot struct {
 	Tasks    []proto.Task     `json:"tasks,omitempty"`
 	Starts   []time.Time      `json:"starts,omitempty"`
 	Carried  int              `json:"carried,omitempty"`
-	Receipts []recentEntry    `json:"receipts,omitempty"`
-	Told     []recentEntry    `json:"told,omitempty"`
 }
 
 // Snapshot encodes the whole state. Equal states give equal bytes.
 func (s *State) Snapshot() ([]byte, error) {
-	return json.Marshal(snapshot{
+	line, err := json.Marshal(snapshot{
 		FoldCase: s.foldCase, Paused: s.paused, Agents: s.roster(),
 		Claims: s.claims.All(), Waiters: s.claims.Waiters(), Mail: s.mail, Trees: s.trees.All(),
 		Tasks: s.tasks, Starts: s.starts, Carried: s.carried,
-		Receipts: s.receipts.entries(), Told: s.told.entries(),
 	})
+	return s.told.appendTo(s.receipts.appendTo(append(line, '\n'))), err
 }
 
 // Restore decodes what Snapshot wrote.
 func Restore(data []byte) (*State, error) {
 	s := New()
 	stored := snapshot{Mail: s.mail}
-	if err := json.Unmarshal(data, &stored); err != nil {
+	line, rest, _ := bytes.Cut(data, []byte("\n"))
+	recents := bytes.NewBuffer(rest)
+	if err := errors.Join(json.Unmarshal(line, &stored), s.receipts.readFrom(recents), s.told.readFrom(recents)); err != nil {
 		return nil, err
 	}
 	s.paused, s.tasks, s.starts, s.carried = stored.Paused, stored.Tasks, stored.Starts, stored.Carried
@@ -58,12 +61,6 @@ func Restore(data []byte) (*State, error) {
 	}
 	for _, tree := range stored.Trees {
 		s.trees.Take(tree)
-	}
-	for _, entry := range stored.Receipts {
-		s.receipts.put(entry.Key, entry.Value)
-	}
-	for _, entry := range stored.Told {
-		s.told.put(entry.Key, nil)
 	}
 	return s, nil
 }
