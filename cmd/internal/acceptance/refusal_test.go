@@ -2,12 +2,14 @@ package acceptance_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/batontest"
+	"github.com/baton/baton/proto"
 )
 
 func TestCheckAllowsNeitherAGlobNorTheRootOverAHardClaim(t *testing.T) {
@@ -52,4 +54,18 @@ func TestABlankNextStepDoesNotReplaceACheckpoint(t *testing.T) {
 	auth.Baton("checkpoint", "--next", "Rewrite the login form")
 	require.Equal(t, 2, auth.Run("checkpoint", "--next", "  ").Code)
 	require.Contains(t, auth.Baton("brief"), "Rewrite the login form")
+}
+
+func TestAChangeRightAfterAHardClaimIsNotDatedBeforeIt(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	auth := repo.As(repo.Join("auth"))
+	for i := range 20 {
+		var reply proto.ClaimReply
+		file := fmt.Sprintf("%d.go", i)
+		auth.JSON(&reply, "claim", file, "--hard")
+		info, err := os.Stat(repo.Write(file, "package late\n"))
+		require.NoError(t, err)
+		require.False(t, info.ModTime().Before(reply.Claims[0].Since))
+	}
 }

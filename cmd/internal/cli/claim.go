@@ -70,5 +70,10 @@ func runClaim(ctx context.Context, a *app, request proto.ClaimRequest) error {
 	if err != nil {
 		return err
 	}
+	for _, claim := range reply.Claims {
+		if claim.Mode == proto.Hard {
+			awaitFileClock(claim.Since)
+		}
+	}
 	return a.print(reply, render.ClaimReply(reply))
 }
