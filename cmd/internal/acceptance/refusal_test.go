@@ -40,9 +40,9 @@ func TestTheLogOfAnUnknownAgentIsRefused(t *testing.T) {
 	t.Parallel()
 	repo := batontest.NewRepo(t)
 	repo.Join("engineer")
-	result := repo.Run("log", "--agent", "enginer")
+	result := repo.Run("log", "--agent", "engineers")
 	require.Equal(t, 2, result.Code)
-	require.Contains(t, result.Stderr, "engineer")
+	require.Contains(t, result.Stderr, "nearest name is engineer.")
 	require.Empty(t, repo.Baton("log", "--agent", "engineer", "--kind", "task"))
 	require.Empty(t, repo.Baton("log", "--agent", "operator", "--kind", "task"))
 }
