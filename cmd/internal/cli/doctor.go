@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -70,8 +71,9 @@ func repairJournal(ctx context.Context, a *app) (broker.Loss, error) {
 	if err != nil {
 		return broker.Loss{}, err
 	}
-	// Any agent's hook may start a broker again before the repair has the lock.
-	const attempts = 5
+	// Any agent's hook may start a broker again before the repair has the lock,
+	// and one that then finds the damage holds it for a moment without answering.
+	const attempts, between = 100, 50 * time.Millisecond
 	for attempt := 1; ; attempt++ {
 		if err := setup.StopBroker(ctx, tree); err != nil {
 			return broker.Loss{}, err
@@ -79,6 +81,7 @@ func repairJournal(ctx context.Context, a *app) (broker.Loss, error) {
 		if loss, err := broker.Repair(ctx, options); !proto.HasCode(err, proto.CodeRefused) || attempt == attempts {
 			return loss, err
 		}
+		time.Sleep(between)
 	}
 }
 

@@ -83,6 +83,22 @@ func TestDamageStopsTheStartUntilItIsRepaired(t *testing.T) {
 	}
 }
 
+// The runner keeps starting brokers, each of which takes the lock and finds the damage.
+func TestARepairStopsARunningAgent(t *testing.T) {
+	r := newRepo(t)
+	r.Configure(sleeperSettings)
+	agent := spawnSleeper(t, r, "auth")
+	r.Baton("send", "auth", "lost")
+	rewrite(t, r.Path(block), func(block []byte) []byte { block[bytes.Index(block, []byte(`"lost"`))] ^= 1; return block })
+	killBroker(t, r)
+	r.Await("a start to fail", func() bool { return strings.Contains(r.Read(".git/baton/broker.log"), "damaged") })
+	assert.True(t, launch.Alive(agent))
+
+	assert.Contains(t, r.Run("doctor", "--repair").Stdout, "1 lost")
+	r.Await("the retired session to be stopped", func() bool { return !launch.Alive(agent) })
+	assert.Equal(t, proto.EndRecovered, r.Agent("auth").End)
+}
+
 func TestDoctorFindsDamageThatTheSnapshotCovers(t *testing.T) {
 	r := newRepo(t)
 	r.Baton("send", "operator", "first")
