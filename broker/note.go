@@ -88,15 +88,32 @@ func (c *call) compare(d *draft, evidence *proto.Evidence) error {
 			Changed:      slices.Concat(evidence.Staged, evidence.Unstaged, evidence.Untracked, evidence.Conflicted),
 		}
 		// The note's own file is no change that it has to mention.
-		repository.Changed = slices.DeleteFunc(repository.Changed, func(path string) bool {
-			return holds(filepath.Join(evidence.Worktree, path), d.input.File)
-		})
+		isNote := func(path string) bool { return holds(filepath.Join(evidence.Worktree, path), d.input.File) }
+		if slices.ContainsFunc(repository.Changed, isNote) {
+			d.Note.OnlyChange = c.changedOnly(isNote, *evidence, repository.Changed)
+			repository.Changed = slices.DeleteFunc(repository.Changed, isNote)
+		}
 	}
 	d.Note.Evidence = evidence
 	d.findings = slices.DeleteFunc(note.Check(d.document, repository), func(f proto.Finding) bool {
 		return f.Rule == note.RuleNoNextStep && d.Note.NextStep != ""
 	})
 	return note.Refusal(d.findings, d.input.Strict)
+}
+
+// changedOnly reports whether the caller's generation changed no files but those that fit.
+func (c *call) changedOnly(fits func(path string) bool, now proto.Evidence, changed []string) bool {
+	name, began := c.session().Agent, now.Since
+	var before *proto.Evidence
+	c.read(func(v state.View) { before = v.Inherited(name) })
+	if before != nil {
+		drift := git.Compare(c.ctx, now.Worktree, *before)
+		if drift.Unknown != "" {
+			return false
+		}
+		began, changed = before.Head, drift.Changed
+	}
+	return now.Head == began && !slices.ContainsFunc(changed, func(path string) bool { return !fits(path) })
 }
 
 func holds(file string, content []byte) bool {

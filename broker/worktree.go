@@ -102,7 +102,11 @@ func (c *call) addWorktree(reply *proto.NewWorktreeReply, start string) error {
 	if err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(trees, func(t git.Worktree) bool { return t.Root == reply.Path && !t.Missing }); at >= 0 {
+	if at := slices.IndexFunc(trees, func(t git.Worktree) bool { return t.Root == reply.Path }); at >= 0 {
+		if trees[at].Missing {
+			return proto.Errorf(proto.CodeFailed, "the folder of the worktree %s is gone, but git still lists it", reply.Path).
+				WithHint("Put it back, or let git forget it, which keeps its branch:  git worktree prune")
+		}
 		reply.Branch, reply.Existed = trees[at].Branch, true
 		return nil
 	}

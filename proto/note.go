@@ -87,6 +87,8 @@ type Note struct {
 	// CheckpointAt is when the Text of a recovery note was written.
 	CheckpointAt time.Time `json:"checkpoint_at,omitzero"`
 	Evidence     *Evidence `json:"evidence,omitempty"`
+	// OnlyChange means that the note's own file is all that its generation changed.
+	OnlyChange bool `json:"only_change,omitempty"`
 }
 
 // CarriedID names a carried item, such as c3.

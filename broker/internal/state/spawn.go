@@ -165,20 +165,34 @@ func (v View) spent(a *agent) string {
 	return v.overCap(a)
 }
 
+func endsGeneration(note proto.Note) bool {
+	return note.Kind != proto.NoteCheckpoint && note.Kind != proto.NoteAmendment && note.Evidence != nil
+}
+
+// Inherited is the evidence with which an agent's last generation before this one ended.
+func (v View) Inherited(name proto.Name) *proto.Evidence {
+	for _, note := range slices.Backward(cmp.Or(v.agents[name], &agent{}).Notes) {
+		if endsGeneration(note) {
+			return note.Evidence
+		}
+	}
+	return nil
+}
+
 // unchanged counts the latest generations that left the worktree as they found it.
 func (a *agent) unchanged() int {
 	count := 0
 	var before *proto.Evidence
 	for _, note := range a.Notes {
 		now := note.Evidence
-		if note.Kind == proto.NoteCheckpoint || note.Kind == proto.NoteAmendment || now == nil {
+		if !endsGeneration(note) {
 			continue
 		}
 		same := now.Head == now.Since && !now.Dirty()
 		if before != nil {
 			same = now.Head == before.Head && now.Fingerprint == before.Fingerprint
 		}
-		if count++; !same || note.Generation < a.StartedByHand {
+		if count++; !same && !note.OnlyChange || note.Generation < a.StartedByHand {
 			count = 0
 		}
 		before = now
