@@ -3,14 +3,16 @@ package note
 import "github.com/baton/baton/proto"
 
 // keywordRow gives a meaning to phrases, which commas and line ends separate.
-// A star stands for any ending. Case, accents and punctuation do not count.
+// A star stands for any ending, or alone for any word. Case, accents and punctuation do not count.
 type keywordRow struct {
 	meaning proto.Meaning
 	// loose marks words that may head a next step or mere advice on starting.
 	loose bool
 	// bare marks words that mean something only with no others beside them.
-	bare    bool
-	phrases string
+	bare bool
+	// underway marks words for work that has begun and is not finished.
+	underway bool
+	phrases  string
 }
 
 // keywordRows is in order of precedence: a title takes the meaning of the first
@@ -29,6 +31,8 @@ func keywordRows() []keywordRow {
 			resume point, resume here, resume at, resume from, resume with, continue here, continue from, continue with, your task*, your job,
 			next goal*, next objective*, next phase, next milestone, next slice, next activity, next target*, suggested next, recommended next,
 			next actionable, next command*, next fix*, next focus, next feature*, next stage, next increment, next ticket*, next story,
+			next * step*, next * action*, next * task*, next * move, next * work, next sprint, next iteration, next chunk, next batch, next job, next round, next experiment*,
+			what to do now, where to go from, start next, tackle next, try next, immediate next, exact next, resume instruction*, resume step*, pickup, first priority, top priority,
 			nächste* schritt*, naechste* schritt*, nächste* aufgabe*, nächste* aktion*, erste* schritt*, als nächstes, wie geht es weiter, wie es weitergeht, weiteres vorgehen,
 			zuerst tun, zuerst zu tun, als erstes, so geht es weiter, so geht s weiter, wie geht s weiter, hier weitermachen, hier geht es weiter,
 			prochaine* étape*, prochaine* action*, prochaine* tâche*, étape* suivante*, où reprendre, point de reprise,
@@ -113,7 +117,7 @@ func keywordRows() []keywordRow {
 			goal*, objective*, mission, purpose, aim, intent, task, task specification, task description, original request, user request, request, the ask,
 			ziel*, auftrag, aufgabe, objectif*, but, objetivo*, meta, obiettiv*, мета, ціль, цілі, завдання, цель, цели, задача,
 			目标, 目標, 目的, ゴール, 목표, 목적`},
-		{meaning: proto.MeaningInFlight, phrases: `
+		{meaning: proto.MeaningInFlight, underway: true, phrases: `
 			in flight, inflight, in progress, wip, underway, ongoing, working on, current work, current task, current focus, half done, uncommitted,
 			in arbeit, laufend*, en cours, en curso, en progreso, em andamento, in corso, в роботі, у процесі, в процесі, в работе, в процессе,
 			进行中, 進行中, 作業中, 진행 중, 진행중`},

@@ -1,51 +1,131 @@
 package note
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/baton/baton/proto"
 )
 
-// nextStep returns the work ahead, and sets inStep on the parts that gave it.
-func nextStep(parts []part) string {
-	gather := func(wanted func(part) bool) string {
-		var steps []string
-		for i, p := range parts {
-			if !wanted(p) {
+// standing is how plainly a section's title names the work ahead. Lower is plainer.
+type standing int
+
+const (
+	standingUrgent     standing = iota // ## Do this first
+	standingHeaded                     // ## Next steps
+	standingLabelled                   // Next: …
+	standingLoose                      // ## To resume
+	standingOpen                       // ## Remaining
+	standingMixed                      // ## Gotchas and open items
+	standingDeferred                   // ## Future ideas
+	standingBackground                 // ## Where we left off
+	standingStale                      // ## Previous next steps
+	standingNone
+)
+
+func (p part) namesStep() bool { return p.Meaning == proto.MeaningNextStep && !p.sense.loose }
+
+func (p part) titleClasses() class {
+	return classesOf(fold(p.Title[:min(len(p.Title), maxTitleBytes)], ""))
+}
+
+func (p part) standing() standing {
+	if !p.sense.ahead && p.Meaning != proto.MeaningNextStep && p.Meaning != proto.MeaningOpenWork {
+		return standingNone
+	}
+	kinds := p.titleClasses()
+	switch {
+	case containsAny(" "+fold(p.Title, "")+" ", " previous ", " old ", " superseded ", " archived ", " historical ", " obsolete "):
+		return standingStale
+	case p.namesStep() && p.labelled:
+		return standingLabelled
+	case p.namesStep() && kinds.has(classUrgent):
+		return standingUrgent
+	case p.namesStep():
+		return standingHeaded
+	case kinds.has(classAdvice):
+		return standingBackground
+	case kinds.has(classDeferred):
+		return standingDeferred
+	case p.Meaning == proto.MeaningNextStep:
+		return standingLoose
+	case p.Meaning == proto.MeaningOpenWork:
+		return standingOpen
+	default:
+		return standingMixed
+	}
+}
+
+// candidates holds a note's parts with the standing of each.
+type candidates struct {
+	parts     []part
+	standings []standing
+}
+
+// take returns the work of the parts that have the given standings, in that order.
+func (c candidates) take(wanted ...standing) string {
+	var steps []string
+	for _, rank := range wanted {
+		for i, p := range c.parts {
+			if c.standings[i] != rank {
 				continue
 			}
 			if step := p.work(); step != "" {
-				steps, parts[i].inStep = append(steps, step), true
+				// A section of another meaning keeps its own place in the brief.
+				steps, c.parts[i].inStep = append(steps, step), p.Meaning == proto.MeaningNextStep || p.Meaning == proto.MeaningOpenWork
 			}
 		}
-		return joinBlocks(steps)
 	}
-	definite := func(p part) bool { return p.Meaning == proto.MeaningNextStep && !p.sense.loose }
-	headed := gather(func(p part) bool { return definite(p) && !p.labelled })
-	labelled := gather(func(p part) bool { return definite(p) && p.labelled })
-	if headed != "" {
-		return joinBlocks([]string{headed, labelled})
+	return joinBlocks(steps)
+}
+
+// nextStep returns the work ahead, and sets inStep on the parts that gave it.
+func nextStep(parts []part) string {
+	c := candidates{parts, make([]standing, len(parts))}
+	declined := slices.ContainsFunc(parts, func(p part) bool { return p.namesStep() && said(p.Text) != "" && isNothing(said(p.Text)) })
+	for i, p := range parts {
+		c.standings[i] = p.standing()
+		if declined && !p.namesStep() && p.Meaning != proto.MeaningOpenWork {
+			c.standings[i] = standingNone
+		}
 	}
-	if labelled != "" {
+	if headed := c.take(standingUrgent, standingHeaded); headed != "" {
+		return joinBlocks([]string{headed, c.take(standingLabelled)})
+	}
+	if labelled := c.take(standingLabelled); labelled != "" {
 		// A label may be a passing remark, so it does not displace a heading.
-		return joinBlocks([]string{labelled, gather(func(p part) bool { return p.Meaning == proto.MeaningNextStep && p.sense.loose && !p.labelled })})
+		for i, p := range parts {
+			if p.labelled {
+				c.standings[i] = standingNone
+			}
+		}
+		return joinBlocks([]string{labelled, c.take(standingLoose, standingOpen, standingBackground)})
 	}
-	// "How to resume" may only say how to start the server, so the open work goes with it.
-	declined := slices.ContainsFunc(parts, func(p part) bool { return definite(p) && said(p.Text) != "" && isNothing(said(p.Text)) })
-	loose := func(p part) bool { return p.Meaning == proto.MeaningNextStep && !declined }
-	step := joinBlocks([]string{
-		gather(func(p part) bool { return loose(p) && !p.recounts() }),
-		gather(func(p part) bool { return p.Meaning == proto.MeaningOpenWork && !p.recounts() }),
-		gather(func(p part) bool { return (loose(p) || p.Meaning == proto.MeaningOpenWork) && p.recounts() }),
-	})
-	if step != "" || declined {
+	if declined {
+		return c.take(standingOpen, standingDeferred, standingBackground)
+	}
+	// "To resume" may only say how to start the server, so the open work goes with it.
+	titled := c.take(standingLoose, standingOpen, standingMixed)
+	// What a weak title or none leaves unsaid, the text of the other sections may say.
+	var rest []part
+	for i, p := range parts {
+		if c.standings[i] == standingNone && p.Meaning != proto.MeaningRejected && p.Meaning != proto.MeaningWorklog {
+			rest = append(rest, p)
+		}
+	}
+	if titled != "" {
+		return joinBlocks([]string{announcedStep(rest), titled, c.take(standingDeferred, standingBackground)})
+	}
+	plain := cmp.Or(announcedStep(rest), buriedWork(rest), openItems(rest))
+	if plain == "" && !settled(parts) {
+		plain = impliedWork(rest)
+	}
+	if step := joinBlocks([]string{plain, c.take(standingDeferred, standingBackground)}); step != "" {
 		return step
 	}
-	return stepInProse(parts)
+	return c.take(standingStale)
 }
 
 // work returns what a section leaves to do.
@@ -64,12 +144,6 @@ func (p part) work() string {
 	return text
 }
 
-// recounts reports whether a title promises background, as "Where we left off",
-// "How to resume" and "Not yet committed" do.
-func (p part) recounts() bool {
-	return containsAny(" "+fold(p.Title, ""), " left off", " how to", " committed", " note", " context", " tips", " hinweis", " nota", "メモ", "메모")
-}
-
 // closedInTitle reports whether a title ends in a verdict, as "Next steps (done)" does.
 func (p part) closedInTitle() bool {
 	at := strings.LastIndexAny(p.Title, "(—–[")
@@ -78,76 +152,6 @@ func (p part) closedInTitle() bool {
 
 func isVerdict(word string) bool {
 	return slices.Contains(strings.Fields(verdictWords), word)
-}
-
-var stepSentence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|[.!;,] |\*\*)(?:` +
-		`(?:the |your |my |our )?(?:\w+ )?next (?:\w+ )?(?:steps?|actions?|tasks?|thing|move|job)(?: to do)? (?:is|are|will be|would be|should be)\b|` +
-		`next,? (?:we|you|i|please)\b|next, |(?:the )?next (?:session|agent|person) (?:should|must|needs|can)|` +
-		`(?:we |you |i )?still (?:need|have) to |what(?: remains| is left|'s left) is |(?:start|begin|continue|resume) (?:by|with) |pick up (?:at|with|from|by) |` +
-		`(?:solo |sólo |aún |todavía )?falta \pL+[aei]r(?:l[oa]s?)?\b|(?:il )?reste à |es fehlt noch |осталось |залишилося |` +
-		`als nächstes |der nächste schritt |la prochaine étape |el (?:siguiente|próximo) paso |наступний крок|следующий шаг)|` +
-		`下一步|接下来|次は|次のステップ|다음 단계|다음 작업`)
-})
-
-// stepInProse finds the work ahead in a note that has no section for it: a
-// sentence that announces it, or else the boxes and table rows that are still open.
-func stepInProse(parts []part) string {
-	var open []string
-	for _, p := range parts {
-		if p.Meaning == proto.MeaningRejected || p.Meaning == proto.MeaningWorklog {
-			continue
-		}
-		lines := scan(p.Text)
-		// boxIndent is that of the box whose text may go on in the next line.
-		boxIndent := -1
-		for i, l := range lines {
-			row, bullet := cutBullet(l.text)
-			if bullet || l.blank() || indentOf(l.text) <= boxIndent {
-				boxIndent = -1
-			}
-			if !l.prose() || isObserved(l.text) || isFinished(row) {
-				continue
-			}
-			if at := stepSentence().FindStringIndex(row); at != nil {
-				return strings.TrimLeft(p.Text[l.end()-len(row)+at[0]:paragraphEnd(lines[i:])], ".!;, ")
-			}
-			header := i+1 < len(lines) && isTableRule(lines[i+1].text)
-			switch {
-			case strings.HasPrefix(row, "[ ]") && !isPlaceholder(row):
-				open, boxIndent = append(open, strings.TrimSpace(l.text)), indentOf(l.text)
-			case boxIndent >= 0:
-				open = append(open, l.text[boxIndent:])
-			case !header && isOpenRow(row):
-				open = append(open, row)
-			}
-		}
-	}
-	return strings.Join(open, "\n")
-}
-
-// paragraphEnd returns where the first paragraph ends, with what its colon introduces.
-func paragraphEnd(lines []line) int {
-	last := lines[0]
-	for _, l := range lines[1:] {
-		if !l.blank() {
-			last = l
-		} else if !l.code && !strings.HasSuffix(last.text, ":") && !strings.HasSuffix(last.text, "：") {
-			break
-		}
-	}
-	return last.end()
-}
-
-// isOpenRow reports whether a table row has a status such as "not started".
-func isOpenRow(row string) bool {
-	cells, ok := strings.CutPrefix(row, "|")
-	if !ok || isPlaceholder(row) {
-		return false
-	}
-	return slices.ContainsFunc(strings.Split(cells, "|")[1:], func(cell string) bool {
-		return slices.Contains([]string{"todo", "to do", "not started", "not done", "next", "offen", "a faire", "pendiente", "未着手", "待办"}, fold(cell, ""))
-	})
 }
 
 // unfinished removes comments, placeholders, and finished items with their details.

@@ -20,6 +20,10 @@ type sense struct {
 	// known is false for a title without any keyword.
 	known bool
 	loose bool
+	// ahead is set if the title names work to do, whatever else it names.
+	ahead bool
+	// underway is set if it names work that has begun, rather than a state.
+	underway bool
 	// extra counts the words that are neither keyword nor filler.
 	extra int
 }
@@ -50,11 +54,9 @@ type vocabulary struct {
 var keywords = sync.OnceValue(func() vocabulary {
 	v := vocabulary{rows: keywordRows(), byFirst: map[rune][]phrase{}}
 	add := func(list string, rank int) {
-		for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '\n' }) {
-			if folded := fold(entry, "*"); folded != "" {
-				first, _ := utf8.DecodeRuneInString(folded)
-				v.byFirst[first] = append(v.byFirst[first], phrase{strings.Split(folded, "*"), rank})
-			}
+		for _, p := range phrasesOf(list, rank) {
+			first, _ := utf8.DecodeRuneInString(p.pieces[0])
+			v.byFirst[first] = append(v.byFirst[first], p)
 		}
 	}
 	add(productNames, rankProduct)
@@ -64,6 +66,17 @@ var keywords = sync.OnceValue(func() vocabulary {
 	}
 	return v
 })
+
+// phrasesOf reads a list that commas and line ends separate.
+func phrasesOf(list string, rank int) []phrase {
+	var phrases []phrase
+	for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '\n' }) {
+		if folded := fold(entry, "*"); folded != "" {
+			phrases = append(phrases, phrase{strings.Split(folded, "*"), rank})
+		}
+	}
+	return phrases
+}
 
 // unspaced reports whether a keyword in r's script may stand inside a word.
 func unspaced(r rune) bool {
@@ -117,6 +130,7 @@ func senseOf(title string) sense {
 	if at := strings.IndexAny(title, "(（"); at > 0 {
 		main := senseOfWords(fold(title[:at], ""))
 		if main.meaning != proto.MeaningOther {
+			main.ahead = main.ahead || senseOfWords(fold(title[at:], "")).meaning == proto.MeaningOpenWork
 			return main
 		}
 	}
@@ -127,7 +141,7 @@ func senseOfWords(words string) sense {
 	v := keywords()
 	best, bestBare := len(v.rows), len(v.rows)
 	covered, masked, halves := 0, 0, 0
-	previous := ' '
+	previous, open := ' ', false
 	for at, r := range words {
 		starts := r != ' ' && (previous == ' ' || unspaced(r) || unspaced(previous))
 		previous = r
@@ -147,6 +161,7 @@ func senseOfWords(words string) sense {
 			case p.rank == rankFiller:
 			case !v.rows[p.rank].bare:
 				best = min(best, p.rank)
+				open = open || v.rows[p.rank].meaning == proto.MeaningOpenWork
 			case at >= covered || unspaced(r):
 				bestBare = min(bestBare, p.rank)
 			}
@@ -161,12 +176,20 @@ func senseOfWords(words string) sense {
 		}
 	}
 	s := sense{meaning: proto.MeaningOther, extra: (halves + 1) / 2}
-	if bestBare < best && s.extra == 0 && !outweighsBare(v.rows, best, bestBare) {
+	kinds := classesOf(words)
+	// "Notes for the next agent" are advice, where "For the next agent" is a step.
+	advice := kinds.has(classAdvice) && best < len(v.rows) && v.rows[best].loose
+	if bestBare < best && s.extra == 0 && !advice && !outweighsBare(v.rows, best, bestBare) {
 		best = bestBare
 	}
 	// A long title that happens to hold "constraint" must not bind every later generation.
 	if best < len(v.rows) && (s.extra <= 3 || !isCarried(v.rows[best].meaning)) {
 		s.meaning, s.loose, s.known = v.rows[best].meaning, v.rows[best].loose, true
+		s.underway = v.rows[best].underway
+	}
+	s.ahead = s.isWork() || !isCarried(s.meaning) && (open || kinds.namesWork())
+	if s.ahead && s.meaning == proto.MeaningOther && s.extra <= 4 && !kinds.has(classManual) {
+		s.meaning, s.known = proto.MeaningOpenWork, true
 	}
 	return s
 }

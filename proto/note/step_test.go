@@ -1,0 +1,67 @@
+package note_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestTitlesAreReadByTheirKindsOfWord(t *testing.T) {
+	for _, title := range []string{
+		"Recommended actions", "Suggested order of work", "Proposed fixes", "Required manual steps", "Owner actions", "Priorities for the week",
+		"Product roadmap", "Work queue", "The way forward", "Where to go from here", "Things to investigate", "Before merging", "What you need to do",
+		"Possible improvements", "Future directions", "Next three concrete steps", "Gotchas and open items", "Questions and follow-ups",
+		"Release (not done yet)", "Empfohlene Reihenfolge", "Ausblick", "Travaux prévus", "Mejoras sugeridas", "Hoja de ruta",
+		"Рекомендовані завдання", "Дальнейшая работа", "建议的工作", "开发计划", "推奨タスク", "これからの予定", "권장 작업",
+	} {
+		text := "# Shop\n## Done\nThe cart.\n## " + title + "\nAn index for orders.\n## Key files\na.go\n"
+		assert.Equal(t, "An index for orders.", parse(t, text).NextStep, title)
+	}
+	for _, title := range []string{
+		"Completed roadmap", "Manual fixes applied", "Required environment", "Open source licences", "Recommended setup steps", "Pricing plan", "已完成的计划",
+	} {
+		assert.Empty(t, parse(t, "# Shop\n## Done\nThe cart.\n## "+title+"\nAn index for orders.\n").NextStep, title)
+	}
+}
+
+func TestThePlainestCandidateComesFirst(t *testing.T) {
+	for text, want := range map[string]string{
+		"## Next steps\nTax\n## Do this first\nIndex":                      "Index\n\nTax",
+		"## Future ideas\nTax\n## Remaining\nIndex":                        "Index\n\nTax",
+		"## Previous next steps\nTax\n## Next steps\nIndex":                "Index",
+		"## Previous next steps\nTax":                                      "Tax",
+		"## Notes for the next agent\nIt is slow.\n## Open tasks\nIndex":   "Index\n\nIt is slow.",
+		"## Cart\n- Next: VAT\n## Remaining\nIndex":                        "VAT\n\nIndex",
+		"## Status\n- [ ] Index\n## Future work\nTax":                      "- [ ] Index\n\nTax",
+		"## Status\nFine. The next step is the index.\n## Open items\nTax": "The next step is the index.\n\nTax",
+	} {
+		assert.Equal(t, want, parse(t, text).NextStep, text)
+	}
+}
+
+func TestTextShowsTheStepWhereNoTitleDoes(t *testing.T) {
+	for text, want := range map[string]string{
+		"## On Monday\n1. Add the index\n2. Deploy it":                                "1. Add the index\n2. Deploy it",
+		"## Am Montag\n1. Den Index anlegen\n2. Den Export prüfen":                    "1. Den Index anlegen\n2. Den Export prüfen",
+		"## El lunes\n- Crear el índice\n- Probar la copia":                           "- Crear el índice\n- Probar la copia",
+		"## 月曜\n- 索引を追加する\n- 画面を確認する":                                                 "- 索引を追加する\n- 画面を確認する",
+		"## Status\n- ✅ Cart\n- ⬜ Index":                                              "- ⬜ Index",
+		"| Part | State |\n|---|---|\n| Cart | done |\n| Tax | 🚧 half |":              "| Tax | 🚧 half |",
+		"## Done\nThe cart.\n## In progress\nThe index, in a.go":                      "The index, in a.go",
+		"## Done\n- The cart\n- Tax, though VAT still needs\n  a rate\n- Mail":        "- Tax, though VAT still needs\n  a rate",
+		"## Done\nThe cart.\n### Left to port from the old Perl billing code\n- Tax":  "### Left to port from the old Perl billing code\n- Tax",
+		"## Setup\n1. Create a database\n2. Run the server":                           "",
+		"## Done\n- Add the index\n- Fix the cart":                                    "",
+		"## Health\n- Build: passing\n- Test: passing":                                "",
+		"## Shop\n- The cart works\n- Tax works\n- Open orders show":                  "",
+		"## Status\nComplete\n## On Monday\n1. Add the index\n2. Deploy it":           "",
+		"Nothing is left.\n## On release\n1. Bump the version\n2. Push the tag":       "",
+		"## In progress\nThe index\n## Next step\n[one action]":                       "",
+		"## In progress\nNothing.":                                                    "",
+		"## Next\nNone.\n## Summary\nThe cart is waiting for its first real customer": "",
+	} {
+		doc := parse(t, text)
+		assert.Equal(t, want, doc.NextStep, text)
+		assert.Empty(t, lostWords(doc), text)
+	}
+}
