@@ -29,6 +29,9 @@ func (j *Journal) Append(ctx context.Context, payload []byte) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
+	if j.cluster != nil && j.cluster.giveWay(ctx) {
+		return Record{}, ErrBehind
+	}
 	if err := ctx.Err(); err != nil {
 		return Record{}, j.stream.unavailable(err)
 	}
@@ -42,8 +45,14 @@ func (j *Journal) Append(ctx context.Context, payload []byte) (Record, error) {
 		if j.cluster != nil {
 			j.cluster.seen.Store(j.head.Seq)
 			j.cluster.signal()
+			if errors.Is(err, ErrBehind) {
+				j.cluster.lostRace(e.Seq)
+			}
 		}
 		return Record{}, err
+	}
+	if j.cluster != nil {
+		j.cluster.turns.losses = 0
 	}
 	j.head, j.unsure = e.Position, false
 	j.mark.update(func(m *marked) { m.head = j.head })
@@ -143,6 +152,9 @@ func (j *Journal) CatchUp(ctx context.Context, apply func(Record) error) error {
 	if j.head != j.mark.get().head {
 		// The place of the unsure record is taken, so it cannot arrive later.
 		j.unsure = err != nil
+		if j.cluster != nil {
+			j.cluster.turns.theirs = j.head.Seq
+		}
 		j.mark.update(func(m *marked) { m.head = j.head })
 	}
 	if j.cluster != nil {

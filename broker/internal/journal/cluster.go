@@ -95,8 +95,9 @@ type cluster struct {
 	stream   *stream
 	changed  chan struct{}
 	// seen is the last sequence that needs no announcing to this broker.
-	seen atomic.Uint64
-	done chan struct{}
+	seen  atomic.Uint64
+	turns turns
+	done  chan struct{}
 }
 
 func dial(settings Cluster, log *slog.Logger) (*cluster, error) {
@@ -119,7 +120,7 @@ func dial(settings Cluster, log *slog.Logger) (*cluster, error) {
 		nats.PingInterval(3*time.Second), nats.FlusherTimeout(5*time.Second),
 		// An append that failed must not be sent when the cluster returns.
 		nats.ReconnectBufSize(-1),
-		nats.NoCallbacksAfterClientClose(),
+		nats.NoCallbacksAfterClientClose(), nats.NoEcho(),
 		nats.ReconnectHandler(func(*nats.Conn) { c.signal() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			log.Warn("the NATS cluster reported an error", "error", err)
@@ -257,6 +258,9 @@ func unfinished(project string) error {
 func (c *cluster) watch() error {
 	announced := make(chan *nats.Msg, 1024)
 	if _, err := c.conn.ChanSubscribe(c.announcements(), announced); err != nil {
+		return fmt.Errorf("subscribe: %w", err)
+	}
+	if _, err := c.conn.Subscribe(c.turnSubject(), c.hearTurn); err != nil {
 		return fmt.Errorf("subscribe: %w", err)
 	}
 	go func() {

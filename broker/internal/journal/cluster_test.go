@@ -202,7 +202,9 @@ func TestAnEmbeddedProjectMovesToAClusterAndIsPruned(t *testing.T) {
 
 	a.stop()
 	opts.Cluster.Project = "other"
-	assert.Empty(t, open(t, opts).lines)
+	_, err := tryOpen(t, opts)
+	require.ErrorContains(t, err, "has a history of its own")
+	assert.Empty(t, open(t, cluster.machine("other")).lines)
 }
 
 func TestRepairPrefersAnIntactReplica(t *testing.T) {

@@ -149,6 +149,12 @@ func TestClusterHistoryIsLinearizableUnderAPartition(t *testing.T) {
 	c := newCluster(t)
 	majority, minority, alone := c.divide()
 	h := record(t, majority, minority)
+	// The broker beside the leader would win every race, if the two did not take turns.
+	h.advance(200, 0, 1)
+	h.stop()
+	t.Log("answers from each machine:", h.answered)
+	assert.Less(t, h.answered[1], 6*h.answered[0])
+	h.resume()
 	for range scale(1, 5) {
 		h.advance(100, 0, 1)
 		c.eachRouteOf(alone, (*proxy).cut)

@@ -132,11 +132,19 @@ func perform(ctx context.Context, c *client.Client, in ask) (joined proto.JoinRe
 
 func (h *history) await(what string, condition func() bool) {
 	h.t.Helper()
-	require.True(h.t, batontest.Eventually(func() bool {
+	if batontest.Eventually(func() bool {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		return condition()
-	}), "waited in vain for %s", what)
+	}) {
+		return
+	}
+	for _, r := range h.machines {
+		log := r.Read(".git/baton/broker.log")
+		h.t.Logf("%+v\n%s", r.Status().Broker, log[max(0, len(log)-2000):])
+	}
+	h.stop()
+	h.t.Fatalf("waited in vain for %s: %v answered of %d", what, h.answered, len(h.operations))
 }
 
 // advance waits until each of the machines has answered so many more calls.

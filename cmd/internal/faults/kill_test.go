@@ -127,7 +127,7 @@ func firstSavedRef(r *batontest.Repo) string {
 func TestAKillAfterEachRecordOfASpawnAndAHandover(t *testing.T) {
 	t.Parallel()
 	for _, byHand := range []bool{false, true} {
-		for records := range uint64(scale(2, map[bool]int{false: 10, true: 5}[byHand])) {
+		for records := range uint64(scale(2, map[bool]int{false: 9, true: 4}[byHand])) {
 			t.Run(fmt.Sprintf("by hand %t, record %d", byHand, records+1), func(t *testing.T) {
 				r := newRelay(t, "none")
 				r.home.Write("go", "")

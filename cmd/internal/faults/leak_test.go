@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/pprof"
 	"strings"
 	"testing"
 	"time"
@@ -83,10 +84,14 @@ func TestSessionsLeakNothing(t *testing.T) {
 	// The store opens its block at the first write, and a timer may be running.
 	const slack = 3
 	var after usage
-	assert.True(t, batontest.Eventually(func() bool {
+	settled := batontest.Eventually(func() bool {
 		after = measure(t)
 		return after.goroutines <= before.goroutines+slack && after.descriptors <= before.descriptors+slack && after.children == before.children
-	}))
+	})
+	if !settled {
+		t.Error("something has leaked")
+		_ = pprof.Lookup("goroutine").WriteTo(t.Output(), 1)
+	}
 	t.Logf("before %+v, after %d cycles %+v", before, cycles, after)
 
 	operator.Close()
