@@ -30,9 +30,18 @@ func (v View) Resolve(origin proto.Origin, presented proto.SessionID) proto.Sess
 		return presented
 	}
 	if bound := v.inProcess(origin.Ancestors); bound != nil {
+		if session := v.sessions[presented]; session != nil && sideBySide(session, bound) {
+			return presented
+		}
 		return bound.ID
 	}
 	return presented
+}
+
+// sideBySide reports whether one process held both sessions at once, so that it does not tell them apart.
+func sideBySide(a, b *proto.Session) bool {
+	outlived := func(a, b *proto.Session) bool { return a.Live() || a.EndedAt.After(b.StartedAt) }
+	return a.Binding.Process == b.Binding.Process && outlived(a, b) && outlived(b, a)
 }
 
 // newest picks the live session, else the latest, among those that fit.
@@ -113,7 +122,7 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 			_, err := tx.Session(Who{Session: known.ID})
 			return proto.ClientStartReply{}, err
 		}
-		if sibling != nil && sibling.Live() && sibling.Runner == "" {
+		if sibling != nil && sibling.Live() && sibling.Runner == "" && !sideBySide(known, sibling) {
 			tx.end(tx.agents[sibling.Agent], proto.EndQuit, nil)
 		}
 		a = tx.followOn(*known, binding, place)
@@ -140,7 +149,7 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 // inside a shared daemon has no process, and is known only if it is alone.
 func (v View) sameClient(request proto.ClientStartRequest, place Place) *proto.Session {
 	if request.Binding.Process.PID != 0 {
-		return v.inProcess([]proto.Process{request.Binding.Process})
+		return v.continued(request)
 	}
 	var only *proto.Session
 	for _, a := range v.agents {
@@ -155,6 +164,27 @@ func (v View) sameClient(request proto.ClientStartRequest, place Place) *proto.S
 		only = &last
 	}
 	return only
+}
+
+// continued finds the session of the client's process that a new conversation goes on
+// with. One that starts afresh is an agent of its own, unless Baton started the process.
+func (v View) continued(request proto.ClientStartRequest) *proto.Session {
+	among := func(fits func(*proto.Session) bool) *proto.Session {
+		return v.newest(func(s *proto.Session) int {
+			if s.Binding.Process == request.Binding.Process && s.Binding.Client == request.Binding.Client && fits(s) {
+				return 0
+			}
+			return -1
+		})
+	}
+	latest := among(func(s *proto.Session) bool { return request.Source != proto.SourceStartup || s.Runner != "" })
+	if latest == nil || request.Source != proto.SourceClear {
+		return latest
+	}
+	// A clear does not name the conversation that it ends: most likely one that has just handed over.
+	return cmp.Or(among(func(s *proto.Session) bool {
+		return v.isLast(*s) && v.agents[s.Agent].handoverIs(proto.HandoverParked) && sideBySide(s, latest)
+	}), latest)
 }
 
 func (v View) isLast(session proto.Session) bool {

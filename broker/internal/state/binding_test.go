@@ -105,3 +105,19 @@ func TestHardenOnEditAsksOnceAndMayBeRefused(t *testing.T) {
 		require.Equal(t, want, w.mode("auth", proto.Zone(path)))
 	}
 }
+
+func TestARetiredClientDoesNotWaitForItsOwnExit(t *testing.T) {
+	w := newWorld(t)
+	launched := w.spawn("auth")
+	own := proto.Binding{Client: proto.Claude, Conversation: "one", Process: process(1)}
+	other := proto.Binding{Client: proto.Claude, Conversation: "one", Process: process(2)}
+	must(w, func(tx *Tx) (proto.ClientStartReply, error) {
+		return tx.ClientStart(proto.ClientStartRequest{Binding: own}, launched.Session, treeOf("auth"))
+	})
+	require.NoError(t, failure(w.handOver(launched, proto.HandoverRequest{}, "changed")))
+	require.Empty(t, w.view.Predecessor(own))
+	require.Equal(t, proto.Name("auth"), w.view.Predecessor(other), "another process waits for that exit")
+
+	w.exit("auth", proto.Exit{}, "changed")
+	require.Equal(t, proto.Name("auth"), w.view.Predecessor(own))
+}

@@ -30,7 +30,9 @@ func TestTheLimitOfClaims(t *testing.T) {
 	require.NoError(t, err, "an edit is allowed, though it takes no claim")
 	assert.Equal(t, proto.MaxClaims, w.view.claims.Len())
 
-	must(w, func(tx *Tx) (proto.ReleaseReply, error) { return tx.Release(auth, proto.ReleaseRequest{Zones: []proto.Zone{"0/0"}}) })
+	must(w, func(tx *Tx) (proto.ReleaseReply, error) {
+		return tx.Release(auth, proto.ReleaseRequest{Zones: []proto.Zone{"0/0"}})
+	})
 	_, err = w.claim(auth, oneMore)
 	assert.NoError(t, err)
 }

@@ -77,6 +77,16 @@ func TestHandoverInOneTerminal(t *testing.T) {
 	term.await("exit status 0")
 }
 
+func TestALauncherOpensATmuxWindow(t *testing.T) {
+	w := newWorld(t, "[launcher.claude]\ntmux = true", proto.Claude)
+	w.model.script(proto.Claude, w.expect(say("here in my window"), "You are cart", "Build the cart."))
+	term := w.open("baton", "spawn", "cart", "--launcher", "claude", "--goal", "Build the cart.")
+	term.await("exit status 0")
+	term.tmux("select-window", "-t", ":cart")
+	term.await("here in my window")
+	term.submit("/exit", func() bool { return !w.Agent("cart").State.Working() })
+}
+
 func TestCompactThenHandOverAndClear(t *testing.T) {
 	forEachTerminal(t, func(w *world, client proto.ClientKind, command []string) {
 		const constraint = "Keep the old endpoint."

@@ -61,7 +61,7 @@ func newUntrustedWorld(t *testing.T, settings string, clients ...proto.ClientKin
 		}
 	}
 	w.Env = append(w.Env,
-		"LANG=C.UTF-8", "SHELL=/bin/bash", "TERM=xterm-256color",
+		"LANG=C.UTF-8", "SHELL=/bin/bash", "TERM=xterm-256color", "TMUX_TMPDIR="+w.Home,
 		"HTTPS_PROXY="+w.model.url, "HTTP_PROXY="+w.model.url, "NO_PROXY=127.0.0.1,localhost",
 		"ANTHROPIC_BASE_URL="+w.model.url, "ANTHROPIC_API_KEY="+madeUpKey,
 		"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",

@@ -29,13 +29,18 @@ func (v *visit) start(ctx context.Context) {
 	v.memos.sweep()
 	v.memos.remove(delegatingMemo)
 	source := v.event.Source
-	if source != proto.SourceResume && source != proto.SourceClear && source != proto.SourceCompact {
-		source = proto.SourceStartup // a fork, too, is an agent of its own
+	binding := source
+	switch source {
+	case proto.SourceResume, proto.SourceClear, proto.SourceCompact:
+	case "fork": // an agent of its own only in a process of its own
+		source, binding = proto.SourceStartup, proto.SourceResume
+	default:
+		source, binding = proto.SourceStartup, proto.SourceStartup
 	}
 	if source != proto.SourceCompact && v.kind == proto.Claude { // Codex reports a start only once it has a prompt
 		v.memos.write(idleMemo, "")
 	}
-	started, err := v.bind(ctx, source)
+	started, err := v.bind(ctx, binding)
 	switch {
 	case proto.HasCode(err, proto.CodeRetired):
 		v.tell("Baton: " + render.Error(err))
@@ -71,7 +76,8 @@ func (v *visit) orient(ctx context.Context, started proto.ClientStartReply, sour
 	// A resumed conversation still knows all that its last note would tell it.
 	if started.MustAccept || source != proto.SourceResume {
 		brief, err := call(ctx, v, proto.OpBrief, proto.AgentRequest{})
-		if err == nil && (len(brief.Carried) > 0 || brief.Note != nil) {
+		launchedWithGoal := started.Session.Runner != "" && brief.FirstPrompt != ""
+		if err == nil && (len(brief.Carried) > 0 || brief.Note != nil || launchedWithGoal) {
 			v.tell(summary(brief, v.room()-len(situation)-mailRoom))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/baton/baton/cmd/internal/batontest"
 	"github.com/baton/baton/proto"
 )
 
@@ -140,4 +141,51 @@ func TestASubagentLeavesItsParentAlone(t *testing.T) {
 		assert.Contains(t, parent.hook(nil, "PostToolUse.Bash", "PostToolUse.Bash", "AfterTool.invoke_agent").told(), "for the parent")
 		assert.True(t, holds(repo, "auth", "a.go"))
 	})
+}
+
+// beside is another conversation of the same process.
+func (c *client) beside(conversation string) *client {
+	other := *c
+	other.conversation = conversation
+	return &other
+}
+
+func TestConversationsOfOneProcessAreAgentsOfTheirOwn(t *testing.T) {
+	repo := newProject(t, "")
+	first := started(t, repo, proto.Claude)
+	require.Empty(t, first.write("a.go").raw)
+	first.baton("claim b.go --hard")
+
+	second, unannounced := first.beside("second"), first.beside("unannounced")
+	assert.Contains(t, second.start("startup").told(), "You are claude-2")
+	assert.Contains(t, second.denial(second.write("c.go")), "claude-1")
+	assert.Contains(t, unannounced.denial(unannounced.write("c.go")), "claude-1")
+	assert.Empty(t, first.write("b.go").raw)
+
+	first.quit()
+	assert.Contains(t, first.start("resume").told(), "You are claude-1, generation 2")
+	assert.Contains(t, second.start("compact").told(), "You are claude-2, generation 1")
+}
+
+func TestAForkInTheSameProcessKeepsTheAgent(t *testing.T) {
+	first := started(t, newProject(t, ""), proto.Claude)
+	assert.Contains(t, first.beside("fork").start("fork").told(), "You are claude-1")
+}
+
+func TestATokenTellsApartTheConversationsOfOneProcess(t *testing.T) {
+	repo := newProject(t, "")
+	host := newClient(t, repo, proto.Claude)
+	tokens := map[string]proto.Token{"ann": repo.Join("ann"), "bob": repo.Join("bob", "--read-only")}
+	as := func(name, command, input string) batontest.Result {
+		return host.run("BATON_SESSION="+string(tokens[name])+" baton "+command, input)
+	}
+	for name := range tokens {
+		require.Contains(t, as(name, "hook claude", host.beside(name).payload("SessionStart.startup", nil)).Stdout, "You are "+name)
+	}
+	assert.Zero(t, as("ann", "claim a.go --hard", "").Code)
+	assert.Contains(t, as("bob", "claim a.go", "").Stderr, "hard-claimed by ann")
+
+	require.Zero(t, as("ann", "handover -", "Next step: test a.go.").Code)
+	assert.Equal(t, proto.CodeRetired.ExitCode(), as("ann", "claim b.go", "").Code)
+	assert.Contains(t, host.beside("ann").clear(), "You are ann, generation 2")
 }

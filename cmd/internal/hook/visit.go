@@ -62,8 +62,11 @@ func callBound[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Re
 		return reply, err
 	}
 	source := proto.SourceResume
-	if missed := proto.StartSource(v.memos.read(disorientedMemo)); missed == proto.SourceClear {
+	switch missed := proto.StartSource(v.memos.read(disorientedMemo)); {
+	case missed == proto.SourceClear:
 		source = missed
+	case proto.HasCode(err, proto.CodeUnauthorized) && missed != proto.SourceResume && !v.isSubagent():
+		source = proto.SourceStartup
 	}
 	// The broker refuses one that has handed over, has left or was stopped.
 	if _, refusal := v.bind(ctx, source); refusal != nil {
