@@ -9,7 +9,6 @@ import (
 	"os"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -22,8 +21,8 @@ import (
 const (
 	gateTimeout = 10 * time.Second
 	// drainFor lets a client read the server's last words before its socket closes.
-	drainFor  = 200 * time.Millisecond
-	maxSpares = 64
+	drainFor = 200 * time.Millisecond
+	spareFor = time.Second
 )
 
 // gate is the NATS server that clients talk to. The journal is on another
@@ -38,8 +37,7 @@ type gate struct {
 	shut     bool
 	requests sync.WaitGroup
 	// spare hands a request to a goroutine that has finished its last one.
-	spare  chan *nats.Msg
-	spares atomic.Int32
+	spare chan *nats.Msg
 }
 
 func openGate(folder *folder, listen config.Listen, receive func(*gate, *nats.Msg)) (_ *gate, err error) {
@@ -99,14 +97,18 @@ func openGate(folder *folder, listen config.Listen, receive func(*gate, *nats.Ms
 	return g, nil
 }
 
-// work serves a request and stays for more, as growing a fresh stack for each is costly.
+// work serves a request and stays a moment for more, as growing a fresh stack for each is costly.
 func (g *gate) work(message *nats.Msg, receive func(*gate, *nats.Msg)) {
+	idle := time.NewTimer(spareFor)
+	defer idle.Stop()
 	for message != nil {
 		receive(g, message)
-		if message = nil; g.spares.Add(1) <= maxSpares {
-			message = <-g.spare
+		idle.Reset(spareFor)
+		select {
+		case message = <-g.spare:
+		case <-idle.C:
+			return
 		}
-		g.spares.Add(-1)
 	}
 }
 

@@ -96,7 +96,9 @@ func handshake(ctx context.Context, url string, token proto.Token, extra ...nats
 		timeout = max(min(timeout, time.Until(deadline)), time.Millisecond)
 	}
 	conn, err := nats.Connect(url, append(extra, nats.Token(string(token)), nats.CustomInboxPrefix(caller.ReplyPrefix()),
-		nats.NoReconnect(), nats.Timeout(timeout), nats.PingInterval(pingEvery))...)
+		nats.NoReconnect(), nats.Timeout(timeout), nats.PingInterval(pingEvery),
+		// A lost connection is repaired by the call that meets it. The default handler would print it.
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
 	if errors.Is(err, nats.ErrAuthorization) {
 		return nil, unknown
 	}
