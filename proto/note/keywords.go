@@ -32,6 +32,7 @@ func keywordRows() []keywordRow {
 			next goal*, next objective*, next phase, next milestone, next slice, next activity, next target*, suggested next, recommended next,
 			next actionable, next command*, next fix*, next focus, next feature*, next stage, next increment, next ticket*, next story,
 			next * step*, next * action*, next * task*, next * move, next * work, next sprint, next iteration, next chunk, next batch, next job, next round, next experiment*,
+			doing next, go next, happens next, goes next, needed next, next session plan, next session focus, next agent should, next owner action*,
 			what to do now, where to go from, start next, tackle next, try next, immediate next, exact next, resume instruction*, resume step*, pickup, first priority, top priority,
 			nächste* schritt*, naechste* schritt*, nächste* aufgabe*, nächste* aktion*, erste* schritt*, als nächstes, wie geht es weiter, wie es weitergeht, weiteres vorgehen,
 			zuerst tun, zuerst zu tun, als erstes, so geht es weiter, so geht s weiter, wie geht s weiter, hier weitermachen, hier geht es weiter,
@@ -44,7 +45,7 @@ func keywordRows() []keywordRow {
 			наступн* крок*, наступн* ді*, наступн* завдан*, що далі, подальші кроки, следующ* шаг*, следующ* задач*, что дальше, дальнейшие шаги,
 			наступн* етап*, перші кроки, следующ* этап*, следующ* действ*, первые шаги,
 			з чого почати, що робити далі, с чего начать, с чего продолжить, делать дальше, ближайш* шаг*, ближайш* задач*, первым делом,
-			下一步, 下步, 接下来, 接下來, 后续步骤, 後續步驟, 下一个任务, 下次继续, 下一阶段, 下一階段, 马上要做, 馬上要做, 立即要做, 先做什么, 先做什麼, 第一件事, 下一任务, 下一任務,
+			下一步, 下步, 接下来, 接下來, 后续步骤, 後續步驟, 下一个任务, 下次继续, 下一阶段, 下一階段, 马上要做, 馬上要做, 立即要做, 先做什么, 先做什麼, 第一件事, 下一任务, 下一任務, 接续重点, 接續重點, 接手第一, 从这里开始, 從這裡開始,
 			次のステップ, 次のアクション, 次にやる, 次の作業, 次のタスク, 次の一手, 次にすべき, 次回やる, 次やる, ネクスト, 最初にやる, 次のやる,
 			次にする, 次に行う, 次の手順, 次回の作業, 次回のタスク, 次回タスク, 次アクション, 次タスク, まずやる, 먼저 할, 바로 할, 이어서 할,
 			다음 단계, 다음 작업, 다음 할, 다음에 할, 다음 액션, 다음 스텝, bước tiếp theo, langkah selanjutnya, langkah berikutnya, następn* krok*, sonraki adım*`},
@@ -84,6 +85,7 @@ func keywordRows() []keywordRow {
 			follow up*, followup*, action item*, to be done, needs to be done, needs doing, needs to happen, future work, upcoming,
 			not completed, not finished, not yet committed, to finish, to complete, to implement, to fix, still missing, is missing, what's missing,
 			open bug*, open problem*, unresolved, action needed, action* required, waiting on, waiting for, future enhancement*, future improvement*,
+			open gap*, known gap*, left open, left undone, leftover*, not yet finished, not yet wired, not yet shipped, still broken, still owed, open follow*,
 			not yet started, not fixed, not yet fixed, yet to, to be built, to be implemented, work ahead, must provide, needed from, awaiting,
 			offene*, was fehlt, noch offen, ist offen, zu tun, ausstehend*, à faire, reste à, restant*, en attente,
 			noch fehlt, fehlt noch, zu erledigen, unerledigt*, nicht erledigt, restarbeit*, verbleibend*, offen geblieben,
@@ -91,7 +93,7 @@ func keywordRows() []keywordRow {
 			pendiente*, por hacer, que falta, pendente*, pendência*, a fazer, da fare, in sospeso,
 			que queda, sin hacer, sin terminar, por terminar, tarea* abierta*, tema* abierto*, punto* abierto*, em aberto, cosa manca, cosa resta,
 			залишил*, треба зробити, потрібно зробити, осталось, нужно сделать, не сделано, не доделано, не зроблено, что делать, що робити,
-			оставш*, остаётся, предстоит, незаверш*, не завершен*, открыт* задач*, відкрит* завдан*, 待实现, 待實作, 待开发, 待修, 未做, 没做, 残って, 残件, 積み残, やり残, 未実施,
+			оставш*, остаётся, предстоит, незаверш*, не завершен*, открыт* задач*, відкрит* завдан*, 未解决, 未解決, 待解决, 待解決, 待跟进, 未竟, 待实现, 待實作, 待开发, 待修, 未做, 没做, 残って, 残件, 積み残, やり残, 未実施,
 			待办, 待辦, 未完成, 待完成, 待处理, 待處理, 待做, 剩余, 剩餘, 遗留, 要做, 还没做, 尚未, 后续, 後續, 残タスク, 残作業, 残課題, 残り, 未完了, 未着手, 未対応, 未実装, やること, 実施すること, 今後,
 			남은, 할 일, 할일, 해야 할, 미완료, 향후, 후속, 남아 있, 잔여, 미구현, 미해결, 앞으로`},
 		{meaning: proto.MeaningDecisions, phrases: `
@@ -109,7 +111,7 @@ func keywordRows() []keywordRow {
 			when you return, when you come back, new session, new chat, fresh session, successor, step by step instruction*, steps to, schritte zu*, étapes pour, pasos para,
 			nächste*, weitermachen, wiedereinstieg, fortsetz*, weiterarbeit*, pour continuer, la suite, cómo seguir, para seguir, ripartire, riprendere,
 			prochain*, reprendre, reprise, próxim*, siguiente*, retomar, continuar, prossim*,
-			наступн*, продовж*, следующ*, продолж*, 下次, 下一, 下个, 继续, 繼續, 次回, 次の, 次に, 再開, 다음, 재개, 이어서`},
+			наступн*, продовж*, следующ*, продолж*, 下次, 下一, 下个, 下轮, 下輪, 继续, 繼續, 接续, 接續, 接手后, 接手後, 続き, 次回, 次の, 次に, 再開, 다음, 재개, 이어서`},
 		{meaning: proto.MeaningOpenWork, bare: true, phrases: `
 			open, left, later, tasks, plan, action plan, roadmap, priority, priorities, recommendation*, missing, gaps, checklist, actions, deferred,
 			offen, aufgaben, tâches, tareas, prioridad*, план, плани, 计划, 課題, 계획`},
@@ -172,4 +174,4 @@ const productNames = `next js, next auth, next config, next intl, next dev, next
 const verdictWords = `
 	done fixed shipped merged resolved complete completed closed dropped obsolete superseded implemented
 	erledigt behoben umgesetzt implementiert fait corrige resolu hecho resuelto completado feito fatto
-	зроблено виконано сделано выполнено 完成 已完成 完了 済 対応済み 완료`
+	зроблено виконано сделано выполнено 完成 已完成 已落地 已解决 已修复 完了 済 対応済み 완료`

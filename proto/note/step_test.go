@@ -26,14 +26,21 @@ func TestTitlesAreReadByTheirKindsOfWord(t *testing.T) {
 
 func TestThePlainestCandidateComesFirst(t *testing.T) {
 	for text, want := range map[string]string{
-		"## Next steps\nTax\n## Do this first\nIndex":                      "Index\n\nTax",
-		"## Future ideas\nTax\n## Remaining\nIndex":                        "Index\n\nTax",
-		"## Previous next steps\nTax\n## Next steps\nIndex":                "Index",
-		"## Previous next steps\nTax":                                      "Tax",
-		"## Notes for the next agent\nIt is slow.\n## Open tasks\nIndex":   "Index\n\nIt is slow.",
-		"## Cart\n- Next: VAT\n## Remaining\nIndex":                        "VAT\n\nIndex",
-		"## Status\n- [ ] Index\n## Future work\nTax":                      "- [ ] Index\n\nTax",
-		"## Status\nFine. The next step is the index.\n## Open items\nTax": "The next step is the index.\n\nTax",
+		"## Next steps\nTax\n## Do this first\nIndex":                        "Index\n\nTax",
+		"## Future ideas\nTax\n## Remaining\nIndex":                          "Index\n\nTax",
+		"## Previous next steps\nTax\n## Next steps\nIndex":                  "Index",
+		"## 2026-03-01\n### Next\nTax\n## 2026-03-09\n### Next\nIndex":       "Index\n\nTax",
+		"## 2026-03-09\n### Next\nIndex\n## 2026-03-01\n### Next\nTax":       "Index\n\nTax",
+		"## Next\nIndex\n## Log 2026-03-09\n### Next\nTax":                   "Index\n\nTax",
+		"## Start here\nIt is slow.\n\n**Next action:** index\n\nIt is old.": "**Next action:** index\n\nIt is slow.\n\nIt is old.",
+		"## Start here\n1. Index\n\n**Next action:** tax":                    "1. Index\n\n**Next action:** tax",
+		"## Next\n- Cart ✅ done\n- ✅ Done: tax\n- ✅ Complete the index":      "- ✅ Complete the index",
+		"## The cart (shipped, with a follow-up)\nIt adds up.":               "",
+		"## Previous next steps\nTax":                                        "Tax",
+		"## Notes for the next agent\nIt is slow.\n## Open tasks\nIndex":     "Index\n\nIt is slow.",
+		"## Cart\n- Next: VAT\n## Remaining\nIndex":                          "VAT\n\nIndex",
+		"## Status\n- [ ] Index\n## Future work\nTax":                        "- [ ] Index\n\nTax",
+		"## Status\nFine. The next step is the index.\n## Open items\nTax":   "The next step is the index.\n\nTax",
 	} {
 		assert.Equal(t, want, parse(t, text).NextStep, text)
 	}

@@ -133,6 +133,9 @@ func senseOf(title string) sense {
 			main.ahead = main.ahead || senseOfWords(fold(title[at:], "")).meaning == proto.MeaningOpenWork
 			return main
 		}
+		if whole := senseOfWords(fold(title, "")); whole.isWork() && hasVerdict(title[at:]) {
+			return main
+		}
 	}
 	return senseOfWords(fold(title, ""))
 }
