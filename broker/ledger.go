@@ -27,8 +27,10 @@ type ledger struct {
 	stale error
 
 	// The rest belongs to the loop.
-	draft           *state.State
-	heard           state.Heard
+	draft *state.State
+	heard state.Heard
+	// payload is the room in which each record is put together.
+	payload         []byte
 	unsavedRecords  int
 	unsavedBytes    int
 	writingSnapshot sync.Mutex

@@ -105,8 +105,8 @@ func (b *Broker) commitBatch(pending []*job) []*job {
 		return b.failed(pending, err)
 	}
 	pending = slices.DeleteFunc(pending, func(j *job) bool { return j.ctx.Err() != nil })
-	var entries []state.Entry
-	payload, taken := []byte{'['}, 0
+	entries := make([]state.Entry, 0, len(pending))
+	payload, taken := append(b.ledger.payload[:0], '['), 0
 	for ; taken < len(pending) && len(payload) < batchBytes; taken++ {
 		j := pending[taken]
 		entry, encoded, err := b.decideJob(j)
@@ -121,6 +121,7 @@ func (b *Broker) commitBatch(pending []*job) []*job {
 			entries, payload = append(entries, entry), append(append(payload, encoded...), ',')
 		}
 	}
+	b.ledger.payload = payload
 	if len(entries) > 0 || slices.ContainsFunc(pending[:taken], func(j *job) bool { return j.confirm && j.replayed == nil }) {
 		record, err := b.journal.Load().Append(ctx, append(bytes.TrimSuffix(payload, []byte(",")), ']'))
 		if err != nil {

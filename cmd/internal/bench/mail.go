@@ -51,25 +51,29 @@ func together(do func(sender int)) time.Duration {
 	return time.Since(began)
 }
 
+// measureThroughput also times round trips that store nothing. No broker behind
+// NATS can be faster, so they show whether the processor or the disk is the limit.
 func measureThroughput(l *lab) {
 	const rounds, each = 5, 200
 	agents, servers := l.newRepo(1).agents(senders), l.bareClients(senders)
-	var baton, baseline samples
+	round := func(do func(sender int)) time.Duration {
+		return together(func(i int) {
+			for range each {
+				do(i)
+			}
+		})
+	}
+	var baton, baseline, echoes samples
 	for range rounds {
-		baton = append(baton, together(func(i int) {
-			for range each {
-				call(agents[i], proto.OpSend, proto.SendRequest{To: nameOf((i + 1) % senders), Body: body})
-			}
+		baton = append(baton, round(func(i int) {
+			call(agents[i], proto.OpSend, proto.SendRequest{To: nameOf((i + 1) % senders), Body: body})
 		}))
-		baseline = append(baseline, together(func(i int) {
-			for range each {
-				servers[i].publish()
-			}
-		}))
+		baseline = append(baseline, round(func(i int) { servers[i].publish() }))
+		echoes = append(echoes, round(func(i int) { servers[i].roundTrip() }))
 	}
 	rate := func(s samples) float64 { return senders * each / s.median().Seconds() }
 	ratio := rate(baton) / rate(baseline)
-	row("Sends a second from 64 agents", fmt.Sprintf("%.0f", rate(baton)), fmt.Sprintf("%.0f, 64 fsynced publishers", rate(baseline)),
+	row("Sends a second from 64 agents", fmt.Sprintf("%.0f", rate(baton)), fmt.Sprintf("%.0f, 64 fsynced publishers (%.0f bare round trips)", rate(baseline), rate(echoes)),
 		fmt.Sprintf("%.1f×", ratio), "≥ 4×", ratio >= 4)
 }
 
