@@ -19,6 +19,22 @@ var stepSentence = sync.OnceValue(func() *regexp.Regexp {
 		`下一步|接下来|次は|次のステップ|다음 단계|다음 작업`)
 })
 
+// closingAnnouncement matches a sentence that names the step before it calls it next.
+var closingAnnouncement = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:(?:is|are|comes?) (?:up )?next(?:[.,;:*]|$)|is the (?:\w+ )?next (?:step|task|action|job|thing))|это следующий шаг|це наступний крок|ist der nächste schritt`)
+})
+
+// announcementAt returns where the sentence that announces the next step begins, or -1.
+func announcementAt(row string) int {
+	if at := stepSentence().FindStringIndex(row); at != nil {
+		return at[0]
+	}
+	if at := closingAnnouncement().FindStringIndex(row); at != nil {
+		return max(strings.LastIndex(row[:at[0]], ". "), 0)
+	}
+	return -1
+}
+
 // says reports whether a line is the writer's own, and not finished.
 func (l line) says() bool {
 	return l.prose() && !l.blank() && !isObserved(l.text) && !isFinished(l.text)
@@ -33,8 +49,8 @@ func announcedStep(parts []part) string {
 				continue
 			}
 			row, _ := cutBullet(l.text)
-			if at := stepSentence().FindStringIndex(row); at != nil {
-				return strings.TrimLeft(p.Text[l.end()-len(row)+at[0]:paragraphEnd(lines[i:])], ".!;, ")
+			if at := announcementAt(row); at >= 0 {
+				return strings.TrimLeft(p.Text[l.end()-len(row)+at:paragraphEnd(lines[i:])], ".!;, ")
 			}
 		}
 	}
@@ -42,9 +58,10 @@ func announcedStep(parts []part) string {
 }
 
 // buriedWork returns the sub-headings and labels that name work ahead inside
-// sections about something else, each with its text.
-func buriedWork(parts []part) string {
+// sections about something else, each with its text, less the one already announced.
+func buriedWork(parts []part, announced string) string {
 	var blocks []string
+	announced, _, _ = strings.Cut(announced, "\n")
 	for _, p := range parts {
 		if isCarried(p.Meaning) && p.Meaning != proto.MeaningGoal {
 			continue
@@ -56,7 +73,7 @@ func buriedWork(parts []part) string {
 			if !introduces || len(l.text) > maxTitleBytes/2 || !l.says() {
 				continue
 			}
-			if s := senseOf(l.text); !s.isWork() || s.loose {
+			if s := senseOf(l.text); !s.isWork() || s.loose || announced != "" && strings.HasSuffix(l.text, announced) {
 				continue
 			}
 			end := paragraphEnd(lines[i:])

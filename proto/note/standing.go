@@ -1,6 +1,11 @@
 package note
 
-import "github.com/baton/baton/proto"
+import (
+	"regexp"
+	"sync"
+
+	"github.com/baton/baton/proto"
+)
 
 // standing is how plainly a section's title names the work ahead. Lower is plainer.
 type standing int
@@ -8,10 +13,11 @@ type standing int
 const (
 	standingUrgent     standing = iota // ## Do this first
 	standingHeaded                     // ## Next steps
-	standingLabelled                   // Next: …
-	standingLoose                      // ## To resume
+	standingLabelled                   // Next: …, or ## Where to pick up
+	standingLoose                      // ## For the next release
 	standingOpen                       // ## Remaining
 	standingMixed                      // ## Gotchas and open items
+	standingResume                     // ## To resume, which may only say how to start the server
 	standingDeferred                   // ## Future ideas
 	standingBackground                 // ## Where we left off
 	standingStale                      // ## Previous next steps
@@ -25,14 +31,19 @@ func (p part) titleClasses() class {
 }
 
 func (p part) standing() standing {
+	if p.isNumberedTask() {
+		return standingOpen
+	}
 	if !p.sense.ahead && p.Meaning != proto.MeaningNextStep && p.Meaning != proto.MeaningOpenWork {
 		return standingNone
 	}
 	kinds := p.titleClasses()
 	switch {
-	case containsAny(" "+fold(p.Title, "")+" ", " previous ", " old ", " superseded ", " archived ", " historical ", " obsolete "):
+	case kinds.has(classStale):
 		return standingStale
-	case p.namesStep() && p.labelled:
+	case kinds.has(classResume) && kinds.has(classAdvice) && !kinds.has(classNext):
+		return standingBackground
+	case p.namesStep() && (p.labelled || kinds.has(classResume) && !kinds.has(classNext|classUrgent)):
 		return standingLabelled
 	case p.namesStep() && kinds.has(classUrgent):
 		return standingUrgent
@@ -42,6 +53,8 @@ func (p part) standing() standing {
 		return standingBackground
 	case kinds.has(classDeferred):
 		return standingDeferred
+	case p.Meaning == proto.MeaningNextStep && kinds.has(classResume) && !kinds.has(classUrgent|classTask):
+		return standingResume
 	case p.Meaning == proto.MeaningNextStep:
 		return standingLoose
 	case p.Meaning == proto.MeaningOpenWork:
@@ -49,4 +62,14 @@ func (p part) standing() standing {
 	default:
 		return standingMixed
 	}
+}
+
+var taskNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\PL*(?:task|job|aufgabe|tâche|tarea|задача|завдання) #?\d+(?: \([^()]*\))?\PL*`)
+})
+
+// isNumberedTask reports whether a title is an order such as "Task 1: add the index".
+func (p part) isNumberedTask() bool {
+	number := taskNumber().FindString(p.Title)
+	return number != "" && !p.labelled && isOrder(p.Title[len(number):]) && !p.titleClasses().has(classPast)
 }

@@ -56,31 +56,33 @@ func nextStep(parts []part) string {
 				c.standings[i] = standingNone
 			}
 		}
-		return joinBlocks([]string{labelled, c.take(standingLoose, standingOpen, standingBackground)})
+		return joinBlocks([]string{labelled, c.take(standingLoose, standingOpen, standingResume, standingBackground)})
 	}
 	if declined {
 		return c.take(standingOpen, standingDeferred, standingBackground)
 	}
-	// "To resume" may only say how to start the server, so the open work goes with it.
-	titled := c.take(standingLoose, standingOpen, standingMixed)
-	// What a weak title or none leaves unsaid, the text of the other sections may say.
+	return cmp.Or(c.unnamedStep(), c.take(standingStale))
+}
+
+// unnamedStep returns the work ahead where no title names the step outright.
+// What weak titles leave unsaid, the text of the other sections may say.
+func (c candidates) unnamedStep() string {
 	var rest []part
-	for i, p := range parts {
-		if c.standings[i] == standingNone && p.Meaning != proto.MeaningRejected && p.Meaning != proto.MeaningWorklog {
+	for _, i := range c.order {
+		if p := c.parts[i]; c.standings[i] == standingNone && p.Meaning != proto.MeaningRejected && p.Meaning != proto.MeaningWorklog {
 			rest = append(rest, p)
 		}
 	}
-	if titled != "" {
-		return joinBlocks([]string{announcedStep(rest), titled, c.take(standingDeferred, standingBackground)})
+	announced := announcedStep(rest)
+	step := joinBlocks([]string{announced, c.take(standingLoose, standingOpen), buriedWork(rest, announced), c.take(standingMixed)})
+	resume := c.take(standingResume)
+	if step == "" {
+		step = openItems(rest)
 	}
-	plain := cmp.Or(announcedStep(rest), buriedWork(rest), openItems(rest))
-	if plain == "" && !settled(parts) {
-		plain = impliedWork(rest)
+	if step == "" && resume == "" && !settled(c.parts) {
+		step = impliedWork(rest)
 	}
-	if step := joinBlocks([]string{plain, c.take(standingDeferred, standingBackground)}); step != "" {
-		return step
-	}
-	return c.take(standingStale)
+	return joinBlocks([]string{step, resume, c.take(standingDeferred, standingBackground)})
 }
 
 // labelFirst moves a paragraph such as "Next action: …" ahead of the account of

@@ -127,17 +127,27 @@ func (p phrase) match(text string) int {
 // senseOf reads a title. An aside in parentheses counts only if the rest says nothing.
 func senseOf(title string) sense {
 	title = title[:min(len(title), maxTitleBytes)]
-	if at := strings.IndexAny(title, "(（"); at > 0 {
-		main := senseOfWords(fold(title[:at], ""))
-		if main.meaning != proto.MeaningOther {
-			main.ahead = main.ahead || senseOfWords(fold(title[at:], "")).meaning == proto.MeaningOpenWork
-			return main
+	at := strings.IndexAny(title, "(（")
+	if at <= 0 {
+		s := senseOfWords(fold(title, ""))
+		// "Task 2" is one of several, and must not bind later generations as their goal.
+		if s.meaning == proto.MeaningGoal && taskNumber().MatchString(title) {
+			return sense{meaning: proto.MeaningOther, extra: 1}
 		}
-		if whole := senseOfWords(fold(title, "")); whole.isWork() && hasVerdict(title[at:]) {
-			return main
-		}
+		return s
 	}
-	return senseOfWords(fold(title, ""))
+	main, aside := senseOf(title[:at]), senseOfWords(fold(title[at:], ""))
+	// "Changes made (not yet committed)" tells of the past, and a long aside is a remark.
+	remark := aside.extra > 3 || hasVerdict(title[at:]) || classesOf(fold(title[:at], "")).has(classPast)
+	if main.meaning != proto.MeaningOther {
+		main.ahead = main.ahead || aside.meaning == proto.MeaningOpenWork && !remark
+		return main
+	}
+	whole := senseOfWords(fold(title, ""))
+	if whole.meaning == proto.MeaningOpenWork && remark {
+		return main
+	}
+	return whole
 }
 
 func senseOfWords(words string) sense {

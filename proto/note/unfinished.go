@@ -15,6 +15,9 @@ func (p part) work() string {
 		return p.Title
 	}
 	text := unfinished(p.Text)
+	if p.isNumberedTask() {
+		return strings.TrimSpace(p.Title + "\n" + text)
+	}
 	_, body, _ := strings.Cut(text, "\n")
 	if isNothing(text) || p.titled && hasWord(body) && isNothing(body) {
 		return ""

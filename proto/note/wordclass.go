@@ -19,6 +19,9 @@ const (
 	classPast                       // completed, previous
 	classManual                     // setup, usage: steps that are never finished
 	classAdvice                     // notes, how to, left off
+	classResume                     // continue, pick up: getting back to the work
+	classNext                       // next: the step itself
+	classStale                      // previous, superseded
 	classOwed                       // still needs, not yet: a sentence about unfinished work
 	classVerb                       // a verb as it stands in an order
 )
@@ -45,6 +48,8 @@ func classWords() map[class]string {
 		classPlan: `roadmap, road map, priorities, recommendations, suggestions, queue, agenda, punch list, worklist, wishlist, way forward, path forward, going forward, moving forward,
 			from here, to build, to tackle, to address, to investigate, to try, to add, to ship, to verify, you need to, you must, you should do, needs you, needs attention, need to do, must do, should do,
 			owed, not yet, nice to have, coming up, on deck, before launch, before merg*, before release, before ship*, before going live, go live, action plan, implementation plan, plan of attack, the plan,
+			work plan, gaps, highest priority, high priority, launch blockers, release blockers, launch checklist, tech debt, technical debt, arbeitsplan, plan de travail, plan d'action, plan de trabajo, plan de acción,
+			план работ*, план действий, план робіт, план дій, хвосты,
 			fahrplan, prioritäten, empfehlung*, ausblick, noch nicht, noch zu, feuille de route, priorités, recommandations, à venir, à prévoir, à traiter, à vérifier, pas encore,
 			hoja de ruta, prioridades, recomendaciones, falta, faltan, faltante*, qué hacer, a seguir, o que fazer, priorità,
 			планы, плани, приоритеты, пріоритети, рекомендации, рекомендації, дорожн* карт*, доделать, доробити,
@@ -61,12 +66,17 @@ func classWords() map[class]string {
 			workflow, process, procedure, protocol, flow, pipeline, convention*, guideline*, principle*, practice*, tip*, style, pattern*, example*, adding, if, when, every, always, read, reading, local*, develop*, environment, works, working,
 			anleitung, einricht*, starten, testen, ablauf, wie, comment, utilis*, lancer, démarr*, cómo, como, instal*, uso, ejecut*, flujo, как, як, запуск*, установ*,
 			如何, 怎么, 安装, 使用, 运行, 启动, 流程, 方法, 使い方, 起動, 環境, 실행, 설치, 방법`,
-		classAdvice: `left off, how to, committed, note*, context, tips, advice, guidance, reminder*, to know, read, reading, prompt, command*, quick start,
+		classAdvice: `left off, how to, comment, cómo, как, як, 如何, checklist, check list, kickoff, committed, note*, context, tips, advice, guidance, reminder*, to know, read, reading, prompt, command*, quick start,
 			hinweis*, nota*, contexte, contexto, conseil*, consejo*, заметк*, нотатк*, 提示, 须知, メモ, 메모, 참고`,
+		classResume: `resum*, continu*, pick up, pick this up, picking up, pickup, new session, new chat, fresh session, weitermachen, wiedereinstieg, fortsetz*,
+			reprendre, reprise, retom*, riprendere, продовж*, продолж*, 继续, 繼續, 再開, 재개`,
+		classNext: `next, nächst*, prochain*, próxim*, siguiente*, prossim*, наступн*, следующ*, 下一, 次の, 次に, 다음`,
+		classStale: `previous, prior, earlier, old, older, superseded, archive*, historical, obsolete, outdated, stale,
+			veraltet*, frühere*, obsolète*, ancien*, obsolet*, anterior*, устарев*, застаріл*, 旧, 过时, 已过期, 이전`,
 		classOwed: `still need*, still has to, still have to, still to, still open, still missing, still pending, still fail*, still todo, yet to be, has yet to, needs to be, need to be done, left to,
 			remains to, remain open, remains open, only remaining, the remaining work, remaining step*, remaining task*, only thing left, all that is left, all that's left,
 			not yet implemented, not yet done, not yet built, not yet wired, not yet started, not yet deployed, not yet merged, not yet pushed, not yet committed, not yet run, not yet applied,
-			not implemented yet, not done yet, not started, is pending, are pending, is unfinished, is next, waiting for, waiting on, awaiting, blocked on, next step*, next task, next action, next session,
+			not implemented yet, not done yet, not started, is pending, are pending, is unfinished, waiting for, waiting on, awaiting, blocked on, next step*, next task, next action, next session,
 			muss noch, müssen noch, fehlt noch, fehlen noch, noch offen, steht noch aus, noch zu tun, il faut encore, reste à, restent à, pas encore fait*, doit encore, en attente de,
 			queda pendiente, queda por, quedan por, está pendiente, hay que, aún falta, todavía falta, ainda falta, fica pendente, resta da, manca ancora,
 			ещё нужно, нужно ещё, осталось, предстоит, ещё не сделан*, ще потрібно, ще треба, залишилось, залишилося,
@@ -145,6 +155,11 @@ func isOrder(item string) bool {
 		return false
 	}
 	if classesAt(words).has(classVerb) {
+		return true
+	}
+	// Russian and Ukrainian orders are infinitives.
+	first, _, _ := strings.Cut(words, " ")
+	if len(first) > 10 && containsAny(first+" ", "ать ", "ить ", "еть ", "ять ", "ться ", "тись ", "ати ", "ити ") {
 		return true
 	}
 	last := words[strings.LastIndexByte(words, ' ')+1:]
