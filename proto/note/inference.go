@@ -9,52 +9,9 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-var stepSentence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|[.!;,] |\*\*)(?:` +
-		`(?:the |your |my |our )?(?:\w+ )?next (?:\w+ )?(?:steps?|actions?|tasks?|thing|move|job)(?: to do)? (?:is|are|will be|would be|should be)\b|` +
-		`next,? (?:we|you|i|please)\b|next, |(?:the )?next (?:session|agent|person) (?:should|must|needs|can)|` +
-		`(?:we |you |i )?still (?:need|have) to |what(?: remains| is left|'s left) is |(?:start|begin|continue|resume) (?:by|with) |pick up (?:at|with|from|by) |` +
-		`(?:solo |sólo |aún |todavía )?falta \pL+[aei]r(?:l[oa]s?)?\b|(?:il )?reste à |es fehlt noch |осталось |залишилося |` +
-		`als nächstes |der nächste schritt |la prochaine étape |el (?:siguiente|próximo) paso |наступний крок|следующий шаг)|` +
-		`下一步|接下来|次は|次のステップ|다음 단계|다음 작업`)
-})
-
-// closingAnnouncement matches a sentence that names the step before it calls it next.
-var closingAnnouncement = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:(?:is|are|comes?) (?:up )?next(?:[.,;:*]|$)|is the (?:\w+ )?next (?:step|task|action|job|thing))|это следующий шаг|це наступний крок|ist der nächste schritt`)
-})
-
-// announcementAt returns where the sentence that announces the next step begins, or -1.
-func announcementAt(row string) int {
-	if at := stepSentence().FindStringIndex(row); at != nil {
-		return at[0]
-	}
-	if at := closingAnnouncement().FindStringIndex(row); at != nil {
-		return max(strings.LastIndex(row[:at[0]], ". "), 0)
-	}
-	return -1
-}
-
 // says reports whether a line is the writer's own, and not finished.
 func (l line) says() bool {
 	return l.prose() && !l.blank() && !isObserved(l.text) && !isFinished(l.text)
-}
-
-// announcedStep returns the first sentence that announces the next step, to the end of its paragraph.
-func announcedStep(parts []part) string {
-	for _, p := range parts {
-		lines := scan(p.Text)
-		for i, l := range lines {
-			if !l.says() {
-				continue
-			}
-			row, _ := cutBullet(l.text)
-			if at := announcementAt(row); at >= 0 {
-				return strings.TrimLeft(p.Text[l.end()-len(row)+at:paragraphEnd(lines[i:])], ".!;, ")
-			}
-		}
-	}
-	return ""
 }
 
 // buriedWork returns the sub-headings and labels that name work ahead inside

@@ -111,7 +111,7 @@ func keywordRows() []keywordRow {
 			when you return, when you come back, new session, new chat, fresh session, successor, step by step instruction*, steps to, schritte zu*, étapes pour, pasos para,
 			nächste*, weitermachen, wiedereinstieg, fortsetz*, weiterarbeit*, pour continuer, la suite, cómo seguir, para seguir, ripartire, riprendere,
 			prochain*, reprendre, reprise, próxim*, siguiente*, retomar, continuar, prossim*,
-			наступн*, продовж*, следующ*, продолж*, 下次, 下一, 下个, 下轮, 下輪, 继续, 繼續, 接续, 接續, 接手后, 接手後, 続き, 次回, 次の, 次に, 再開, 다음, 재개, 이어서`},
+			наступн*, продовж*, следующ*, продолж*, 下次, 下一, 下个, 下轮, 下輪, 继续, 繼續, 接续, 接續, 接手顺序, 接手順序, 接手建议, 接手建議, 接手步骤, 建议顺序, 推荐顺序, 接手后, 接手後, 続き, 次回, 次の, 次に, 再開, 다음, 재개, 이어서`},
 		{meaning: proto.MeaningOpenWork, bare: true, phrases: `
 			open, left, later, tasks, plan, action plan, roadmap, priority, priorities, recommendation*, missing, gaps, checklist, actions, deferred,
 			offen, aufgaben, tâches, tareas, prioridad*, план, плани, 计划, 課題, 계획`},

@@ -2,6 +2,8 @@ package note
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/baton/baton/proto"
@@ -41,8 +43,12 @@ func (p part) standing() standing {
 	switch {
 	case kinds.has(classStale):
 		return standingStale
+	case p.sense.passing:
+		return standingMixed
 	case kinds.has(classResume) && kinds.has(classAdvice) && !kinds.has(classNext):
 		return standingBackground
+	case p.Meaning == proto.MeaningNextStep && !kinds.has(classNext) && isReadingList(p.Text):
+		return standingResume
 	case p.namesStep() && (p.labelled || kinds.has(classResume) && !kinds.has(classNext|classUrgent)):
 		return standingLabelled
 	case p.namesStep() && kinds.has(classUrgent):
@@ -72,4 +78,14 @@ var taskNumber = sync.OnceValue(func() *regexp.Regexp {
 func (p part) isNumberedTask() bool {
 	number := taskNumber().FindString(p.Title)
 	return number != "" && !p.labelled && isOrder(p.Title[len(number):]) && !p.titleClasses().has(classPast)
+}
+
+// isReadingList reports whether a text says what to read and gives no other order.
+func isReadingList(text string) bool {
+	first, rest, _ := strings.Cut(text, "\n")
+	first, _ = cutBullet(first)
+	if !strings.HasPrefix(fold(first[:min(len(first), maxTitleBytes)], "")+" ", "read ") {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(rest, "\n"), isOrder)
 }

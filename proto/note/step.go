@@ -94,14 +94,18 @@ func labelFirst(text string) string {
 			continue
 		}
 		row, bullet := cutBullet(l.text)
-		if l.heading > 0 || bullet && startsWithNumber(l.text) || isCheckbox(row) || isOrder(row) {
+		if l.heading > 0 || bullet && startsWithNumber(l.text) || isCheckbox(row) || indentOf(l.text) == 0 && isOrder(row) {
 			break
 		}
 		if bullet || i == 0 || !lines[i-1].blank() {
 			continue
 		}
-		if m, ok := label(l.text, row, true); ok && m.inline && m.meaning == proto.MeaningNextStep && m.exact() && m.title != "Next" {
+		// "Next: …" in running text may only mean "after that".
+		if m, ok := label(l.text, row, true); ok && m.meaning == proto.MeaningNextStep && m.exact() && (m.title != "Next" || !m.inline) {
 			end := paragraphEnd(lines[i:])
+			if end == l.end() && !m.inline {
+				end = len(text)
+			}
 			return joinBlocks([]string{text[l.start:end], trimBlock(text[:l.start]), trimBlock(text[end:])})
 		}
 	}

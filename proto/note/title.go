@@ -24,6 +24,8 @@ type sense struct {
 	ahead bool
 	// underway is set if it names work that has begun, rather than a state.
 	underway bool
+	// passing is set if it names work only beside something else, as "Done and not done" does.
+	passing bool
 	// extra counts the words that are neither keyword nor filler.
 	extra int
 }
@@ -141,12 +143,16 @@ func senseOf(title string) sense {
 	remark := aside.extra > 3 || hasVerdict(title[at:]) || classesOf(fold(title[:at], "")).has(classPast)
 	if main.meaning != proto.MeaningOther {
 		main.ahead = main.ahead || aside.meaning == proto.MeaningOpenWork && !remark
+		if main.meaning == proto.MeaningOpenWork && aside.meaning == proto.MeaningNextStep && !remark {
+			main.meaning, main.loose = proto.MeaningNextStep, true
+		}
 		return main
 	}
 	whole := senseOfWords(fold(title, ""))
 	if whole.meaning == proto.MeaningOpenWork && remark {
 		return main
 	}
+	whole.passing = whole.passing || whole.isWork() && aside.extra > 0 && main.extra > 1
 	return whole
 }
 
@@ -154,7 +160,7 @@ func senseOfWords(words string) sense {
 	v := keywords()
 	best, bestBare := len(v.rows), len(v.rows)
 	covered, masked, halves := 0, 0, 0
-	previous, open := ' ', false
+	previous, open, done := ' ', false, false
 	for at, r := range words {
 		starts := r != ' ' && (previous == ' ' || unspaced(r) || unspaced(previous))
 		previous = r
@@ -175,6 +181,8 @@ func senseOfWords(words string) sense {
 			case !v.rows[p.rank].bare:
 				best = min(best, p.rank)
 				open = open || v.rows[p.rank].meaning == proto.MeaningOpenWork
+				// The "done" of "not done" is covered by the longer phrase.
+				done = done || v.rows[p.rank].meaning == proto.MeaningDone && at >= covered
 			case at >= covered || unspaced(r):
 				bestBare = min(bestBare, p.rank)
 			}
@@ -200,6 +208,7 @@ func senseOfWords(words string) sense {
 		s.meaning, s.loose, s.known = v.rows[best].meaning, v.rows[best].loose, true
 		s.underway = v.rows[best].underway
 	}
+	s.passing = s.meaning == proto.MeaningOpenWork && (done || s.extra > 5)
 	s.ahead = s.isWork() || !isCarried(s.meaning) && (open || kinds.namesWork())
 	if s.ahead && s.meaning == proto.MeaningOther && s.extra <= 4 && !kinds.has(classManual) {
 		s.meaning, s.known = proto.MeaningOpenWork, true

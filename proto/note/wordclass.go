@@ -48,7 +48,7 @@ func classWords() map[class]string {
 		classPlan: `roadmap, road map, priorities, recommendations, suggestions, queue, agenda, punch list, worklist, wishlist, way forward, path forward, going forward, moving forward,
 			from here, to build, to tackle, to address, to investigate, to try, to add, to ship, to verify, you need to, you must, you should do, needs you, needs attention, need to do, must do, should do,
 			owed, not yet, nice to have, coming up, on deck, before launch, before merg*, before release, before ship*, before going live, go live, action plan, implementation plan, plan of attack, the plan,
-			work plan, gaps, highest priority, high priority, launch blockers, release blockers, launch checklist, tech debt, technical debt, arbeitsplan, plan de travail, plan d'action, plan de trabajo, plan de acción,
+			work plan, execution plan, gaps, highest priority, high priority, launch blockers, release blockers, launch checklist, tech debt, technical debt, arbeitsplan, plan de travail, plan d'action, plan de trabajo, plan de acción,
 			план работ*, план действий, план робіт, план дій, хвосты,
 			fahrplan, prioritäten, empfehlung*, ausblick, noch nicht, noch zu, feuille de route, priorités, recommandations, à venir, à prévoir, à traiter, à vérifier, pas encore,
 			hoja de ruta, prioridades, recomendaciones, falta, faltan, faltante*, qué hacer, a seguir, o que fazer, priorità,
