@@ -2,6 +2,7 @@ package broker
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/broker/internal/journal"
 	"github.com/baton/baton/broker/internal/state"
@@ -11,15 +12,27 @@ import (
 // logPageBytes is how much of the journal one page of the log covers.
 const logPageBytes = 1 << 20
 
-var eventGroups = []proto.EventKind{"agent", "claim", "handover", "mail", "note", "project", "runner", "session", "task", "worktree"}
+// checkKind refuses a filter that no event could ever pass.
+func checkKind(asked proto.EventKind) error {
+	var groups []proto.EventKind
+	for _, kind := range proto.EventKinds() {
+		if kind.Within(asked) {
+			return nil
+		}
+		group, _, _ := strings.Cut(string(kind), ".")
+		groups = append(groups, proto.EventKind(group))
+	}
+	groups = slices.Compact(groups)
+	nearest, _ := proto.Nearest(asked[:min(len(asked), 40)], slices.Concat(groups, proto.EventKinds()))
+	return proto.Errorf(proto.CodeInvalid, "there are no events of the kind %q", proto.OneLine(string(asked), 40)).
+		WithHint("The nearest is %s. The groups of kinds are %v.", nearest, groups)
+}
 
 func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
 	reply := proto.LogReply{Events: []proto.Event{}, Seq: request.After}
 	for _, kind := range request.Kinds {
-		if !slices.ContainsFunc(eventGroups, kind.Within) {
-			nearest, _ := proto.Nearest(kind[:min(len(kind), 40)], eventGroups)
-			return reply, proto.Errorf(proto.CodeInvalid, "there are no events of the kind %q", proto.OneLine(string(kind), 40)).
-				WithHint("The nearest is %s. The kinds are %v.", nearest, eventGroups)
+		if err := checkKind(kind); err != nil {
+			return reply, err
 		}
 	}
 	if err := c.awaitRecord(request.After, request.Wait); err != nil {

@@ -60,6 +60,22 @@ const (
 	ProjectPruned  EventKind = "project.pruned"
 )
 
+// EventKinds lists every kind that this version writes.
+func EventKinds() []EventKind {
+	return []EventKind{
+		AgentSaved, AgentMerged, AgentForgotten, AgentCounted, AgentTold,
+		SessionStarted, SessionChanged, SessionActive, SessionNudged, SessionEnded,
+		MailSent, MailShown, MailAcked, MailReturned,
+		ClaimGranted, ClaimRefused, ClaimReleased, ClaimSoftened, ClaimLapsed, ClaimRestored, ClaimQueued, ClaimDequeued,
+		WorktreeTaken, WorktreeReleased,
+		NoteSaved, NoteEvidenced, NoteCarried, NoteWithdrawn,
+		HandoverParked.Event(), HandoverStarting.Event(), HandoverOffered.Event(), HandoverAccepted.Event(), HandoverDropped.Event(),
+		RunnerChanged, RunnerEnded,
+		TaskOpen.Event(), TaskClaimed.Event(), TaskBlocked.Event(), TaskRefused.Event(), TaskDone.Event(),
+		ProjectOpened, ProjectPaused, ProjectResumed, ProjectPruned,
+	}
+}
+
 // Event is the kind of the event with which a handover enters this state.
 func (s HandoverState) Event() EventKind { return HandoverEvents + "." + EventKind(s) }
 

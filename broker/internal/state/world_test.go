@@ -43,6 +43,9 @@ func try[R any](w *world, decide func(*Tx) (R, error)) (R, error) {
 	tx := &Tx{View: w.view, NewID: w.id}
 	reply, err := decide(tx)
 	tx.Settle()
+	for _, event := range tx.Events {
+		require.Contains(w.t, proto.EventKinds(), event.Kind)
+	}
 	if len(tx.Events) > 0 {
 		encoded, encodeErr := json.Marshal(Entry{Events: tx.Events})
 		require.NoError(w.t, encodeErr)
