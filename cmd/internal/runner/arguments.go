@@ -33,11 +33,11 @@ func grammarOf(command []string) *grammar {
 			switches: "-p --print -c --continue --fork-session --verbose --bare --ide --chrome --no-chrome --strict-mcp-config " +
 				"--dangerously-skip-permissions --allow-dangerously-skip-permissions --disable-slash-commands " +
 				"--include-partial-messages --include-hook-events --replay-user-messages --no-session-persistence " +
-				"--ax-screen-reader --brief --restricted --safe-mode --forward-subagent-text --exclude-dynamic-system-prompt-sections",
+				"--tmux --ax-screen-reader --brief --restricted --safe-mode --forward-subagent-text --exclude-dynamic-system-prompt-sections",
 			valued: "--system-prompt --append-system-prompt --settings --agents --json-schema -n --name -r --resume " +
 				"--system-prompt-file --append-system-prompt-file --debug-file --plugin-dir",
 			lists: "--allowedTools --allowed-tools --disallowedTools --disallowed-tools --tools --add-dir --mcp-config --betas --file",
-			once:  "-c --continue -r --resume --fork-session --session-id --from-pr --teleport -w --worktree",
+			once:  "-c --continue -r --resume --fork-session --session-id --from-pr --teleport -w --worktree --tmux",
 		}
 	case proto.Codex:
 		return &grammar{
@@ -55,7 +55,7 @@ func grammarOf(command []string) *grammar {
 			switches: "-y --yolo -s --sandbox -d --debug --skip-trust --screen-reader --raw-output --accept-raw-output-risk",
 			valued:   "--include-directories --allowed-tools --policy --admin-policy --session-file",
 			prompts:  "-p --prompt -i --prompt-interactive",
-			once:     "-r --resume --session-id --session-file",
+			once:     "-r --resume --session-id --session-file -w --worktree",
 		}
 	}
 	return nil

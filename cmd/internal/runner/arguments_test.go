@@ -31,8 +31,9 @@ func TestArguments(t *testing.T) {
 		{"claude --new-switch fix_it", "claude --new-switch fix_it", "claude P --new-switch"},
 		{"claude --new-option high", "claude P --new-option high", "claude P --new-option high"},
 		{"claude -_a_list", "claude -_a_list", "claude P"},
-
 		{"claude --safe-mode go -w x", "claude --safe-mode go -w x", "claude P --safe-mode"},
+		{"claude -w x --tmux go", "claude -w x --tmux go", "claude P"},
+
 		{"codex", "codex --no-daemon P", "codex --no-daemon P"},
 		{"codex --no-daemon go", "codex --no-daemon go", "codex --no-daemon P"},
 		{"codex -c a=b_c -m gpt go", "codex --no-daemon -c a=b_c -m gpt go", "codex --no-daemon -c a=b_c -m gpt P"},
@@ -47,6 +48,7 @@ func TestArguments(t *testing.T) {
 		{"gemini -y", "gemini -i P -y", "gemini -i P -y"},
 		{"gemini -p fix_it --approval-mode yolo", "gemini -p fix_it --approval-mode yolo", "gemini -p P --approval-mode yolo"},
 		{"gemini --prompt-interactive=go -m pro", "gemini --prompt-interactive=go -m pro", "gemini -i P -m pro"},
+		{"gemini -w x -y", "gemini -i P -w x -y", "gemini -i P -y"},
 		{"gemini --resume latest -s go", "gemini --resume latest -s go", "gemini -i P -s"},
 
 		{"./agent.sh --resume x go", "./agent.sh --resume x go", "./agent.sh --resume x go"},
