@@ -5,8 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
@@ -36,6 +40,10 @@ func Sweep(dir string, revive func()) {
 		started = startedProcesses(ctx, c)
 		c.Close()
 	}
+	// A runner that loses its broker first would start another as it dies.
+	starting := flock.New(connect.StartLock(tree))
+	defer starting.Close()
+	_, _ = starting.TryLockContext(ctx, time.Millisecond)
 	for _, process := range started {
 		kill(process)
 	}
