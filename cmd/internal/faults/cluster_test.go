@@ -166,7 +166,7 @@ func TestClusterHistoryIsLinearizableUnderAPartition(t *testing.T) {
 }
 
 // A leader that is cut off goes on answering reads for a while, as if nothing had changed.
-func TestACutOffLeaderConfirmsNothing(t *testing.T) {
+func TestClusterLeaderThatIsCutOffConfirmsNothing(t *testing.T) {
 	c := newCluster(t)
 	majority, minority, alone := c.divide()
 	auth, old := reader(majority, "auth"), reader(minority, "old")

@@ -138,7 +138,7 @@ func must[Request, Reply any](t *testing.T, c *client.Client, op proto.Op[Reques
 }
 
 // refused runs a command that must fail with a code and a remedy.
-func refused(t *testing.T, r *batontest.Repo, code proto.Code, args ...string) *proto.Error {
+func refused(t *testing.T, r *batontest.Repo, code proto.Code, args ...string) proto.Error {
 	t.Helper()
 	result := r.Run(append([]string{"--json"}, args...)...)
 	var response proto.Response
@@ -147,7 +147,7 @@ func refused(t *testing.T, r *batontest.Repo, code proto.Code, args ...string) *
 	require.Equal(t, code, response.Error.Code, response.Error.Message)
 	require.Equal(t, code.ExitCode(), result.Code)
 	require.NotEmpty(t, response.Error.Hint)
-	return response.Error
+	return *response.Error
 }
 
 // bodies lists the open mail that agents or the operator sent.
