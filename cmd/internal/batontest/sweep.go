@@ -59,7 +59,7 @@ func Sweep(dir string, revive func()) {
 func startedProcesses(ctx context.Context, c *client.Client) []proto.Process {
 	_, _ = client.Call(ctx, c, proto.OpPause, proto.PauseRequest{Paused: true})
 	var runners, sessions []proto.Process
-	request := proto.LogRequest{Kinds: []proto.EventKind{"runner", "session"}}
+	request := proto.LogRequest{Kinds: []proto.EventKind{proto.RunnerChanged, proto.SessionStarted, proto.SessionChanged}}
 	for {
 		page, err := client.Call(ctx, c, proto.OpLog, request)
 		for _, event := range page.Events {
