@@ -9,6 +9,7 @@ import (
 var stepSentence = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:^|[.!;,] |\*\*)(?:` +
 		`(?:the |your |my |our )?(?:\w+ )?next (?:\w+ )?(?:steps?|actions?|tasks?|thing|move|job)(?: to do)? (?:is|are|will be|would be|should be)\b|` +
+		`your (?:first|main|immediate) (?:job|task|step|action) (?:is|will be)\b|` +
 		`next,? (?:we|you|i|please)\b|next, |(?:the )?next (?:session|agent|person) (?:should|must|needs|can)|` +
 		`(?:we |you |i )?still (?:need|have) to |what(?: remains| is left|'s left) is |(?:start|begin|continue|resume) (?:by|with) |pick up (?:at|with|from|by) |` +
 		`(?:solo |sólo |aún |todavía )?falta \pL+[aei]r(?:l[oa]s?)?\b|(?:il )?reste à |es fehlt noch |осталось |залишилося |` +

@@ -30,7 +30,7 @@ func buriedWork(parts []part, announced string) string {
 			if !introduces || len(l.text) > maxTitleBytes/2 || !l.says() {
 				continue
 			}
-			if s := senseOf(l.text); !s.isWork() || s.loose || announced != "" && strings.HasSuffix(l.text, announced) {
+			if s := senseOf(l.text); !s.isWork() || s.loose && !classesAt(fold(l.text, "")).has(classNext) || announced != "" && strings.HasSuffix(l.text, announced) {
 				continue
 			}
 			end := paragraphEnd(lines[i:])

@@ -50,6 +50,10 @@ func TestThePlainestCandidateComesFirst(t *testing.T) {
 		"## Cart\n- Next: VAT\n## Remaining\nIndex":                               "VAT\n\nIndex",
 		"## Status\n- [ ] Index\n## Future work\nTax":                             "- [ ] Index\n\nTax",
 		"## Status\nFine. The next step is the index.\n## Open items\nTax":        "The next step is the index.\n\nTax",
+		"It is new. Your first job is the index.\n## Not started\nTax":            "Your first job is the index.\n\nTax",
+		"## Open, but not part of this work\nTax\n## Remaining\nIndex":            "Index\n\nTax",
+		"## Later\nTax\n## Your mission\nIndex":                                   "Index",
+		"## Progress\nIt builds.\n\nNext suggested trial:\n\n- Pay twice":         "Next suggested trial:\n- Pay twice",
 	} {
 		assert.Equal(t, want, parse(t, text).NextStep, text)
 	}

@@ -56,7 +56,7 @@ func classWords() map[class]string {
 			路线图, 路線圖, 计划, 計劃, 計畫, 规划, 优先级, 待验收, 还需, 仍需, ロードマップ, 予定, 優先順位, これから, 宿題, 로드맵, 계획, 우선순위`,
 		classUrgent: `first, now, immediate*, urgent*, start here, top priority, highest priority, zuerst, sofort, jetzt, d'abord, premier, immédiat*, maintenant,
 			primero, ahora, inmediat*, agora, сначала, сейчас, срочн*, спочатку, зараз, термінов*, 立即, 马上, 首先, 最优先, 最優先, まず, 最初, 먼저, 즉시, 바로`,
-		classDeferred: `future, later, someday, eventually, optional, deferred, parked, backlog, idea*, nice to have, wishlist, long term, longer term, low priority, not blocking, non blocking,
+		classDeferred: `future, later, someday, eventually, optional, deferred, parked, backlog, idea*, nice to have, wishlist, long term, longer term, low priority, not blocking, non blocking, not part of,
 			später, ideen, künftig*, zukünftig*, plus tard, futur*, idées, más adelante, opcional*, потом, позже, пізніше, будущ*, майбутн*, 未来, 未來, 长期, 可选, 将来, 나중, 장기`,
 		classPast: `done, completed, finished, fixed, resolved, closed, applied, made, taken, performed, shipped, delivered, added, landed, implemented, did, was, were,
 			previous, prior, earlier, old, former, superseded, archived, historical, history, obsolete, last session, this session,
