@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -48,11 +49,8 @@ func openFolder(dir string) (*folder, error) {
 	if err := errors.Join(os.MkdirAll(f.DataDir(), 0o700), os.Chmod(f.DataDir(), 0o700)); err != nil {
 		return nil, proto.Errorf(proto.CodeFailed, "cannot make Baton's data folder: %v", err).WithHint("Check that you can write to %s.", f.CommonDir)
 	}
-	f.lock = flock.New(f.path("lock"))
-	if locked, err := f.lock.TryLock(); err != nil {
+	if err := f.takeLock(); err != nil {
 		return nil, err
-	} else if !locked {
-		return nil, proto.Errorf(proto.CodeRefused, "a broker is running for this repository already").WithHint("Stop it first:  baton shutdown")
 	}
 	if f.locked, err = os.Stat(f.path("lock")); err == nil {
 		err = f.identify()
@@ -61,6 +59,21 @@ func openFolder(dir string) (*folder, error) {
 		return nil, errors.Join(err, f.close())
 	}
 	return f, nil
+}
+
+// takeLock waits a little for a lock that no running broker accounts for: a killed
+// broker's lock lives on in a child that it had forked, until that child runs its program.
+func (f *folder) takeLock() error {
+	const patience, pause = 5 * time.Second, 5 * time.Millisecond
+	f.lock = flock.New(f.path("lock"))
+	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
+		if locked, err := f.lock.TryLock(); err != nil || locked {
+			return err
+		}
+		if address, err := f.Address(); err == nil && launch.Alive(address.Process) || time.Now().After(deadline) {
+			return proto.Errorf(proto.CodeRefused, "a broker is running for this repository already").WithHint("Stop it first:  baton shutdown")
+		}
+	}
 }
 
 func (f *folder) path(name ...string) string {

@@ -3,9 +3,12 @@ package broker_test
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -36,6 +39,19 @@ func TestTheReplyToShutdownArrives(t *testing.T) {
 		require.NoError(t, err)
 		owner.Wait()
 	}
+}
+
+func TestALockThatOutlivesItsBrokerIsWaitedFor(t *testing.T) {
+	dir := t.TempDir()
+	first, _ := embedded(t, dir)
+	_, err := broker.Open(t.Context(), broker.Options{Dir: dir})
+	require.True(t, proto.HasCode(err, proto.CodeRefused), err)
+	require.NoError(t, first.Close())
+
+	inherited := flock.New(filepath.Join(dir, ".git/baton/lock"))
+	require.NoError(t, inherited.Lock())
+	time.AfterFunc(100*time.Millisecond, func() { inherited.Close() })
+	embedded(t, dir)
 }
 
 // BenchmarkSends is for profiling broker and client together. The comparison with
