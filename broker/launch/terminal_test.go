@@ -231,11 +231,12 @@ func TestWithoutATerminalTheChildGetsOurStreams(t *testing.T) {
 	assert.NotContains(t, output, "1049")
 }
 
+// The child is no Go program: one that catches TERM can be stopped by its next read
+// before its handler is through, under any shell.
 func TestKillingASuspendedJobEndsTheChild(t *testing.T) {
 	c := openShell(t)
-	c.press(`"$F" runner 1 "$F" screen` + "\n")
+	c.press(`"$F" runner 1 sh -c 'stty raw -echo; echo "screen=$$;"; kill -STOP $$; read -r line'` + "\n")
 	c.process("screen")
-	c.press("z")
 	c.expect("ready>")
 	c.press("kill %1; kill -CONT %1\n")
 	c.expect("exit=143 foreground=false;")
