@@ -15,7 +15,6 @@ import (
 	"github.com/baton/baton/cmd/internal/crew"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/worktree/git"
 )
 
 func newCrewCommand(a *app) *cobra.Command {
@@ -55,7 +54,7 @@ Ctrl-C stops the agents and keeps their work; the same command goes on from ther
 					WithHint("Change to one of the repository's worktrees, with %s unset.", connect.EnvURL)
 			}
 			if dryRun {
-				return a.printOrder(plan, plan.Order(options.Jobs, git.IgnoresCase(cmd.Context(), options.Tree.Root)))
+				return a.printOrder(plan, plan.Order(cmd.Context(), options.Tree.Root, options.Jobs))
 			}
 			return runCrew(cmd.Context(), a, plan, options)
 		},

@@ -230,7 +230,7 @@ func (r *run) dispatch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s := schedule{jobs: r.Jobs, foldCase: git.IgnoresCase(ctx, r.Tree.Root), done: map[proto.TaskID]bool{}}
+	s := r.plan.schedule(ctx, r.Tree.Root, r.Jobs)
 	var begun []proto.AddTaskRequest
 	for i, task := range tasks {
 		switch task.State {

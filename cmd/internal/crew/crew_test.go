@@ -328,3 +328,24 @@ func TestNothingStartsWhenItShouldNot(t *testing.T) {
 	assert.Empty(t, s.Status().Tasks)
 	assert.NoFileExists(t, s.mark("ran"))
 }
+
+func TestZonesAreReadWhereTheWorkIs(t *testing.T) {
+	s := newSite(t, entry("make", "test -f lib/a.go")+
+		entry("use", "test -f use", `after = ["make"]`, `zones = ["lib/a.go::Made", "lib/b.go::Unwritten", "*.md"]`), `
+mkdir -p lib; printf 'package lib\nfunc Made() {}\n' >lib/a.go
+baton status --json >"$HOME/status"
+touch "$task"; commit`)
+	_, progress := s.crew(0)
+	assert.Contains(t, progress, "plan-use  warning: lib/b.go::Unwritten cannot be found in its worktree, so it holds the whole file")
+	var status proto.Status
+	require.NoError(t, json.Unmarshal([]byte(s.Read(s.mark("status"))), &status))
+	var held []proto.Zone
+	for _, claim := range status.Claims {
+		held = append(held, claim.Zone)
+	}
+	assert.ElementsMatch(t, []proto.Zone{"lib/a.go::Made", "lib/b.go", "*.md"}, held)
+
+	s.Write("src/a.go", "")
+	s.Write(s.plan, entry("a", "true", `zones = ["src"]`)+entry("b", "true", `zones = ["**/*.go"]`)+entry("c", "true", `zones = ["README.md"]`))
+	assert.Contains(t, s.Baton("crew", s.plan, "--dry-run"), "1. plan-a plan-c\n  2. plan-b\n")
+}

@@ -1,19 +1,45 @@
 package crew
 
 import (
+	"context"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
 )
 
-// schedule decides which tasks may start. It does no I/O.
+// schedule decides which tasks may start. Once made, it does no I/O.
 type schedule struct {
 	jobs     int
 	foldCase bool
-	waiting  []proto.AddTaskRequest
-	running  []proto.AddTaskRequest
-	done     map[proto.TaskID]bool
+	// folders are the zones that name a directory without a slash at the end.
+	folders map[proto.Zone]bool
+	waiting []proto.AddTaskRequest
+	running []proto.AddTaskRequest
+	done    map[proto.TaskID]bool
+}
+
+// schedule reads the plan's zones as the broker would in the checkout at root.
+func (p Plan) schedule(ctx context.Context, root string, jobs int) schedule {
+	s := schedule{jobs: jobs, foldCase: git.IgnoresCase(ctx, root), folders: map[proto.Zone]bool{}, done: map[proto.TaskID]bool{}}
+	for _, task := range p.Tasks {
+		for _, zone := range task.Zones {
+			info, err := os.Stat(filepath.Join(root, string(zone)))
+			s.folders[zone] = err == nil && info.IsDir() && !strings.HasSuffix(string(zone), "/")
+		}
+	}
+	return s
+}
+
+func (s *schedule) meant(zone proto.Zone) proto.Zone {
+	if s.folders[zone] {
+		return zone + "/"
+	}
+	return zone
 }
 
 // start moves the tasks that are ready from waiting to running, and returns them.
@@ -40,7 +66,7 @@ func (s *schedule) finish(id proto.TaskID, done bool) {
 func (s *schedule) overlap(these, those []proto.Zone) bool {
 	for _, a := range these {
 		for _, b := range those {
-			if _, ok, err := claims.Overlap(a, b, s.foldCase); ok || err != nil {
+			if _, ok, err := claims.Overlap(s.meant(a), s.meant(b), s.foldCase); ok || err != nil {
 				return true
 			}
 		}
@@ -49,8 +75,9 @@ func (s *schedule) overlap(these, those []proto.Zone) bool {
 }
 
 // Order lists the tasks that would run together, if each took the same time.
-func (p Plan) Order(jobs int, foldCase bool) [][]proto.TaskID {
-	s := schedule{jobs: jobs, foldCase: foldCase, waiting: slices.Clone(p.Tasks), done: map[proto.TaskID]bool{}}
+func (p Plan) Order(ctx context.Context, root string, jobs int) [][]proto.TaskID {
+	s := p.schedule(ctx, root, jobs)
+	s.waiting = slices.Clone(p.Tasks)
 	var rounds [][]proto.TaskID
 	for tasks := s.start(); len(tasks) > 0; tasks = s.start() {
 		var round []proto.TaskID

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/baton/baton/claims"
+	"github.com/baton/baton/claims/symbols"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/worktree/git"
@@ -121,7 +125,7 @@ func (r *run) spawn(ctx context.Context, task proto.Task, root, failure string) 
 	if _, err := client.Call(ctx, r.broker, proto.OpTaskTake, proto.TakeTaskRequest{ID: task.ID, Agent: name}); err != nil {
 		return err
 	}
-	request := proto.SpawnRequest{Agent: name, Launcher: r.Launcher, Goal: r.goal(task, failure), Worktree: true, Claims: task.Zones, Env: r.Env}
+	request := proto.SpawnRequest{Agent: name, Launcher: r.Launcher, Goal: r.goal(task, failure), Worktree: true, Claims: r.zonesIn(root, task), Env: r.Env}
 	for said := proto.Code(""); ; {
 		started, err := client.Call(ctx, r.broker, proto.OpSpawn, request)
 		if err == nil {
@@ -142,6 +146,29 @@ func (r *run) spawn(ctx context.Context, task proto.Task, root, failure string) 
 		case <-time.After(askAgain):
 		}
 	}
+}
+
+// zonesIn places a task's zones in its worktree, which has what its dependencies
+// made. A symbol that is still to be written, or has been renamed, cannot be
+// claimed, so its file is.
+func (r *run) zonesIn(root string, task proto.Task) (zones []proto.Zone) {
+	for _, zone := range task.Zones {
+		if path, symbol, _ := claims.Split(zone); symbol != "" && !defines(filepath.Join(root, path), symbol) {
+			r.say(task.ID, Warning, "%s cannot be found in its worktree, so it holds the whole file", zone)
+			zone = claims.Literal(path)
+		}
+		zones = append(zones, proto.Zone(root+"/")+zone)
+	}
+	return zones
+}
+
+func defines(file, name string) bool {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return false
+	}
+	outline, _ := symbols.Outline(file, content)
+	return slices.ContainsFunc(outline, func(symbol symbols.Symbol) bool { return symbol.Name == name })
 }
 
 // catchUp moves a clean worktree that has nothing of its own to the end of the plan's branch.
