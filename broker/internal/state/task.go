@@ -179,9 +179,14 @@ func (tx *Tx) MarkTask(who Who, request proto.MarkTaskRequest) (proto.Task, erro
 	if task.State == request.State && task.State != proto.TaskOpen && (reason == task.Reason || reason == "") {
 		return task, nil
 	}
-	if request.State == proto.TaskOpen {
+	switch old := task; {
+	case request.State == proto.TaskOpen:
 		task = reopened(task)
-	} else if !who.Operator {
+		// Work that was merged may only need its proof again, which its crew finds out.
+		if old.State == proto.TaskBlocked {
+			task.Merged = old.Merged
+		}
+	case !who.Operator:
 		task.Agent = marker
 	}
 	task.State, task.Reason = request.State, reason

@@ -180,17 +180,41 @@ func (r *run) reconcile(ctx context.Context) error {
 				r.stopAgent(ctx, proto.Name(task.ID))
 				err = r.close(ctx, task.ID, proto.TaskRefused, "it was taken out of the plan")
 			}
-		case merged && pending(task):
+		case merged && task.State == proto.TaskClaimed:
 			err = r.confirm(ctx, task, tip)
+		case task.Merged != "" && task.State == proto.TaskOpen:
+			err = r.retry(ctx, task, tip, merged)
 		case !merged && task.State == proto.TaskDone:
 			r.say(task.ID, Warning, "%s no longer has its work, so it is open again", r.plan.Branch())
-			_, err = client.Call(ctx, r.broker, proto.OpTaskMark, proto.MarkTaskRequest{ID: task.ID, State: proto.TaskOpen})
+			err = r.reopen(ctx, task.ID)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// retry takes up a task that was blocked after its merge, and then reopened. If
+// the cause has been dealt with, an agent would find nothing to change.
+func (r *run) retry(ctx context.Context, task proto.Task, tip proto.CommitID, merged bool) error {
+	if merged {
+		r.say(task.ID, Proving, "on %s as it stands", r.plan.Branch())
+		proof, err := r.prove(ctx, task, tip)
+		if err != nil {
+			return err
+		}
+		if proof.Passed() {
+			return r.close(ctx, task.ID, proto.TaskDone, "")
+		}
+	}
+	return r.reopen(ctx, task.ID)
+}
+
+// reopen makes a task new work, with no merge to its name.
+func (r *run) reopen(ctx context.Context, id proto.TaskID) error {
+	_, err := client.Call(ctx, r.broker, proto.OpTaskMark, proto.MarkTaskRequest{ID: id, State: proto.TaskOpen})
+	return err
 }
 
 func pending(task proto.Task) bool {

@@ -349,3 +349,20 @@ touch "$task"; commit`)
 	s.Write(s.plan, entry("a", "true", `zones = ["src"]`)+entry("b", "true", `zones = ["**/*.go"]`)+entry("c", "true", `zones = ["README.md"]`))
 	assert.Contains(t, s.Baton("crew", s.plan, "--dry-run"), "1. plan-a plan-c\n  2. plan-b\n")
 }
+
+func TestAReopenedTaskWhoseWorkIsMerged(t *testing.T) {
+	s := newSite(t, entry("a", "test -f a.1"), `touch "a.$BATON_GENERATION"; commit`)
+	s.crew(0)
+	s.Write(s.plan, entry("a", "test -f typo"))
+	s.crew(1)
+	s.Write(s.plan, entry("a", "test -e a.1"))
+	s.Baton("task", "reopen", "a")
+	s.crew(0)
+	assert.Equal(t, []string{"a.1"}, s.sessions(), "a proof that passes again needs no agent")
+
+	s.Write(s.plan, entry("a", "test -f a.2"))
+	s.crew(1)
+	s.Baton("task", "reopen", "a")
+	s.crew(0)
+	assert.Equal(t, []string{"a.1", "a.2"}, s.sessions(), "one that still fails gets one")
+}
