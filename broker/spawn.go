@@ -68,7 +68,7 @@ func (c *call) prepare(s *state.Spawning) (err error) {
 		}
 		if s.Launcher == "" {
 			return proto.Errorf(proto.CodeInvalid, "no launcher was named").
-				WithHint("Name one, or set default_launcher:  baton spawn %s --launcher claude", s.Agent)
+				WithHint("Add one to the command, as in --launcher claude, or set default_launcher:  baton help settings")
 		}
 		launcher, err := settings.Launcher(s.Launcher, false)
 		if err != nil {

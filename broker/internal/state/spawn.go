@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -60,7 +61,8 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 			return proto.SpawnReply{}, startElsewhere(err, name)
 		}
 	}
-	ask := proto.Waiter{Agent: name, Zones: spawning.Claims, Mode: proto.Hard, Why: proto.OneLine(spawning.Goal, 80)}
+	gist, _, _ := strings.Cut(strings.TrimSpace(spawning.Goal), "\n\n")
+	ask := proto.Waiter{Agent: name, Zones: spawning.Claims, Mode: proto.Hard, Why: proto.OneLine(gist, 80)}
 	verdict, err := tx.claims.Judge(ask)
 	if err != nil {
 		return proto.SpawnReply{}, err

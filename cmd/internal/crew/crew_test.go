@@ -342,6 +342,7 @@ touch "$task"; commit`)
 	var held []proto.Zone
 	for _, claim := range status.Claims {
 		held = append(held, claim.Zone)
+		assert.Equal(t, "Do use", claim.Why)
 	}
 	assert.ElementsMatch(t, []proto.Zone{"lib/a.go::Made", "lib/b.go", "*.md"}, held)
 
@@ -365,4 +366,12 @@ func TestAReopenedTaskWhoseWorkIsMerged(t *testing.T) {
 	s.Baton("task", "reopen", "a")
 	s.crew(0)
 	assert.Equal(t, []string{"a.1", "a.2"}, s.sessions(), "one that still fails gets one")
+}
+
+func TestACrewWithoutALauncherIsNotSentToSpawn(t *testing.T) {
+	s := newSite(t, entry("a", "false"), "")
+	s.Configure("")
+	result := s.Run("crew", s.plan)
+	assert.Equal(t, 2, result.Code)
+	assert.Contains(t, result.Stderr, "no launcher was named\nAdd one to the command, as in --launcher claude")
 }

@@ -124,7 +124,17 @@ func misspelling(err error) *mistake {
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = malformed.Position()
 	}
-	return &mistake{line, strings.TrimPrefix(err.Error(), "toml: "), shapeHint}
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	// The decoder words a value of the wrong kind in terms of Go's types.
+	if _, wanted, ok := strings.Cut(cause, " of type "); ok {
+		switch wanted {
+		case "string":
+			cause = "this value must be text in quotes"
+		case "[]string":
+			cause = `this value must be a list, such as ["a", "b"]`
+		}
+	}
+	return &mistake{line, cause, shapeHint}
 }
 
 // locate gives each entry the lines of its keys, and returns those of the top level.

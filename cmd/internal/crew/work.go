@@ -193,8 +193,8 @@ func (r *run) goal(task proto.Task, failure string) string {
 	if failure = cmp.Or(failure, task.Reason); failure != "" {
 		goal += fmt.Sprintf("The last attempt fell short: %s.\n\n", failure)
 	}
-	return goal + fmt.Sprintf("This is task %s. Commit your work on this worktree's branch, leave nothing uncommitted, and finish with `baton leave` (or the leave tool). "+
-		"Baton then runs the command below on your commit, and again on its merge into %s; the task is done only if both exit 0. "+
+	return goal + fmt.Sprintf("This is task %s. Commit your work on this worktree's branch, leave nothing uncommitted, and finish with `baton leave` (or the handover tool's action leave). "+
+		"Baton then runs the command below on your commit, and again on its merge into %s; the task is done only if both exit 0. Baton makes that merge: never move that branch yourself. "+
 		"If you cannot go on, first run `baton task block --why \"…\"`, or `baton task refuse --why \"…\"` if it should not be done at all.\n\n%s",
 		task.ID, r.plan.Branch(), proto.Indent(task.DoneWhen))
 }
