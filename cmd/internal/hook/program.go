@@ -14,10 +14,18 @@ func (s *shell) call(words []string, input string) {
 	}
 	program, arguments := filepath.Base(words[0]), words[1:]
 	switch program {
-	case "cd", "pushd":
-		s.dir = s.path(last(parseArguments(arguments, "").operands))
+	case "pushd":
+		s.pushed = append(s.pushed, s.dir)
+		fallthrough
+	case "cd":
+		target := last(parseArguments(arguments, "").operands)
+		if last(arguments) == "-" {
+			target = s.variables["OLDPWD"]
+		}
+		s.enter(target)
 	case "popd":
-		s.dir = unknown
+		s.enter(last(s.pushed))
+		s.pushed = s.pushed[:max(len(s.pushed)-1, 0)]
 	case "sudo", "env", "command", "exec", "nohup", "nice", "timeout":
 		s.call(unwrap(arguments), input)
 	case "sh", "bash", "zsh", "dash":
@@ -51,9 +59,17 @@ func (s *shell) call(words []string, input string) {
 	}
 }
 
+func (s *shell) enter(dir string) {
+	s.variables["OLDPWD"], s.dir = s.dir, s.path(dir)
+}
+
 // unwrap drops a wrapper's own options, variables and durations.
 func unwrap(arguments []string) []string {
 	for i, argument := range arguments {
+		// These options take a word: a user, a variable or a signal.
+		if i > 0 && slices.Contains([]string{"-u", "-s", "--user", "--unset", "--signal"}, arguments[i-1]) {
+			continue
+		}
 		if argument == "-v" || argument == "-V" { // command -v only looks the program up
 			return nil
 		}

@@ -70,6 +70,13 @@ func TestShellWrites(t *testing.T) {
 		"sh <<EOF\nrm a.go\nEOF":                                  "a.go",
 		`command -v rm a.go`:                                      "",
 		"rm a.go\nif then (":                                      "a.go",
+		`make >& log; make >&2 3>&-`:                              "log",
+		`cd src && make && cd - && rm a.go`:                       "a.go",
+		`pushd src; rm c.go; popd; git stash`:                     "src/c.go @",
+		`popd; rm a.go`:                                           "",
+		`cd src | cat; rm a.go`:                                   "a.go",
+		`env -u X timeout -s KILL 5 rm a.go`:                      "a.go",
+		`rm -f *.tmp src/**/*.pyc`:                                "",
 		`git status; git diff; git log -p`:                        "",
 		`git stash list; git clean -nd`:                           "",
 		`git apply --check p; git commit --help`:                  "",
@@ -94,6 +101,7 @@ func TestShellIsBounded(t *testing.T) {
 		"rm a; echo {1..999999999999}",
 		"rm a; for i in {1..9999}; do for j in {1..9999}; do :; done; done",
 		"rm a; " + strings.Repeat("(", 5_000),
+		"rm a; :" + strings.Repeat("|:", 50_000),
 	} {
 		assert.Equal(t, "a", spell(dir, shellEdit(dir, command)))
 	}

@@ -31,6 +31,8 @@ type shell struct {
 	dir       string
 	variables map[string]string
 	depth     int
+	// pushed holds the folders that popd goes back to.
+	pushed []string
 }
 
 // findings is what a shell and its subshells have seen.
@@ -81,6 +83,12 @@ func (s *shell) walk(root syntax.Node) {
 		case *syntax.CmdSubst:
 			s.subshell().walkAll(node.Stmts)
 			return false
+		case *syntax.BinaryCmd:
+			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
+				s.subshell().walk(node.X)
+				s.subshell().walk(node.Y)
+				return false
+			}
 		case *syntax.ForClause:
 			return !s.loop(node)
 		}
@@ -112,6 +120,10 @@ func (s *shell) statement(statement *syntax.Stmt) {
 		switch redirect.Op {
 		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrInOut, syntax.RdrAll, syntax.AppAll:
 			s.writes(s.words(redirect.Word)...)
+		case syntax.DplOut:
+			if target := last(s.words(redirect.Word)); strings.Trim(target, "0123456789-") != "" { // else a descriptor
+				s.writes(target)
+			}
 		case syntax.Hdoc, syntax.DashHdoc:
 			if redirect.Hdoc != nil {
 				var text strings.Builder
@@ -200,11 +212,20 @@ func (s *shell) path(word string) string {
 
 func (s *shell) writes(words ...string) {
 	for _, word := range words {
-		if path := s.path(word); path != unknown && !isDevice(path) && !s.listed[path] {
+		if path := s.path(word); path != unknown && !isDevice(path) && !isIdleGlob(path) && !s.listed[path] {
 			s.listed[path] = true
 			s.request.Changes = append(s.request.Changes, proto.Change{Path: path})
 		}
 	}
+}
+
+// isIdleGlob knows a pattern that matched nothing, as in rm -f *.tmp.
+func isIdleGlob(path string) bool {
+	if !strings.Contains(filepath.Base(path), "*") {
+		return false
+	}
+	_, err := os.Lstat(path)
+	return err != nil
 }
 
 func isDevice(path string) bool {
