@@ -25,7 +25,7 @@ func (s site) claude(ctx context.Context) adapter {
 	switch {
 	case s.main == "":
 		a.userLevel = "a bare repository has no main checkout to hold them"
-	case s.tracks(ctx, claudeLocalSettings) || s.tracks(ctx, ".claude") && !isFolder(filepath.Dir(settings)):
+	case s.tracks(ctx, claudeLocalSettings) || s.tracks(ctx, ".claude") && !isFolder(filepath.Dir(settings)) || s.linksToTracked(ctx, settings):
 		a.userLevel = "git tracks " + claudeLocalSettings
 	}
 	shared := a.userLevel != ""

@@ -121,6 +121,7 @@ func TestAnInvalidFileIsUntouchedAndTheRestGoesAhead(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(result.Stdout), &reply))
 	require.Contains(t, reply.Error.Message, "settings.local.json was left as it is: it is not valid JSON")
+	require.NotContains(t, result.Stdout, "tools are approved")
 	require.Equal(t, `{"hooks": `, r.Read(".claude/settings.local.json"))
 	require.Contains(t, r.In(r.Home).Read(".gemini/settings.json"), "hook gemini")
 	require.Equal(t, 2, r.Run("init", "--client", "cursor").Code)
@@ -200,6 +201,15 @@ func TestClaudeEntriesCoverEveryLayout(t *testing.T) {
 		r.Commit("track it")
 		require.Contains(t, r.Baton("init", "--client", "claude"), "user-level")
 		require.Empty(t, r.Git("status", "--porcelain"))
+		require.Contains(t, r.In(r.Home).Read(".claude/settings.json"), "hook claude")
+	})
+	t.Run("so is a link to one", func(t *testing.T) {
+		r := batontest.NewRepo(t)
+		r.Write(".claude/settings.json", "{}\n")
+		r.Commit("track it")
+		require.NoError(t, os.Symlink("settings.json", r.Path(".claude/settings.local.json")))
+		r.Baton("init", "--client", "claude")
+		require.Equal(t, "{}\n", r.Read(".claude/settings.json"))
 		require.Contains(t, r.In(r.Home).Read(".claude/settings.json"), "hook claude")
 	})
 	t.Run("a bare repository", func(t *testing.T) {

@@ -118,7 +118,7 @@ func (r *Report) advise(s site, options Options, guard step) {
 		r.Next = append(r.Next,
 			"Install a client and run this again, or name one:  baton init --client claude",
 			"Give any other agent the MCP server `baton mcp`, or start it with:  baton run NAME -- COMMAND")
-	} else {
+	} else if r.Err() == nil {
 		r.note("Baton's own MCP tools are approved, so the clients do not ask before each call.")
 	}
 	if stillOff, err := s.unattendedStep().put(true); err == nil && (options.Unattended || !stillOff) {

@@ -71,3 +71,9 @@ func (s site) tracks(ctx context.Context, path string) bool {
 	listed, _ := git.Run(ctx, s.main, "ls-files", "--", path)
 	return listed != ""
 }
+
+// linksToTracked reports whether writing to file would change a tracked one under another name.
+func (s site) linksToTracked(ctx context.Context, file string) bool {
+	target, err := filepath.EvalSymlinks(file)
+	return err == nil && target != file && s.tracks(ctx, target)
+}
