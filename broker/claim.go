@@ -71,7 +71,7 @@ func (c *call) zones(typed []proto.Zone, claiming bool) (zones []proto.Zone, war
 			}
 			if why != "" {
 				zone = claims.Literal(at.path)
-				warnings = append(warnings, fmt.Sprintf("The claim covers the whole of %s, because it cannot be outlined: %s", zone, why))
+				warnings = append(warnings, fmt.Sprintf("The claim covers the whole of %s, since Baton %s.", zone, why))
 			}
 		}
 		if !seen[zone] {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
 )
 
@@ -164,6 +165,9 @@ func (v View) blocked(blockers []proto.Conflict) *proto.Error {
 	refusal := proto.Errorf(proto.CodeClaimed, "%s", strings.Join(lines, "\n")).
 		WithHint("Wait for it:  baton claim %s --hard --wait 10m\nOr ask:       baton send %s --request \"...\"",
 			proto.ShellWord(proto.Printable(string(blockers[0].Zone))), blockers[0].Claim.Agent)
+	if path, symbol, _ := claims.Split(blockers[0].Claim.Zone); symbol != "" && blockers[0].Zone == claims.Literal(path) {
+		refusal.Hint += "\nThe file's other symbols can be claimed by name, or changed with an edit tool (not the shell) if the file still parses."
+	}
 	refusal.Conflicts = blockers[:min(len(blockers), maxConflicts)]
 	return refusal
 }

@@ -80,6 +80,10 @@ func (v View) rule(name proto.Name, edit Edit, committing bool) ruling {
 			case touch.Resolution || committing && v.Predates(name, touch, conflict.Claim):
 				r.excused = append(r.excused, conflict)
 			default:
+				// It is the symbol that is in the way, and that is worth waiting for.
+				if _, symbol, _ := claims.Split(conflict.Claim.Zone); touch.BySymbol && symbol != "" {
+					conflict.Zone = conflict.Claim.Zone
+				}
 				r.stopped = append(r.stopped, conflict)
 			}
 		}

@@ -110,13 +110,13 @@ func TestTwoAgentsCommitTheirOwnFunctionsOfOneFile(t *testing.T) {
 	c.ui.Write("cart.go", both)
 	c.ui.Git("add", "cart.go")
 	c.ui.Write("cart.go", own)
-	requireRefused(t, commit(c.ui), "cart.go::Add")
+	requireRefused(t, commit(c.ui), "baton claim cart.go::Add --hard --wait")
 	c.ui.Git("add", "cart.go")
 	c.ui.Write("cart.go", both)
 	requireAllowed(t, commit(c.ui))
 
 	c.ui.Git("rm", "-qf", "cart.go")
-	requireRefused(t, commit(c.ui), "cart.go")
+	requireRefused(t, commit(c.ui), "The file's other symbols can be claimed by name")
 }
 
 func TestOnlyTheAgentsOwnPartOfAMergeCounts(t *testing.T) {
