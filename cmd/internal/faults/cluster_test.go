@@ -55,7 +55,11 @@ func newCluster(t *testing.T) *cluster {
 		c.addresses[i], routeAddresses[i] = freeAddress(t), freeAddress(t)
 	}
 	for i := range c.servers {
+		// Servers also dial the address that they hear of each other, which would go round the proxies.
+		deadEnd := newProxy(t, routeAddresses[i])
+		deadEnd.cut()
 		replacements := []string{
+			"no_advertise: true", fmt.Sprintf("no_advertise: true\n  advertise: %q", deadEnd.address()),
 			"name: node1", "name: " + serverName(i), "0.0.0.0:4222", c.addresses[i], "0.0.0.0:6222", routeAddresses[i],
 			"/var/lib/nats", t.TempDir(), "/etc/nats/cert.pem", c.cert, "/etc/nats/ca.pem", c.cert, "/etc/nats/key.pem", key,
 		}
