@@ -17,6 +17,8 @@ import (
 	"github.com/baton/baton/proto"
 )
 
+const maxPlanBytes = 16 << 20
+
 func newCrewCommand(a *app) *cobra.Command {
 	var options crew.Options
 	var timeLimit, proofLimit proto.Duration
@@ -42,7 +44,11 @@ Ctrl-C stops the agents and keeps their work; the same command goes on from ther
 			if options.Jobs < 1 || options.Attempts < 1 || options.ProofLimit == 0 {
 				return usageError(cmd, "--jobs, --attempts and --proof-limit must be more than 0")
 			}
-			plan, err := crew.Load(args[0])
+			raw, err := a.readFile(args[0], "a plan", maxPlanBytes)
+			if err != nil {
+				return err
+			}
+			plan, err := crew.Read(args[0], raw)
 			if err != nil {
 				return err
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,12 +49,8 @@ func (e entry) mistake(key, hint, format string, args ...any) *mistake {
 
 const shapeHint = `Each [[task]] has id = "…", goal = "…" and done_when = "…", and may have after = ["…"] and zones = ["…"].`
 
-// Load reads and checks a plan. Unless it has a name, it is named for its file.
-func Load(file string) (Plan, error) {
-	raw, err := os.ReadFile(file)
-	if err != nil {
-		return Plan{}, proto.Errorf(proto.CodeNotFound, "cannot read the plan: %v", err).WithHint("Name a TOML file. %s", shapeHint)
-	}
+// Read checks the content of a plan's file. Unless the plan has a name, it is named for that file.
+func Read(file string, raw []byte) (Plan, error) {
 	text, err := note.Decode(raw)
 	if err != nil {
 		return Plan{}, proto.Errorf(proto.CodeInvalid, "%s is not a text file", file).WithHint("Name a TOML file. %s", shapeHint)

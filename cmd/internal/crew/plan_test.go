@@ -2,8 +2,6 @@ package crew
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,12 +13,6 @@ import (
 
 	"github.com/baton/baton/proto"
 )
-
-func load(t *testing.T, name, text string) (Plan, error) {
-	file := filepath.Join(t.TempDir(), name)
-	require.NoError(t, os.WriteFile(file, []byte(text), 0o600))
-	return Load(file)
-}
 
 // written is a task of five lines, the fourth of which is extra.
 func written(id, extra string) string {
@@ -52,7 +44,7 @@ func TestBadPlansAreRefusedWithTheirLine(t *testing.T) {
 		a + written("b", `after = ["a", "c"]`) + written("c", `after = ["b"]`) + "# end": "line 14: the tasks form a cycle: b after c after b",
 	} {
 		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
-			_, err := load(t, "plan.toml", saved)
+			_, err := Read("plan.toml", []byte(saved))
 			if assert.ErrorContains(t, err, "plan.toml: "+want, text) {
 				assert.Equal(t, proto.CodeInvalid, proto.AsError(err).Code)
 				assert.NotEmpty(t, proto.AsError(err).Hint)
@@ -64,7 +56,7 @@ func TestBadPlansAreRefusedWithTheirLine(t *testing.T) {
 func TestAPlanAsPeopleSaveIt(t *testing.T) {
 	text := "[[task]]\nid = 'API'\ngoal = '''\nOne\nTwo\n'''\nafter = ['Schema']\nzones = ['./api/']\ndone_when = '''\ncd api\nmake\n'''\n" + written("schema", "")
 	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
-		plan, err := load(t, "Refunds v2.toml", saved)
+		plan, err := Read("Refunds v2.toml", []byte(saved))
 		require.NoError(t, err)
 		assert.Equal(t, Plan{Name: "refunds-v2", Tasks: []proto.AddTaskRequest{
 			{ID: "refunds-v2-schema", Plan: "refunds-v2", Goal: "Do it", DoneWhen: "true"},
