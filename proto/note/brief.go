@@ -96,7 +96,7 @@ func (b briefing) opening() string {
 		fmt.Sprintf("You are %s. %s", b.Agent, b.origin()),
 	}
 	if b.MustAccept {
-		texts = append(texts, "Before you edit, claim or hand over, run `baton accept \"<one line restating the situation>\"` (or the accept tool).")
+		texts = append(texts, "Before you edit, claim or hand over, run `baton accept \"<one line restating the situation>\"` (or call the brief tool with accept).")
 	}
 	if len(b.Carried) > 0 {
 		texts = append(texts, "An item with an id holds until it is withdrawn with `baton withdraw ID`.")
