@@ -50,7 +50,12 @@ func Diagnose(ctx context.Context, dir string, env []string, executable string) 
 	if err != nil {
 		return d, err
 	}
-	if _, err := config.Load(s.DataDir()); d.check("settings", err, "read without error") {
+	if settings, err := config.Load(s.DataDir()); d.check("settings", err, "read without error") {
+		if len(settings.Notify) > 0 {
+			// A notify command that cannot run fails where only the broker's log tells.
+			program, err := launch.LookPath(settings.Notify[0], cmp.Or(s.main, s.CommonDir), s.env)
+			d.check("notify", err, program)
+		}
 		d.checkBroker(ctx, s)
 	}
 	if !d.check("set-up", s.requireEnabled(), "the hooks are on in this repository") {

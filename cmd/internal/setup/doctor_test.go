@@ -53,7 +53,10 @@ func TestDoctorFindsEachBrokenLinkAndItsFixWorks(t *testing.T) {
 
 	r.Configure("leese = '1m'\n")
 	require.Contains(t, broken(t, r), "settings")
-	r.Configure("")
+	r.Configure("notify = ['no-such-program']\n")
+	require.Equal(t, map[string]string{"notify": "Install it, or give its full path."}, broken(t, r))
+	r.Configure("notify = ['cat']\n")
+	require.Empty(t, broken(t, r))
 
 	r.In(r.Home).Write("bin/git", "#!/bin/sh\necho git version 2.30.1\n")
 	require.Equal(t, map[string]string{"git": "Install git 2.38 or later."}, broken(t, r))
