@@ -23,7 +23,7 @@ const (
 func checkOwnRef(ref string) error {
 	if !strings.HasPrefix(ref, ownRefs) || !validRef(ref) {
 		return proto.Errorf(proto.CodeInvalid, "%q is not a ref under %s", ref, ownRefs).
-			WithHint("List the saved work:  git for-each-ref %s", ownRefs)
+			WithHint("List the saved work:  baton saved list")
 	}
 	return nil
 }

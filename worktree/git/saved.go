@@ -53,7 +53,7 @@ func readSave(ctx context.Context, dir, id string) (saveCommit, error) {
 	}
 	if !strings.HasPrefix(message, saveSubject+"\n") || len(parents) == 0 {
 		return saveCommit{}, proto.Errorf(proto.CodeInvalid, "%.12s is not work that Baton saved", id).
-			WithHint("List the saved work:  git for-each-ref %s", ownRefs)
+			WithHint("List the saved work:  baton saved list")
 	}
 	c.index = parents[0]
 	if len(parents) > 1 {
@@ -201,5 +201,5 @@ func DropSaved(ctx context.Context, dir, ref string) error {
 
 func nothingSaved(ref string) error {
 	return proto.Errorf(proto.CodeNotFound, "nothing is saved as %q", ref).
-		WithHint("List the saved work:  git for-each-ref %s", ownRefs)
+		WithHint("List the saved work:  baton saved list")
 }

@@ -98,6 +98,7 @@ func runSavedRestore(ctx context.Context, a *app, name string, force bool) error
 	if !git.CommitExists(ctx, tree.Root, ref) {
 		ref = name // the commit of an earlier save
 	}
+	earlier := replacedWork(ctx, tree)
 	files, err := git.Restore(ctx, tree.Root, ref, force)
 	if err != nil {
 		return err
@@ -106,10 +107,21 @@ func runSavedRestore(ctx context.Context, a *app, name string, force bool) error
 	if len(files) > 0 {
 		words = fmt.Sprintf("Restored %s: %s", proto.Count(len(files), "file"), proto.List(files))
 	}
+	for _, replaced := range replacedWork(ctx, tree) {
+		if !slices.Contains(earlier, replaced) {
+			words += "\nWhat was uncommitted before is saved. To bring it back:  baton saved restore --force " + replaced
+		}
+	}
 	return a.print(struct {
 		Ref      string   `json:"ref"`
 		Restored []string `json:"restored"`
 	}{ref, files}, words)
+}
+
+// replacedWork lists the refs that forced restores have made.
+func replacedWork(ctx context.Context, tree project.Tree) []string {
+	refs, _ := git.Run(ctx, tree.Root, "for-each-ref", "--format=%(refname)", savedPrefix+"before-restore-*")
+	return strings.Fields(refs)
 }
 
 // mayRewrite asks the broker on behalf of a session. A person needs no leave,
@@ -161,7 +173,11 @@ func newSavedPruneCommand(a *app) *cobra.Command {
 				}
 				reply.Removed = append(reply.Removed, saved.Ref)
 			}
-			return a.print(reply, pruneWords(dryRun)(reply))
+			words := pruneWords(dryRun)(reply)
+			if len(reply.Kept) > 0 {
+				words += "\nTo delete one all the same:  baton saved drop REF"
+			}
+			return a.print(reply, words)
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "Only say what would go")
