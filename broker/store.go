@@ -81,6 +81,9 @@ func (c *call) verify(proto.None) (proto.JournalHealth, error) {
 }
 
 func (c *call) backup(request proto.BackupRequest) (proto.JournalHealth, error) {
+	if err := c.operatorOnly("back up the journal"); err != nil {
+		return proto.JournalHealth{}, err
+	}
 	health, err := c.verify(proto.None{})
 	if err != nil {
 		return health, err

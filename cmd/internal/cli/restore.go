@@ -31,7 +31,8 @@ func newRestoreCommand(a *app) *cobra.Command {
 			}
 			return a.print(struct {
 				File string `json:"file"`
-			}{file}, fmt.Sprintf("Restored the journal from %s. See what it holds:  baton status", file))
+			}{file}, fmt.Sprintf("Restored the journal from %s.\n"+
+				"Every session is retired, so the agents must be started again. See who they are:  baton status", file))
 		},
 	}
 }
