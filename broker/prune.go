@@ -90,5 +90,5 @@ func (c *call) removeIfSafe(tree git.Worktree, dryRun bool) (reasons []string, e
 	if reasons = append(reasons, work...); err != nil || dryRun || len(reasons) > 0 {
 		return reasons, err
 	}
-	return nil, git.Remove(context.WithoutCancel(c.ctx), c.home(), tree, c.madeByBaton(tree) && strings.HasPrefix(tree.Branch, branchPrefix))
+	return nil, git.Remove(context.WithoutCancel(c.ctx), c.home(), tree, c.madeByBaton(tree) && strings.HasPrefix(tree.Branch, state.BranchPrefix))
 }

@@ -81,7 +81,7 @@ func (c *call) fetchWork(name proto.Name, left state.Left) error {
 func (c *call) rebuild(agent proto.Name, left state.Left, env []string) (root string, err error) {
 	spare := proto.Name(fmt.Sprintf("%.50s-%d", agent, left.Generation+1))
 	for _, name := range []proto.Name{agent, spare} {
-		made := proto.NewWorktreeReply{Worktree: proto.Worktree{Branch: branchPrefix + string(name)}}
+		made := proto.NewWorktreeReply{Worktree: proto.Worktree{Branch: state.BranchPrefix + string(name)}}
 		if made.Path, err = c.worktreePath(name); err != nil {
 			return "", err
 		}

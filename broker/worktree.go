@@ -18,9 +18,6 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-// branchPrefix starts the name of each branch that Baton makes for a worktree.
-const branchPrefix = "agent/"
-
 // home is the main checkout, or the git folder of a repository that has none.
 func (b *Broker) home() string {
 	if filepath.Base(b.folder.CommonDir) == ".git" {
@@ -85,7 +82,7 @@ func (c *call) makeWorktree(request proto.NewWorktreeRequest) (reply proto.NewWo
 	if err != nil {
 		return reply, err
 	}
-	reply.Host, reply.Branch = c.folder.host, branchPrefix+string(name)
+	reply.Host, reply.Branch = c.folder.host, state.BranchPrefix+string(name)
 	if reply.Path, err = c.worktreePath(name); err != nil {
 		return reply, err
 	}

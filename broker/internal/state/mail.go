@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -129,13 +130,32 @@ func (v View) heir(a *agent) *agent {
 }
 
 func (a *agent) reopenCommand() string {
+	// A join stays where it is typed, and so does any start of an agent that left.
+	flag, where := "", ""
+	if tree := a.ownTree(); tree != "" {
+		if where = " (in " + tree + ")"; a.Left {
+			flag = " --worktree"
+		}
+	}
 	if a.Launcher != "" {
-		return fmt.Sprintf("baton spawn %s", a.Name)
+		return fmt.Sprintf("baton spawn %s%s", a.Name, flag)
 	}
 	if client := a.last().Binding.Client; client != "" {
-		return fmt.Sprintf("baton run %s -- %s", a.Name, client)
+		return fmt.Sprintf("baton run %s%s -- %s", a.Name, flag, client)
 	}
-	return fmt.Sprintf("baton join %[1]s, or baton run %[1]s -- COMMAND", a.Name)
+	return fmt.Sprintf("baton join %[1]s%[2]s, or baton run %[1]s%[3]s -- COMMAND", a.Name, where, flag)
+}
+
+// BranchPrefix starts the name of each branch that Baton makes for a worktree.
+const BranchPrefix = "agent/"
+
+// ownTree is the worktree that was made for the agent, if its last note was written there.
+func (a *agent) ownTree() string {
+	note := a.lastNote()
+	if note == nil || note.Evidence == nil || note.Evidence.Branch != BranchPrefix+string(a.Name) || path.Base(note.Evidence.Worktree) != string(a.Name) {
+		return ""
+	}
+	return note.Evidence.Worktree
 }
 
 func (tx *Tx) post(message proto.Message, recipients []proto.Name) proto.MessageID {

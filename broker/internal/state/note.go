@@ -141,6 +141,10 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.Checkpoint
 		return proto.CheckpointReply{}, err
 	}
 	original := a.lastNote()
+	if tx.stateOf(a) == proto.AgentLeft {
+		return proto.CheckpointReply{}, proto.Errorf(proto.CodeRefused, "%s has no parked note: it finished its work and left", a.Name).
+			WithHint("Reopen it, and then write to it:  %s", a.reopenCommand())
+	}
 	if now := tx.stateOf(a); original == nil || now != proto.AgentParked && now != proto.AgentEnded {
 		return proto.CheckpointReply{}, proto.Errorf(proto.CodeRefused, "%s has no parked note: it is %s", a.Name, now).
 			WithHint(`Write to it instead:  baton send %s "..."`, a.Name)
