@@ -47,9 +47,8 @@ func (c *call) handover(request proto.HandoverRequest) (proto.HandoverReply, err
 	reply.Findings, reply.Warnings = d.findings, workWarnings(d.Note.Evidence)
 	if evidence := d.Note.Evidence; evidence != nil {
 		reply.Saved = evidence.Saved
-		if reply.Copy, err = git.CopyNote(evidence.Worktree, string(session.Agent), []byte(d.Note.Text), time.Now(), c.settings.now().ShareHandoffs); err != nil {
-			reply.Warnings = append(reply.Warnings, "The note is in the journal, but no copy was written: "+err.Error())
-		}
+		path, warnings := c.copyNote(session.Agent, d.Note)
+		reply.Copy, reply.Warnings = path, append(reply.Warnings, warnings...)
 	}
 	if err := c.startRunner(session.Agent, env); err != nil && c.ctx.Err() == nil {
 		reply.State, reply.When, reply.Reason = proto.HandoverParked, proto.WhenLater, err.Error()

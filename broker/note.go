@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
@@ -82,10 +83,13 @@ func refuseSecret(text string) error {
 func (c *call) compare(d *draft, evidence *proto.Evidence) error {
 	var repository note.Repository
 	if evidence != nil {
+		// A file can be both staged and changed again.
+		changed := slices.Concat(evidence.Staged, evidence.Unstaged, evidence.Untracked, evidence.Conflicted)
+		slices.Sort(changed)
 		repository = note.Repository{
 			PathExists:   func(path string) bool { _, err := os.Lstat(filepath.Join(evidence.Worktree, path)); return err == nil },
 			CommitExists: func(rev string) bool { return git.CommitExists(c.ctx, evidence.Worktree, rev) },
-			Changed:      slices.Concat(evidence.Staged, evidence.Unstaged, evidence.Untracked, evidence.Conflicted),
+			Changed:      slices.Compact(changed),
 		}
 		// The note's own file is no change that it has to mention.
 		isNote := func(path string) bool { return holds(filepath.Join(evidence.Worktree, path), d.input.File) }
@@ -175,8 +179,39 @@ func (c *call) amend(request proto.AmendRequest) (proto.CheckpointReply, error) 
 		return proto.CheckpointReply{}, err
 	}
 	reply, err := decide(c, func(tx *state.Tx) (proto.CheckpointReply, error) { return tx.Amend(c.who, request.Agent, d.Writing) })
-	reply.Findings = d.findings
-	return reply, err
+	if reply.Findings = d.findings; err != nil || c.replayed {
+		return reply, err
+	}
+	// Or the newest copy in the worktree would be the note that was replaced.
+	var amended proto.Brief
+	var last proto.Session
+	c.read(func(v state.View) { amended, _ = v.Brief(c.who, reply.Agent); last, _ = v.Last(reply.Agent) })
+	if amended.Note != nil && amended.Note.Evidence != nil && last.Host == c.folder.host {
+		_, reply.Warnings = c.copyNote(reply.Agent, *amended.Note)
+	}
+	return reply, nil
+}
+
+// copyNote writes the copy of a note into the worktree of its evidence.
+func (c *call) copyNote(agent proto.Name, stored proto.Note) (path string, warnings []string) {
+	text := withNextStep(stored.Text, stored)
+	path, err := git.CopyNote(stored.Evidence.Worktree, string(agent), []byte(text), time.Now(), c.settings.now().ShareHandoffs)
+	if err != nil {
+		return "", []string{"The note is in the journal, but no copy was written: " + err.Error()}
+	}
+	return path, nil
+}
+
+// withNextStep ends the shown text of a note with a next step that was given beside it.
+func withNextStep(shown string, stored proto.Note) string {
+	document, _ := note.Parse([]byte(stored.Text)) // It was parsed before it was stored.
+	switch {
+	case stored.NextStep == "" || stored.NextStep == document.NextStep:
+		return shown
+	case shown == "":
+		return "Next step: " + stored.NextStep + "\n"
+	}
+	return strings.TrimRight(shown, "\n") + "\n\nNext step, in place of any above: " + stored.NextStep + "\n"
 }
 
 func (c *call) leave(input proto.NoteInput) (proto.LeaveReply, error) {

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/baton/baton/broker/internal/state"
@@ -47,25 +48,69 @@ func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
 		}
 		if stored := account.Note; stored != nil {
 			document, _ := note.Parse([]byte(stored.Text)) // It was parsed before it was stored.
-			report.NoteKind, report.Note, report.NotVerified = stored.Kind, shorten(stored.Text), shorten(document.Part(proto.MeaningNotVerified))
+			report.NoteKind, report.NotVerified = stored.Kind, shorten(document.Part(proto.MeaningNotVerified))
+			report.Note = strings.TrimSpace(withNextStep(shorten(stored.Text), *stored))
 			if questions := shorten(document.Part(proto.MeaningOpenQuestions)); questions != "" {
 				report.Questions = append(report.Questions, questions)
 			}
-			if stored.Evidence != nil {
-				report.Branch = stored.Evidence.Branch
-			}
+		}
+		if report.Note == "" {
+			report.NotVerified = "unknown: there is no note"
 		}
 		report.NotVerified = cmp.Or(report.NotVerified, "the note does not say")
-		if tree, ok := c.treeOf(report.Worktree); ok && report.Host == c.folder.host && tree.Root == report.Worktree {
-			branch, _ := git.Run(c.ctx, tree.Root, "branch", "--show-current")
-			report.Branch = cmp.Or(branch, report.Branch)
-			if stat, err := git.Stat(c.ctx, tree.Root, cmp.Or(string(account.Began), "HEAD")); err == nil {
-				report.Diffstat = &stat
-			}
-		}
+		report.Branch, report.Diffstat = c.measure(account)
 		reply.Agents = append(reply.Agents, report)
 	}
 	return reply, nil
+}
+
+// measure gives an agent's branch and the size of its change. What became of
+// the worktree after the agent ended is not the agent's work.
+func (c *call) measure(account state.Account) (string, *proto.Diffstat) {
+	var evidence proto.Evidence
+	if account.Note != nil && account.Note.Evidence != nil {
+		evidence = *account.Note.Evidence
+	}
+	if account.Host != c.folder.host {
+		return evidence.Branch, nil
+	}
+	tree, ok := c.treeOf(account.Worktree)
+	current := ok && tree.Root == account.Worktree
+	if current && !account.State.Working() && evidence.Worktree == tree.Root {
+		drift := git.Compare(c.ctx, tree.Root, evidence)
+		current = drift.Commits == 0 && len(drift.Changed) == 0 && drift.Branch == "" && !drift.Rewritten
+	}
+	if !current {
+		return evidence.Branch, c.recordedStat(account, evidence)
+	}
+	branch, _ := git.Run(c.ctx, tree.Root, "branch", "--show-current")
+	branch = cmp.Or(branch, evidence.Branch)
+	stat, err := git.Stat(c.ctx, tree.Root, cmp.Or(string(account.Began), "HEAD"))
+	if err != nil {
+		return branch, nil
+	}
+	return branch, &stat
+}
+
+// recordedStat measures up to the commit that holds the work as it was left, if git still has it.
+func (c *call) recordedStat(account state.Account, evidence proto.Evidence) *proto.Diffstat {
+	_, left := evidence.Parcel(account.Name)
+	if account.Began == "" || left == "" {
+		return nil
+	}
+	lines, err := git.Run(c.ctx, c.home(), "diff-tree", "-r", "--numstat", "--find-renames", "--merge-base", string(account.Began), string(left), "--")
+	if err != nil {
+		return nil
+	}
+	var stat proto.Diffstat
+	for line := range strings.Lines(lines) {
+		var insertions, deletions int
+		_, _ = fmt.Sscan(line, &insertions, &deletions) // A binary file has dashes, and counts no lines.
+		stat.Files++
+		stat.Insertions += insertions
+		stat.Deletions += deletions
+	}
+	return &stat
 }
 
 func shorten(text string) string {

@@ -133,6 +133,8 @@ func (v View) outcome(a *agent) string {
 		return "passed its work to " + string(a.Forward)
 	case a.Handover != nil:
 		return "is parked: " + cmp.Or(a.Handover.Reason, "it is offered to "+string(a.Handover.To))
+	case a.last().End == proto.EndHandover:
+		return "handed over, and the handover was dropped"
 	}
 	return cmp.Or(describeEnd(a.last()), "was never started")
 }
