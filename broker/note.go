@@ -36,8 +36,6 @@ func readNote(input proto.NoteInput, root string) (*draft, error) {
 	switch {
 	case forms > 1:
 		return nil, proto.Errorf(proto.CodeInvalid, "the note was given in more than one form").WithHint("Give only one of file, text and parts.")
-	case len(input.Next) > proto.MaxLineBytes:
-		return nil, proto.Errorf(proto.CodeLimit, "the next step is over the limit of %d bytes", proto.MaxLineBytes).WithHint("Put the detail in the note.")
 	case input.Text != "":
 		raw = []byte(input.Text)
 	case len(input.Parts) > 0:
@@ -49,7 +47,7 @@ func readNote(input proto.NoteInput, root string) (*draft, error) {
 	if d.document, err = note.Parse(raw); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(note.Refusal(note.Check(d.document, note.Repository{}), false), refuseSecret(input.Next)); err != nil {
+	if err := cmp.Or(note.Refusal(note.Check(d.document, note.Repository{}), false), checkNext(input.Next)); err != nil {
 		return nil, err
 	}
 	relative := func(text string) string {
@@ -67,6 +65,14 @@ func readNote(input proto.NoteInput, root string) (*draft, error) {
 		d.Carried = append(d.Carried, item)
 	}
 	return d, nil
+}
+
+// checkNext judges a next step that is given beside a note, or without one.
+func checkNext(step string) error {
+	if len(step) > proto.MaxLineBytes {
+		return proto.Errorf(proto.CodeLimit, "the next step is over the limit of %d bytes", proto.MaxLineBytes).WithHint("Put the detail in the note.")
+	}
+	return refuseSecret(step)
 }
 
 // refuseSecret applies the check for credentials to a text that is stored beside a note.
@@ -155,7 +161,7 @@ func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointRepl
 		}
 		writing, findings = &d.Writing, d.findings
 	case request.Evidence || request.Next != "":
-		if err := refuseSecret(request.Next); err != nil {
+		if err := checkNext(request.Next); err != nil {
 			return proto.CheckpointReply{}, err
 		}
 		writing = &state.Writing{Note: proto.Note{NextStep: request.Next, Evidence: c.ownEvidence()}}
@@ -169,7 +175,7 @@ func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointRepl
 
 func (c *call) amend(request proto.AmendRequest) (proto.CheckpointReply, error) {
 	d := &draft{Writing: state.Writing{Note: proto.Note{NextStep: strings.TrimSpace(request.Next)}}}
-	err := refuseSecret(request.Next)
+	err := checkNext(request.Next)
 	if request.Given() || d.Note.NextStep == "" {
 		if d, err = readNote(request.NoteInput, c.place().Root); err == nil {
 			err = c.compare(d, nil)
