@@ -78,6 +78,7 @@ func Open(ctx context.Context, options Options) (*Broker, error) {
 	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	b.closing = sync.OnceValue(b.shutDown)
 	if err := b.start(ctx); err != nil {
+		b.doneOnce.Do(func() { close(b.done) }) // The error says why, so the log need not.
 		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil

@@ -56,7 +56,7 @@ func readNote(input proto.NoteInput, root string) (*draft, error) {
 		}
 		return note.Relative(text, root)
 	}
-	d.Note = proto.Note{Text: relative(d.document.Text), NextStep: relative(cmp.Or(strings.TrimSpace(input.Next), d.document.NextStep))}
+	d.Note = proto.Note{Text: relative(d.document.Text), NextStep: relative(cmp.Or(givenStep(input.Next), d.document.NextStep))}
 	if !bytes.Equal(raw, []byte(d.Note.Text)) {
 		d.Note.Original = raw
 	}
@@ -65,6 +65,14 @@ func readNote(input proto.NoteInput, root string) (*draft, error) {
 		d.Carried = append(d.Carried, item)
 	}
 	return d, nil
+}
+
+// givenStep is empty for a step that would be none inside a note, such as "None".
+func givenStep(step string) string {
+	if document, err := note.Parse([]byte("## Next step\n" + step)); err == nil && document.NextStep == "" && !strings.Contains(step, "\n") {
+		return ""
+	}
+	return strings.TrimSpace(step)
 }
 
 // checkNext judges a next step that is given beside a note, or without one.
@@ -147,7 +155,7 @@ func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointRepl
 			return proto.CheckpointReply{}, err
 		}
 	}
-	request.Next = strings.TrimSpace(request.Next)
+	request.Next = givenStep(request.Next)
 	var writing *state.Writing
 	var findings []proto.Finding
 	switch {
@@ -174,7 +182,7 @@ func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointRepl
 }
 
 func (c *call) amend(request proto.AmendRequest) (proto.CheckpointReply, error) {
-	d := &draft{Writing: state.Writing{Note: proto.Note{NextStep: strings.TrimSpace(request.Next)}}}
+	d := &draft{Writing: state.Writing{Note: proto.Note{NextStep: givenStep(request.Next)}}}
 	err := checkNext(request.Next)
 	if request.Given() || d.Note.NextStep == "" {
 		if d, err = readNote(request.NoteInput, c.place().Root); err == nil {

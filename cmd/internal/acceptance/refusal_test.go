@@ -53,7 +53,12 @@ func TestABlankNextStepDoesNotReplaceACheckpoint(t *testing.T) {
 	auth := repo.As(repo.Join("auth"))
 	auth.Baton("checkpoint", "--next", "Rewrite the login form")
 	require.Equal(t, 2, auth.Run("checkpoint", "--next", "  ").Code)
+	require.Equal(t, 2, auth.Run("checkpoint", "--next", "None").Code)
 	require.Contains(t, auth.Baton("brief"), "Rewrite the login form")
+	for _, step := range []string{"Done: the cart. Add tax", "Status: fix it", "go test ./...", "None of the tests pass"} {
+		auth.Baton("checkpoint", "--next", step)
+		require.Contains(t, auth.Baton("brief"), step)
+	}
 }
 
 func TestAChangeRightAfterAHardClaimIsNotDatedBeforeIt(t *testing.T) {
