@@ -58,7 +58,9 @@ func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
 			report.NotVerified = "unknown: there is no note"
 		}
 		report.NotVerified = cmp.Or(report.NotVerified, "the note does not say")
-		report.Branch, report.Diffstat = c.measure(account)
+		if !account.OnlyRead {
+			report.Branch, report.Diffstat = c.measure(account)
+		}
 		reply.Agents = append(reply.Agents, report)
 	}
 	return reply, nil

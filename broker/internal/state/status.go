@@ -98,6 +98,8 @@ type Account struct {
 	Note *proto.Note
 	// Began is the head at which its first generation in this worktree began.
 	Began proto.CommitID
+	// OnlyRead is set if no generation could write, so that no change is its work.
+	OnlyRead bool
 }
 
 // Accounts tells what became of the agents that were at work since a time.
@@ -115,6 +117,7 @@ func (v View) Accounts(since time.Time) ([]Account, []proto.Task) {
 		if first := slices.IndexFunc(a.Sessions, func(s *proto.Session) bool { return s.Worktree == last.Worktree }); first >= 0 {
 			account.Began = a.Sessions[first].Head
 		}
+		account.OnlyRead = !slices.ContainsFunc(a.Sessions, func(s *proto.Session) bool { return !s.ReadOnly })
 		for message := range v.mail.Open(proto.Operator, "") {
 			if message.From == a.Name && message.Kind == proto.KindRequest {
 				account.Questions = append(account.Questions, proto.OneLine(message.Body, 1000)+" ("+string(message.ID)+")")
