@@ -183,7 +183,7 @@ func start(ctx context.Context, tree project.Tree) error {
 		if !proto.HasCode(err, proto.CodeRefused) || time.Now().After(deadline) {
 			return err
 		}
-		if !pause(ctx, lockedRetry) {
+		if !Pause(ctx, lockedRetry) {
 			return slowStart(tree)
 		}
 	}
@@ -259,7 +259,8 @@ func slowStart(tree project.Tree) error {
 		WithHint("Try again, or read its log:  tail %s", proto.ShellWord(LogFile(tree)))
 }
 
-func pause(ctx context.Context, d time.Duration) bool {
+// Pause waits between two tries, and reports whether ctx is still live.
+func Pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

@@ -92,12 +92,12 @@ func (v *visit) watch(ctx context.Context, process proto.Process) bool {
 	v.memos.write(watcherMemo, me)
 	wanted := func() bool { return v.memos.read(watcherMemo) == me && launch.Alive(process) && isEnabled(v.tree) }
 	go func() {
-		for pause(ctx, glanceEvery) && wanted() {
+		for connect.Pause(ctx, glanceEvery) && wanted() {
 		}
 		cancel()
 	}()
 	// The first pause lets the hook that runs beside this one show the mail itself.
-	for pause(ctx, glanceEvery) {
+	for connect.Pause(ctx, glanceEvery) {
 		if !v.memos.has(idleMemo) {
 			continue
 		}
@@ -131,7 +131,7 @@ func (v *visit) awaitMail(ctx context.Context, wanted func() bool) (woken bool, 
 		}
 		nudge, err := client.Call(ctx, connection, proto.OpNudge, proto.NudgeRequest{Nudge: proto.NudgeWake})
 		if err != nil || !nudge.Allowed {
-			pause(ctx, askAgainAfter)
+			connect.Pause(ctx, askAgainAfter)
 			return false, err
 		}
 		return true, nil
@@ -141,12 +141,3 @@ func (v *visit) awaitMail(ctx context.Context, wanted func() bool) (woken bool, 
 // worthATurn leaves out most notices, such as that idleness has softened a claim:
 // they can wait for the next turn, and waking for them would cost money for nothing.
 func worthATurn(mail proto.Mail) bool { return mail.Kind != proto.KindNotice || mail.Pressing }
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

@@ -64,7 +64,7 @@ func call[Reply any](ctx context.Context, l *link, need need, op proto.Op[proto.
 		if deadline.IsZero() {
 			deadline = time.Now().Add(unavailableFor)
 		}
-		if time.Now().After(deadline) || !pause(ctx, retryEvery) {
+		if time.Now().After(deadline) || !connect.Pause(ctx, retryEvery) {
 			return reply, err
 		}
 	}
@@ -92,7 +92,7 @@ func (l *link) findBroker(ctx context.Context) error {
 			return connect.Start(ctx, l.tree)
 		case l.need == awaited && time.Now().After(deadline):
 			return errShutDown
-		case !pause(ctx, lookEvery):
+		case !connect.Pause(ctx, lookEvery):
 			return ctx.Err()
 		}
 	}
@@ -113,13 +113,4 @@ func (l *link) brokerKilled() bool {
 func (l *link) folderGone() bool {
 	_, err := os.Stat(l.tree.TokenFile(proto.CallerOperator))
 	return errors.Is(err, fs.ErrNotExist)
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
@@ -108,7 +109,7 @@ func (r *runner) awaitStop(ctx, listening context.Context, report proto.RunnerRe
 		if err == nil && (order.Action == proto.ActionStop || order.Action == proto.ActionExit) {
 			return order, true
 		}
-		if errors.Is(err, errFolderGone) || !pause(listening, retryEvery) {
+		if errors.Is(err, errFolderGone) || !connect.Pause(listening, retryEvery) {
 			return proto.Order{}, false
 		}
 	}
