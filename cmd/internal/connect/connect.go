@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
@@ -95,12 +96,15 @@ func dialStarting(ctx context.Context, options client.Options) (*client.Client, 
 		return nil, err
 	}
 	options.Start = func(ctx context.Context) error { return Start(ctx, tree) }
-	connection, err := client.Dial(ctx, options)
-	if _, failedStart := errors.AsType[startFailure](err); !failedStart && proto.HasCode(err, proto.CodeUnavailable) && ctx.Err() == nil {
-		// The broker took our call on its way out.
-		return client.Dial(ctx, options)
+	// A broker on its way out takes calls and drops them, until its socket has closed.
+	const dyingFor, retryEvery = 5 * time.Second, 10 * time.Millisecond
+	for deadline := time.Now().Add(dyingFor); ; {
+		connection, err := client.Dial(ctx, options)
+		_, failedStart := errors.AsType[startFailure](err)
+		if failedStart || !proto.HasCode(err, proto.CodeUnavailable) || time.Now().After(deadline) || !Pause(ctx, retryEvery) {
+			return connection, err
+		}
 	}
-	return connection, err
 }
 
 func dialRemote(ctx context.Context) (*client.Client, error) {

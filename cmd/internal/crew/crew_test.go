@@ -129,7 +129,9 @@ func (s site) requireDiamond(outcome crew.Outcome) {
 		files[path] = s.Git("show", "baton/plan:"+path)
 	}
 	assert.Equal(s.t, want, files)
-	assert.ElementsMatch(s.t, sessions, s.sessions())
+	if !assert.ElementsMatch(s.t, sessions, s.sessions()) {
+		s.t.Log(s.Baton("log"))
+	}
 	require.Len(s.t, outcome.Tasks, 12)
 	tip := proto.CommitID(s.Git("rev-parse", "baton/plan"))
 	for _, task := range outcome.Tasks {

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -150,6 +151,26 @@ func TestAKillAfterEachRecordOfASpawnAndAHandover(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestACommandOutwaitsADyingBrokersSocket(t *testing.T) {
+	r := newRepo(t)
+	r.Join("auth")
+	address, err := treeOf(t, r).Address()
+	require.NoError(t, err)
+	killBroker(t, r)
+	require.NoError(t, os.Remove(address.Socket))
+	dying, err := net.Listen("unix", address.Socket)
+	require.NoError(t, err)
+	go func() {
+		defer dying.Close()
+		for range 5 {
+			if call, err := dying.Accept(); err == nil {
+				call.Close()
+			}
+		}
+	}()
+	assert.Contains(t, r.Baton("status"), "auth")
 }
 
 func TestRunOutlivesItsBroker(t *testing.T) {
