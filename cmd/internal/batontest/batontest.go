@@ -19,7 +19,7 @@ const Patience = 60 * time.Second
 // Main runs a package's tests with the test binary on PATH as baton. Call it
 // from TestMain with cli.Main.
 func Main(m *testing.M, baton func() int) {
-	// A test that connects in-process starts its broker from the test binary's own path.
+	// A broker or client inside a test starts processes from the test binary's own path.
 	if len(os.Args) > 1 && (os.Args[1] == "serve" || os.Args[1] == "runner") {
 		os.Exit(baton())
 	}
@@ -32,8 +32,8 @@ func Main(m *testing.M, baton func() int) {
 func Env(home string) []string {
 	env := []string{
 		"PATH=" + toolPath(),
-		"HOME=" + home,
-		"XDG_CONFIG_HOME=" + filepath.Join(home, ".config"),
+		homeVariable(home),
+		settingsVariable(home),
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
@@ -45,6 +45,10 @@ func Env(home string) []string {
 	}
 	return env
 }
+
+func homeVariable(home string) string { return "HOME=" + home }
+
+func settingsVariable(home string) string { return "XDG_CONFIG_HOME=" + filepath.Join(home, ".config") }
 
 func toolPath() string {
 	bin, _, _ := strings.Cut(os.Getenv("PATH"), string(os.PathListSeparator))

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/broker/launch"
@@ -47,7 +48,7 @@ func NewRepo(t testing.TB) *Repo {
 	root, home := filepath.Join(scratch, "repo"), filepath.Join(scratch, "home")
 	require.NoError(t, errors.Join(os.Mkdir(root, 0o755), os.Mkdir(home, 0o700)))
 	r := &Repo{Dir: root, Root: root, Home: home, Env: Env(home), t: t}
-	t.Cleanup(func() { Sweep(root, func() { r.Run("status") }) })
+	t.Cleanup(func() { assert.NoError(t, Sweep(home, root)) })
 	r.Git("init", "-q", "-b", "main")
 	r.Write("README.md", "# Scratch\n")
 	r.Commit("First commit")

@@ -1,84 +1,74 @@
 package batontest
 
 import (
-	"context"
+	"bytes"
+	"fmt"
 	"os"
-	"path/filepath"
 	"syscall"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/baton/baton/broker/launch"
-	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
 )
 
-// Sweep kills the broker of the repository at dir, and the runners and sessions
-// that it started. Runners outlive a broker, so if any session was spawned and
-// none answers, revive is called to start one that can name them.
-func Sweep(dir string, revive func()) {
-	tree, err := project.Locate(dir)
-	if err != nil {
-		return
-	}
-	if _, err := os.Stat(tree.TokenFile(proto.CallerOperator)); err != nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
-	defer cancel()
-	c, err := client.Dial(ctx, client.Options{Dir: dir, Start: func(context.Context) error {
-		if _, err := os.Stat(filepath.Dir(tree.OutputFile(proto.Operator))); err == nil {
-			revive()
+// Sweep kills every process that was started with Env(home), however indirectly,
+// and removes the sockets that the brokers of the given repositories leave.
+//
+// It goes by the inherited environment, since no record knows them all: a broker
+// that is starting has no address yet, and a restored journal lacks later runners.
+func Sweep(home string, repositories ...string) error {
+	// One look can miss the child of a process that forks and exits during it.
+	var found []proto.Process
+	quietLooks := 0
+	swept := Eventually(func() bool {
+		var unsure bool
+		found, unsure = startedWith(home)
+		for _, process := range found {
+			kill(process)
 		}
-		return nil
-	}})
-	var started []proto.Process
-	if err == nil {
-		started = startedProcesses(ctx, c)
-		c.Close()
+		if quietLooks++; len(found) > 0 || unsure {
+			quietLooks = 0
+		}
+		return quietLooks == 2
+	})
+	if !swept {
+		return fmt.Errorf("processes with the home %s keep appearing; the last were %v", home, found)
 	}
-	// A runner that loses its broker first would start another as it dies.
-	starting := flock.New(connect.StartLock(tree))
-	defer starting.Close()
-	_, _ = starting.TryLockContext(ctx, time.Millisecond)
-	for _, process := range started {
-		kill(process)
+	for _, dir := range repositories {
+		removeSocket(dir)
 	}
-	if address, err := tree.Address(); err == nil {
-		// With no address left, a runner that was missed starts no new broker.
-		_ = os.Remove(tree.AddressFile())
-		kill(address.Process)
-		_ = os.Remove(address.Socket)
-	}
+	return nil
 }
 
-// startedProcesses lists runners before sessions, so that none starts a successor.
-func startedProcesses(ctx context.Context, c *client.Client) []proto.Process {
-	_, _ = client.Call(ctx, c, proto.OpPause, proto.PauseRequest{Paused: true})
-	var runners, sessions []proto.Process
-	request := proto.LogRequest{Kinds: []proto.EventKind{proto.RunnerChanged, proto.SessionStarted, proto.SessionChanged}}
-	for {
-		page, err := client.Call(ctx, c, proto.OpLog, request)
-		for _, event := range page.Events {
-			if event.Runner != nil {
-				runners = append(runners, event.Runner.Process)
-			}
-			if event.Session != nil && event.Session.Runner != "" {
-				sessions = append(sessions, event.Session.Process)
-			}
+// startedWith is unsure if it met a process that is just changing its program.
+func startedWith(home string) (found []proto.Process, unsure bool) {
+	pids, err := allPIDs()
+	unsure = err != nil
+	for _, pid := range pids {
+		variables, changing := environment(pid)
+		unsure = unsure || changing
+		if pid == os.Getpid() || !hasHome(variables, home) {
+			continue
 		}
-		if err != nil || !page.More {
-			return append(runners, sessions...)
+		if process, err := launch.Identify(pid); err == nil {
+			found = append(found, process)
 		}
-		request.After = page.Seq
 	}
+	return found, unsure
+}
+
+// hasHome takes either variable, as a test or a client may replace or drop one.
+func hasHome(variables []byte, home string) bool {
+	for variable := range bytes.SplitSeq(variables, []byte{0}) {
+		if string(variable) == homeVariable(home) || string(variable) == settingsVariable(home) {
+			return true
+		}
+	}
+	return false
 }
 
 func kill(process proto.Process) {
-	if process.PID == os.Getpid() || !launch.Alive(process) {
+	if !launch.Alive(process) {
 		return
 	}
 	if group, err := syscall.Getpgid(process.PID); err == nil && group == process.PID {
@@ -87,4 +77,12 @@ func kill(process proto.Process) {
 	}
 	_ = syscall.Kill(process.PID, syscall.SIGKILL)
 	Eventually(func() bool { return !launch.Alive(process) })
+}
+
+func removeSocket(dir string) {
+	if tree, err := project.Locate(dir); err == nil {
+		if address, err := tree.Address(); err == nil {
+			_ = os.Remove(address.Socket)
+		}
+	}
 }

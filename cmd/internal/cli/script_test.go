@@ -59,7 +59,8 @@ func TestScripts(t *testing.T) {
 func setUpRepository(env *testscript.Env) error {
 	work := env.WorkDir
 	env.Cd = filepath.Join(work, "repo")
-	env.Vars = append(batontest.Env(filepath.Join(work, "home")), "WORK="+work, "NOTE="+filepath.Join(work, "plain.md"), "$=$")
+	home := filepath.Join(work, "home")
+	env.Vars = append(batontest.Env(home), "WORK="+work, "NOTE="+filepath.Join(work, "plain.md"), "$=$")
 	settings, _ := os.ReadFile(filepath.Join(work, "config.toml"))
 	for path, content := range map[string]string{
 		"plain.md":                    plainNote,
@@ -72,22 +73,18 @@ func setUpRepository(env *testscript.Env) error {
 			return err
 		}
 	}
-	shell := func(dir, script string) error {
-		cmd := exec.Command("/bin/sh", "-c", script)
-		cmd.Dir, cmd.Env = dir, env.Vars
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w: %s", script, err, output)
-		}
-		return nil
-	}
 	env.Defer(func() {
-		entries, _ := os.ReadDir(work)
-		for _, entry := range entries {
-			dir := filepath.Join(work, entry.Name())
-			batontest.Sweep(dir, func() { _ = shell(dir, "baton status") })
+		folders, _ := filepath.Glob(filepath.Join(work, "*"))
+		if err := batontest.Sweep(home, folders...); err != nil {
+			env.T().Fatal(err)
 		}
 	})
-	return shell(env.Cd, "git init -q -b main && git add -A && git commit -q -m First")
+	commit := exec.Command("/bin/sh", "-c", "git init -q -b main && git add -A && git commit -q -m First")
+	commit.Dir, commit.Env = env.Cd, env.Vars
+	if output, err := commit.CombinedOutput(); err != nil {
+		return fmt.Errorf("the first commit: %w: %s", err, output)
+	}
+	return nil
 }
 
 // join NAME FLAGS... joins, and acts as that session from then on.

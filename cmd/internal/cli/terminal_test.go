@@ -44,8 +44,6 @@ func openTerminal(t *testing.T, script string) (*batontest.Repo, *terminal) {
 	tty := &terminal{t: t, master: master}
 	go func() { _, _ = io.Copy(tty, master) }()
 	t.Cleanup(func() {
-		// The runner goes before the broker, or it would start another.
-		batontest.Sweep(repo.Root, func() {})
 		launch.Stop(process, 0, nil)
 		_ = shell.Wait()
 		master.Close()

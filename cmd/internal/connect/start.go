@@ -45,9 +45,6 @@ func (f startFailure) Unwrap() error { return f.error }
 // LogFile is where a broker that a command started writes its log.
 func LogFile(tree project.Tree) string { return filepath.Join(tree.DataDir(), "broker.log") }
 
-// StartLock is the file that a command holds while it starts a broker.
-func StartLock(tree project.Tree) string { return filepath.Join(tree.DataDir(), "start.lock") }
-
 // LastingDir is a folder of the project that no removal of a worktree takes away.
 func LastingDir(tree project.Tree) string {
 	if tree.Root != "" && tree.GitDir == tree.CommonDir {
@@ -161,7 +158,7 @@ func asOnlyStarter(ctx context.Context, tree project.Tree, do func(context.Conte
 	if err := os.Mkdir(tree.DataDir(), 0o700); err != nil && !os.IsExist(err) {
 		return unwritable(err)
 	}
-	lock := flock.New(StartLock(tree))
+	lock := flock.New(filepath.Join(tree.DataDir(), "start.lock"))
 	defer lock.Close()
 	if _, err := lock.TryLockContext(ctx, pollEvery); ctx.Err() != nil {
 		return slowStart(tree)

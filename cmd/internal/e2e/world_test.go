@@ -79,11 +79,7 @@ func newUntrustedWorld(t *testing.T, settings string, clients ...proto.ClientKin
 		arguments = append(arguments, "--client", string(client))
 	}
 	w.Baton(arguments...)
-	t.Cleanup(func() {
-		w.reportFailure()
-		// The last hook of a client that is being stopped must not start another broker.
-		_ = os.Remove(filepath.Join(w.Root, ".git", "baton", "enabled"))
-	})
+	t.Cleanup(w.reportFailure)
 	return w
 }
 

@@ -21,7 +21,7 @@ func TestAFullDisk(t *testing.T) {
 		t.Skipf("a full disk needs a small tmpfs, and mounting one is not permitted: %v", err)
 	}
 	t.Cleanup(func() {
-		batontest.Sweep(r.Root, func() {})
+		assert.NoError(t, batontest.Sweep(r.Home, r.Root))
 		assert.NoError(t, syscall.Unmount(data, syscall.MNT_DETACH))
 	})
 	fill := func() { require.ErrorIs(t, os.WriteFile(data+"/ballast", make([]byte, 3<<20), 0o600), syscall.ENOSPC) }
