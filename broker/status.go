@@ -2,7 +2,6 @@ package broker
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/baton/baton/broker/internal/state"
@@ -100,17 +99,9 @@ func (c *call) recordedStat(account state.Account, evidence proto.Evidence) *pro
 	if account.Began == "" || left == "" {
 		return nil
 	}
-	lines, err := git.Run(c.ctx, c.home(), "diff-tree", "-r", "--numstat", "--find-renames", "--merge-base", string(account.Began), string(left), "--")
+	stat, err := git.StatBetween(c.ctx, c.home(), account.Began, left)
 	if err != nil {
 		return nil
-	}
-	var stat proto.Diffstat
-	for line := range strings.Lines(lines) {
-		var insertions, deletions int
-		_, _ = fmt.Sscan(line, &insertions, &deletions) // A binary file has dashes, and counts no lines.
-		stat.Files++
-		stat.Insertions += insertions
-		stat.Deletions += deletions
 	}
 	return &stat
 }

@@ -34,7 +34,7 @@ func Example() {
 	fmt.Println("changed since:", git.Compare(ctx, root, evidence).Changed)
 
 	restored, err := git.Restore(ctx, root, evidence.Saved.Ref, false)
-	fmt.Println("restored:", restored, err)
+	fmt.Println("restored:", restored.Files, err)
 	// Output:
 	// untracked: [draft.txt]
 	// changed since: [draft.txt]

@@ -17,55 +17,63 @@ import (
 	"github.com/baton/baton/proto/project"
 )
 
+// Restored is what Restore did.
+type Restored struct {
+	// Files are the paths that it had to change.
+	Files []string
+	// Replaced is the ref that holds what was uncommitted before a forced restore, if anything was.
+	Replaced string
+}
+
 // Restore writes back the work that was saved at ref, byte for byte, with its
-// deletions and staged state, and returns the paths that it had to change. The
-// commit id of an earlier save also serves as ref. A file that was in conflict
-// comes back without its index stages.
+// deletions and staged state. The commit id of an earlier save also serves as
+// ref. A file that was in conflict comes back without its index stages.
 //
 // It refuses, and changes nothing, where it would overwrite other uncommitted
 // content or a file that later commits changed. With force it goes ahead, after
 // saving the present state under refs/baton/saved/before-restore-*. It always
 // refuses where a symlink, or a folder with other files, is in the way.
-func Restore(ctx context.Context, root, ref string, force bool) ([]string, error) {
+func Restore(ctx context.Context, root, ref string, force bool) (Restored, error) {
 	tree, err := worktreeAt(root)
 	if err != nil {
-		return nil, err
+		return Restored{}, err
 	}
 	id, err := resolve(ctx, root, ref)
 	if err != nil {
-		return nil, err
+		return Restored{}, err
 	} else if id == "" {
-		return nil, nothingSaved(ref)
+		return Restored{}, nothingSaved(ref)
 	}
 	saved, err := readSave(ctx, root, string(id))
 	if err != nil {
-		return nil, err
+		return Restored{}, err
 	}
 	now, err := readStatus(ctx, root)
 	if err != nil {
-		return nil, err
+		return Restored{}, err
 	}
 	steps, err := planRestore(ctx, root, saved, now, force)
 	if err != nil || len(steps) == 0 {
-		return nil, err
+		return Restored{}, err
 	}
 	if blocked := steps.blocked(root); len(blocked) > 0 {
-		return nil, proto.Errorf(proto.CodeRefused, "in the way of the saved files: %s", naming(blocked)).
+		return Restored{}, proto.Errorf(proto.CodeRefused, "in the way of the saved files: %s", naming(blocked)).
 			WithHint("Move that away, or restore in a new worktree.")
 	}
+	restored := Restored{Files: steps.paths(func(restoreStep) bool { return true })}
 	if force {
-		err = steps.savePresent(ctx, tree, now)
+		restored.Replaced, err = steps.savePresent(ctx, tree, now)
 	} else {
 		err = steps.refusal()
 	}
 	if err != nil {
-		return nil, err
+		return Restored{}, err
 	}
 	// Once begun, stopping halfway would be worse than finishing late.
 	if err := steps.apply(context.WithoutCancel(ctx), root, string(id)); err != nil {
-		return nil, err
+		return Restored{}, err
 	}
-	return steps.paths(func(restoreStep) bool { return true }), nil
+	return restored, nil
 }
 
 // restoreStep is what restoring does to one path.
@@ -216,8 +224,8 @@ func (steps restoreSteps) refusal() error {
 }
 
 // savePresent saves the uncommitted work, with any ignored file that is about
-// to be overwritten.
-func (steps restoreSteps) savePresent(ctx context.Context, tree project.Tree, now status) error {
+// to be overwritten. It returns the ref, or "" if there was no such work.
+func (steps restoreSteps) savePresent(ctx context.Context, tree project.Tree, now status) (string, error) {
 	shown := now.allPaths()
 	for _, step := range steps {
 		if _, found := slices.BinarySearch(shown, step.path); step.overwrites && !found {
@@ -225,21 +233,21 @@ func (steps restoreSteps) savePresent(ctx context.Context, tree project.Tree, no
 		}
 	}
 	if len(now.changes) == 0 {
-		return nil
+		return "", nil
 	}
 	at := time.Now().UTC()
 	saved, err := save(ctx, tree, now, savedRefs+"before-restore-"+at.Format("20060102-150405.000000"), at)
 	if err != nil {
-		return err
+		return "", err
 	}
 	unsaved := steps.paths(func(step restoreStep) bool {
 		return step.write && slices.ContainsFunc(saved.Skipped, func(s proto.Skipped) bool { return s.Path == step.path })
 	})
 	if len(unsaved) == 0 {
-		return nil
+		return saved.Ref, nil
 	}
 	_ = DropSaved(ctx, tree.Root, saved.Ref)
-	return proto.Errorf(proto.CodeRefused, "restoring would overwrite what cannot be saved first: %s", naming(unsaved)).
+	return "", proto.Errorf(proto.CodeRefused, "restoring would overwrite what cannot be saved first: %s", naming(unsaved)).
 		WithHint("Move that away, or restore in a new worktree.")
 }
 

@@ -13,9 +13,9 @@ import (
 
 func (r repo) restore(ref string, force bool) []string {
 	r.t.Helper()
-	paths, err := git.Restore(r.t.Context(), r.root, ref, force)
+	restored, err := git.Restore(r.t.Context(), r.root, ref, force)
 	require.NoError(r.t, err)
-	return paths
+	return restored.Files
 }
 
 func (r repo) refuses(force bool, naming string) {
@@ -178,11 +178,13 @@ func TestRestoreOverwritesOnlyByForce(t *testing.T) {
 			c.arrange(r)
 			r.refuses(false, c.refusal)
 
-			r.restore(savedRef, true)
+			restored, err := git.Restore(t.Context(), r.root, savedRef, true)
+			require.NoError(t, err)
 			assert.Equal(t, "savedsaved", r.read("a.txt")+r.read("new"))
 			assert.NoFileExists(t, r.path("b.txt"))
 			list := r.listSaved()
 			require.Len(t, list, 2)
+			assert.Equal(t, list[1].Ref, restored.Replaced)
 			r.git("grep", "other", list[1].Ref, list[1].Ref+"^2")
 		})
 	}

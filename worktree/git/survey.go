@@ -109,8 +109,17 @@ func Stat(ctx context.Context, root, since string) (proto.Diffstat, error) {
 	if err != nil {
 		return proto.Diffstat{}, err
 	}
-	records, err := git(root, "diff-tree", "-r", "-z", "--numstat", "--find-renames", "--no-ext-diff", "--no-textconv",
-		"--ignore-submodules=none", orEmptyTree(string(d.mergeBase), content), content, "--").records(ctx)
+	return diffstat(ctx, root, orEmptyTree(string(d.mergeBase), content), content, "--")
+}
+
+// StatBetween measures the change in until since its merge base with since.
+func StatBetween(ctx context.Context, dir string, since, until proto.CommitID) (proto.Diffstat, error) {
+	return diffstat(ctx, dir, "--merge-base", "--end-of-options", string(since), string(until), "--")
+}
+
+func diffstat(ctx context.Context, dir string, compared ...string) (proto.Diffstat, error) {
+	args := []string{"diff-tree", "-r", "-z", "--numstat", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
+	records, err := git(dir, append(args, compared...)...).records(ctx)
 	var stat proto.Diffstat
 	for i := 0; i < len(records); i++ {
 		added, rest, _ := strings.Cut(records[i], "\t")

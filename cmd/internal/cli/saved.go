@@ -98,30 +98,22 @@ func runSavedRestore(ctx context.Context, a *app, name string, force bool) error
 	if !git.CommitExists(ctx, tree.Root, ref) {
 		ref = name // the commit of an earlier save
 	}
-	earlier := replacedWork(ctx, tree)
-	files, err := git.Restore(ctx, tree.Root, ref, force)
+	restored, err := git.Restore(ctx, tree.Root, ref, force)
 	if err != nil {
 		return err
 	}
 	words := "The worktree already holds that work."
-	if len(files) > 0 {
-		words = fmt.Sprintf("Restored %s: %s", proto.Count(len(files), "file"), proto.List(files))
+	if len(restored.Files) > 0 {
+		words = fmt.Sprintf("Restored %s: %s", proto.Count(len(restored.Files), "file"), proto.List(restored.Files))
 	}
-	for _, replaced := range replacedWork(ctx, tree) {
-		if !slices.Contains(earlier, replaced) {
-			words += "\nWhat was uncommitted before is saved. To bring it back:  baton saved restore --force " + replaced
-		}
+	if restored.Replaced != "" {
+		words += "\nWhat was uncommitted before is saved. To bring it back:  baton saved restore --force " + restored.Replaced
 	}
 	return a.print(struct {
 		Ref      string   `json:"ref"`
 		Restored []string `json:"restored"`
-	}{ref, files}, words)
-}
-
-// replacedWork lists the refs that forced restores have made.
-func replacedWork(ctx context.Context, tree project.Tree) []string {
-	refs, _ := git.Run(ctx, tree.Root, "for-each-ref", "--format=%(refname)", savedPrefix+"before-restore-*")
-	return strings.Fields(refs)
+		Replaced string   `json:"replaced,omitempty"`
+	}{ref, restored.Files, restored.Replaced}, words)
 }
 
 // mayRewrite asks the broker on behalf of a session. A person needs no leave,

@@ -57,5 +57,5 @@ func restore(ctx context.Context, c *caller, ref string) (string, error) {
 		return "", err
 	}
 	restored, err := git.Restore(ctx, c.dir, ref, false)
-	return fmt.Sprintf("Restored %s in %s.", proto.Count(len(restored), "file"), c.dir), err
+	return fmt.Sprintf("Restored %s in %s.", proto.Count(len(restored.Files), "file"), c.dir), err
 }
