@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/internal/journal"
 	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/git"
 )
@@ -53,6 +54,7 @@ type Broker struct {
 	listeners listeners
 	effects   effects
 	lookout   *lookout
+	vigil     launch.Vigil
 
 	awake    atomic.Pointer[time.Time]
 	lastCall atomic.Int64
@@ -160,6 +162,7 @@ func (b *Broker) shutDown() error {
 		b.gate.close()
 	}
 	b.workers.Wait()
+	b.vigil.Close()
 	var err error
 	if store := b.journal.Load(); store != nil {
 		if b.folder.exists() {

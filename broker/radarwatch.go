@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"cmp"
 	"maps"
 	"time"
 
@@ -10,21 +9,23 @@ import (
 	"github.com/baton/baton/proto"
 )
 
+// longestScanNap lets a change of the setting take effect soon.
+const longestScanNap = 5 * time.Second
+
 // scanWorktrees runs the radar while the crew is at work.
 func (b *Broker) scanWorktrees() {
-	var ended time.Time
-	var took time.Duration
+	ended, took := time.Now(), time.Duration(0)
 	for {
-		// Short steps let a change of the setting take effect soon.
+		nap := longestScanNap
+		if schedule := b.scanSchedule(); schedule.Every > 0 {
+			nap = min(nap, schedule.Pause(took)-time.Since(ended))
+		}
 		select {
 		case <-b.ctx.Done():
 			return
-		case <-time.After(min(cmp.Or(b.scanSchedule().Every, calmTick), calmTick)):
+		case <-time.After(nap):
 		}
 		schedule, now := b.scanSchedule(), time.Now()
-		if ended.IsZero() {
-			ended = now
-		}
 		if now.Sub(ended) < schedule.Pause(took) {
 			continue
 		}

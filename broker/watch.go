@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 )
 
@@ -85,11 +84,5 @@ func (c *call) shutdown(proto.None) (proto.BrokerStatus, error) {
 func (b *Broker) goneProcesses() map[proto.Process]bool {
 	var watched []proto.Process
 	b.read(func(v state.View) { watched = v.Watched() })
-	gone := map[proto.Process]bool{}
-	for _, process := range watched {
-		if !launch.Alive(process) {
-			gone[process] = true
-		}
-	}
-	return gone
+	return b.vigil.Gone(watched)
 }

@@ -92,3 +92,6 @@ func commandLine(pid int) ([]string, error) {
 	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
 	return words[:min(count, len(words))], nil
 }
+
+// openHandle fails, since macOS has no descriptors for processes.
+func openHandle(int) (int, error) { return -1, errors.ErrUnsupported }

@@ -118,3 +118,6 @@ func commandLine(pid int) ([]string, error) {
 	}
 	return strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00"), nil
 }
+
+// openHandle returns a descriptor that becomes readable when the process exits.
+func openHandle(pid int) (int, error) { return unix.PidfdOpen(pid, 0) }

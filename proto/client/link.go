@@ -24,7 +24,9 @@ type link struct {
 
 const (
 	handshakeTimeout = 10 * time.Second
-	pingEvery        = 15 * time.Second
+	// A broker that is frozen, or beyond a dead network, is given up at the third
+	// of these. Pings are a good part of what an idle broker does.
+	pingEvery = 30 * time.Second
 )
 
 func connect(ctx context.Context, options Options) (*link, error) {
