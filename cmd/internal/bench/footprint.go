@@ -31,7 +31,7 @@ func measureMemory(l *lab) {
 func measureIdle(l *lab) {
 	const settle, watch = 5 * time.Second, 30 * time.Second
 	r := l.newRepo(1)
-	r.agents(50)
+	r.agentsOf(50, r.startSleeper)
 	time.Sleep(settle)
 	before, known := processorTime(r.brokerPID())
 	if !known {
@@ -42,6 +42,13 @@ func measureIdle(l *lab) {
 	after, _ := processorTime(r.brokerPID())
 	share := 100 * float64(after-before) / float64(watch)
 	row("Idle broker, 50 agents", fmt.Sprintf("%.2f%% of a core", share), "", "", "< 0.5%", share < 0.5)
+}
+
+func (r repo) startSleeper() (pid int) {
+	sleeper := r.command("sleep", "600")
+	check(sleeper.Start())
+	r.afterwards(func() { _, _ = sleeper.Process.Kill(), sleeper.Wait() })
+	return sleeper.Process.Pid
 }
 
 // processorTime is how long a process's threads have run, which Linux counts in nanoseconds.

@@ -94,12 +94,15 @@ func (r repo) dial(token proto.Token) *client.Client {
 }
 
 // agents joins so many read-only agents, named a0, a1 and so on, and connects each.
-func (r repo) agents(count int) []*client.Client {
+func (r repo) agents(count int) []*client.Client { return r.agentsOf(count, os.Getpid) }
+
+// agentsOf is agents, with each one living as long as the process that pid gives it.
+func (r repo) agentsOf(count int, pid func() int) []*client.Client {
 	operator := r.dial("")
 	defer operator.Close()
 	var agents []*client.Client
 	for i := range count {
-		request := proto.JoinRequest{Agent: proto.Name(nameOf(i)), ReadOnly: true, PID: os.Getpid()}
+		request := proto.JoinRequest{Agent: proto.Name(nameOf(i)), ReadOnly: true, PID: pid()}
 		agents = append(agents, r.dial(call(operator, proto.OpJoin, request).Session))
 	}
 	return agents
