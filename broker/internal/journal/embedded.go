@@ -20,7 +20,8 @@ const (
 	embeddedSubject = "journal"
 	storeFolder     = server.JetStreamStoreDir
 	// headroom is the space beyond a record that a write may need.
-	headroom = 64 << 10
+	headroom        = 64 << 10
+	maxHealthChecks = 100
 )
 
 // embedded is a NATS server that only this journal talks to. It starts when a
@@ -152,13 +153,29 @@ func (e *embedded) restartIfStuck() error {
 	if e.server == nil {
 		return nil
 	}
-	health := e.server.Healthz(nil)
-	if health.Error == "" {
+	fault := storeFault(e.server.Healthz)
+	if fault == nil {
 		return nil
 	}
 	e.stop()
 	e.failed = true
-	return diskError(e.dir, errors.New(health.Error))
+	return diskError(e.dir, fault)
+}
+
+// storeFault asks a running server what is wrong with its store. The server first
+// allows itself a millisecond to be ready, which a busy machine can use up. That
+// answer says nothing of the store, so the question is put again.
+func storeFault(healthz func(*server.HealthzOptions) *server.HealthStatus) error {
+	for range maxHealthChecks {
+		faults := healthz(&server.HealthzOptions{Details: true}).Errors
+		if len(faults) == 0 {
+			break
+		}
+		if faults[0].Type != server.HealthzErrorConn {
+			return errors.New(faults[0].Error)
+		}
+	}
+	return nil
 }
 
 // checkRoom spares the server another restart while the disk is still full.
