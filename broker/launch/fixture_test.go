@@ -177,6 +177,22 @@ func adopt(t *testing.T, pid string) proto.Process {
 	return process
 }
 
+// sleeper starts a group leader that stays a zombie, once killed, until the test ends.
+func sleeper(t testing.TB) proto.Process {
+	command := exec.Command("sleep", "600")
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	require.NoError(t, command.Start())
+	t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
+	process, err := Identify(command.Process.Pid)
+	require.NoError(t, err)
+	return process
+}
+
+func killAndAwait(t *testing.T, p proto.Process) {
+	require.NoError(t, send(p, syscall.SIGKILL))
+	awaitExit(t, p)
+}
+
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
 	require.Eventually(t, condition, patience, poll, "waiting for %s", what)

@@ -27,20 +27,15 @@ func TestNoSuchProcess(t *testing.T) {
 }
 
 func TestAliveUntilZombie(t *testing.T) {
-	command := exec.Command("sleep", "60")
-	require.NoError(t, command.Start())
-	t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
-	process, err := Identify(command.Process.Pid)
-	require.NoError(t, err)
+	process := sleeper(t)
 	assert.True(t, Alive(process))
 	assert.False(t, Alive(proto.Process{PID: process.PID, Start: process.Start + "0"}), "a reused pid")
 
-	require.NoError(t, command.Process.Signal(syscall.SIGSTOP))
+	require.NoError(t, send(process, syscall.SIGSTOP))
 	awaitStop(t, process)
 	assert.True(t, Alive(process))
 
-	require.NoError(t, command.Process.Kill())
-	awaitExit(t, process)
+	killAndAwait(t, process)
 	found, err := inspect(process.PID)
 	require.NoError(t, err)
 	assert.True(t, found.zombie)

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"os/exec"
 	"syscall"
 	"testing"
 	"time"
@@ -152,12 +151,7 @@ func TestSignalReachesTheGroupOnly(t *testing.T) {
 }
 
 func TestStopDoesNotWaitForAZombie(t *testing.T) {
-	command := exec.Command("sleep", "60")
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	require.NoError(t, command.Start())
-	t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
-	leader, err := Identify(command.Process.Pid)
-	require.NoError(t, err)
+	leader := sleeper(t)
 	Stop(leader, forever, nil)
 	found, err := inspect(leader.PID)
 	require.NoError(t, err)

@@ -30,7 +30,7 @@ func (v *Vigil) Gone(watched []proto.Process) map[proto.Process]bool {
 	}
 	v.handles = kept
 	for _, process := range watched {
-		if _, ok := v.handles[process]; !ok && !v.adopt(process) {
+		if _, ok := v.handles[process]; !ok && !v.hold(process) && !Alive(process) {
 			gone[process] = true
 		}
 	}
@@ -60,19 +60,19 @@ func (v *Vigil) stillRunning(watched []proto.Process) map[proto.Process]int {
 	return quiet
 }
 
-// adopt reports whether a process is alive, and if so keeps a handle on it where it can.
-func (v *Vigil) adopt(process proto.Process) bool {
+// hold takes a handle on a living process, and reports whether it could.
+func (v *Vigil) hold(process proto.Process) bool {
 	if len(v.handles) >= maxHandles {
-		return Alive(process)
+		return false
 	}
 	handle, err := openHandle(process.PID)
 	if err != nil {
-		return Alive(process)
+		return false
 	}
 	// The start time shows whose handle this is, now that the pid cannot pass on unseen.
-	if found, err := running(process.PID); err != nil || found.Process != process {
+	if found, err := Identify(process.PID); err != nil || found != process {
 		_ = unix.Close(handle)
-		return Alive(process)
+		return false
 	}
 	v.handles[process] = handle
 	return true

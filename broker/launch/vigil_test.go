@@ -1,8 +1,6 @@
 package launch
 
 import (
-	"os"
-	"os/exec"
 	"syscall"
 	"testing"
 
@@ -12,27 +10,16 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// sleepers starts processes that stay zombies, once killed, until the test ends.
 func sleepers(t testing.TB, count int) []proto.Process {
 	var processes []proto.Process
 	for range count {
-		command := exec.Command("sleep", "600")
-		require.NoError(t, command.Start())
-		t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
-		process, err := Identify(command.Process.Pid)
-		require.NoError(t, err)
-		processes = append(processes, process)
+		processes = append(processes, sleeper(t))
 	}
 	return processes
 }
 
-func killAndAwait(t *testing.T, process proto.Process) {
-	require.NoError(t, syscall.Kill(process.PID, syscall.SIGKILL))
-	awaitExit(t, process)
-}
-
 func descriptors(t *testing.T) int {
-	open, err := os.ReadDir("/dev/fd")
+	open, err := numbersIn(descriptorDir)
 	require.NoError(t, err)
 	return len(open)
 }
@@ -40,13 +27,12 @@ func descriptors(t *testing.T) int {
 func TestAZombieAndAReusedPidAreGoneButAStoppedProcessIsNot(t *testing.T) {
 	var v Vigil
 	defer v.Close()
-	started := sleepers(t, 2)
-	dead, stopped := started[0], started[1]
+	dead, stopped := sleeper(t), sleeper(t)
 	earlier := proto.Process{PID: stopped.PID, Start: stopped.Start + "0"}
 	watched := []proto.Process{dead, stopped, earlier, dead}
 	assert.Equal(t, map[proto.Process]bool{earlier: true}, v.Gone(watched))
 
-	require.NoError(t, syscall.Kill(stopped.PID, syscall.SIGSTOP))
+	require.NoError(t, send(stopped, syscall.SIGSTOP))
 	killAndAwait(t, dead)
 	for range 2 {
 		assert.Equal(t, map[proto.Process]bool{earlier: true, dead: true}, v.Gone(watched))

@@ -59,8 +59,9 @@ func startedWith(home string) (found []proto.Process, unsure bool) {
 
 // hasHome takes either variable, as a test or a client may replace or drop one.
 func hasHome(variables []byte, home string) bool {
+	byHome, bySettings := homeVariable(home), settingsVariable(home)
 	for variable := range bytes.SplitSeq(variables, []byte{0}) {
-		if string(variable) == homeVariable(home) || string(variable) == settingsVariable(home) {
+		if string(variable) == byHome || string(variable) == bySettings {
 			return true
 		}
 	}
