@@ -102,7 +102,7 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	b.effects.init()
 	b.lookout = newLookout(b.home())
 	b.workers.Go(b.runLoop)
-	if err := b.settleIn(ctx, <-foldCase); err != nil {
+	if err := b.reconcile(ctx, <-foldCase); err != nil {
 		return err
 	}
 	b.routes = b.allRoutes()
@@ -114,27 +114,6 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	b.workers.Go(b.keepHistory)
 	b.workers.Go(b.scanWorktrees)
 	return b.folder.publish(b.options)
-}
-
-// settleIn brings the state up to date with what happened while no broker ran.
-func (b *Broker) settleIn(ctx context.Context, foldCase bool) error {
-	mended := b.folder.mended()
-	gone := b.goneProcesses()
-	err := b.change(ctx, func(tx *state.Tx) {
-		tx.Opened(foldCase)
-		if mended {
-			tx.RetireAll()
-		}
-		tx.Tick(gone)
-	})
-	switch {
-	case !mended:
-		// A full disk must not keep the broker from answering; the next tick tries again.
-		return nil
-	case err != nil:
-		return err
-	}
-	return b.folder.markMended(false)
 }
 
 // Done is closed when the broker should stop: it was asked to, it is idle, or

@@ -139,3 +139,7 @@ func (b *Broker) writeBrief(brief proto.BriefReply) (string, error) {
 	}
 	return file, nil
 }
+
+func (c *call) history(request proto.HistoryRequest) (proto.HistoryReply, error) {
+	return look(c, func(v state.View) (proto.HistoryReply, error) { return v.History(c.who, request) })
+}

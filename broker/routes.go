@@ -17,12 +17,8 @@ func (b *Broker) allRoutes() map[string]route {
 	})
 
 	serve(r, proto.OpClientStart, (*call).clientStart)
-	serve(r, proto.OpClientPrompt, func(c *call, request proto.PromptRequest) (proto.None, error) {
-		return c.act(func(tx *state.Tx) error { return tx.Prompt(c.who, request.Text) })
-	})
-	serve(r, proto.OpTurnEnd, func(c *call, _ proto.None) (proto.TurnEndReply, error) {
-		return decide(c, func(tx *state.Tx) (proto.TurnEndReply, error) { return tx.TurnEnd(c.who) })
-	})
+	serve(r, proto.OpClientPrompt, (*call).prompt)
+	serve(r, proto.OpTurnEnd, (*call).turnEnd)
 	serve(r, proto.OpClientEnd, func(c *call, _ proto.None) (proto.None, error) {
 		return c.act(func(tx *state.Tx) error { tx.ClientEnd(c.who); return nil })
 	})
@@ -54,19 +50,14 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpEdit, (*call).edit)
 	serve(r, proto.OpCommit, (*call).commit)
 
-	serve(r, proto.OpWorktreeNew, (*call).newWorktree)
-	serve(r, proto.OpWorktreeList, (*call).listWorktrees)
-	serve(r, proto.OpWorktreeTake, (*call).takeWorktree)
-	serve(r, proto.OpWorktreeRemove, (*call).removeWorktree)
-	serve(r, proto.OpWorktreePrune, (*call).pruneWorktrees)
+	serveWorktrees(r)
+	servePruning(r)
 
 	serve(r, proto.OpHandover, (*call).handover)
 	serve(r, proto.OpCheckpoint, (*call).checkpoint)
 	serve(r, proto.OpAmend, (*call).amend)
 	serve(r, proto.OpBrief, (*call).brief)
-	serve(r, proto.OpHistory, func(c *call, request proto.HistoryRequest) (proto.HistoryReply, error) {
-		return look(c, func(v state.View) (proto.HistoryReply, error) { return v.History(c.who, request) })
-	})
+	serve(r, proto.OpHistory, (*call).history)
 	serve(r, proto.OpAccept, func(c *call, request proto.AcceptRequest) (proto.AcceptReply, error) {
 		return decide(c, func(tx *state.Tx) (proto.AcceptReply, error) { return tx.Accept(c.who, request) })
 	})

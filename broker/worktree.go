@@ -18,6 +18,12 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
+func serveWorktrees(r map[string]route) {
+	serve(r, proto.OpWorktreeNew, (*call).newWorktree)
+	serve(r, proto.OpWorktreeList, (*call).listWorktrees)
+	serve(r, proto.OpWorktreeTake, (*call).takeWorktree)
+}
+
 // home is the main checkout, or the git folder of a repository that has none.
 func (b *Broker) home() string {
 	if filepath.Base(b.folder.CommonDir) == ".git" {

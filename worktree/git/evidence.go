@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"runtime"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/project"
 )
 
 // maxListed bounds each list in the evidence.
@@ -130,63 +128,4 @@ func projectKinds(root string) []string {
 		}
 	}
 	return slices.Compact(kinds)
-}
-
-// Compare says how the worktree differs from the evidence. A head that has
-// become detached shows as the branch "(detached)".
-func Compare(ctx context.Context, root string, then proto.Evidence) proto.Drift {
-	drift, err := compare(ctx, root, then)
-	if err != nil {
-		return proto.Drift{Unknown: err.Error()}
-	}
-	return drift
-}
-
-func compare(ctx context.Context, root string, then proto.Evidence) (drift proto.Drift, err error) {
-	if then.Head == "" && then.Fingerprint == "" {
-		return drift, proto.Errorf(proto.CodeNotFound, "there is no earlier state to compare with")
-	}
-	tree, err := worktreeAt(root)
-	if err != nil {
-		return drift, err
-	}
-	s, err := readStatus(ctx, root)
-	if err != nil {
-		return drift, err
-	}
-	if then.Head != "" && then.Head != s.head && !CommitExists(ctx, root, string(then.Head)) {
-		return drift, proto.Errorf(proto.CodeNotFound, "commit %.12s is not in this repository", then.Head)
-	}
-	d, err := diverge(ctx, root, then.Head, s.head)
-	if err != nil {
-		return drift, err
-	}
-	drift.Commits, drift.Rewritten = d.ahead, d.behind > 0
-	if s.branch != then.Branch {
-		drift.Branch = cmp.Or(s.branch, "(detached)")
-	}
-	changed, err := changedSince(ctx, tree, s, then)
-	drift.Changed = changed[:min(len(changed), maxListed)]
-	return drift, err
-}
-
-// changedSince relies on the fingerprint being a tree. No ref holds that tree,
-// so once git has pruned it the saved work stands in. Failing that too, every
-// file that was uncommitted counts as changed.
-func changedSince(ctx context.Context, tree project.Tree, s status, then proto.Evidence) ([]string, error) {
-	now, err := contentTree(ctx, tree, s.changes, forFingerprint)
-	if err != nil {
-		return nil, err
-	}
-	records := []string{then.Fingerprint}
-	if then.Saved != nil {
-		records = append(records, string(then.Saved.Commit))
-	}
-	for _, record := range slices.DeleteFunc(records, func(id string) bool { return !isObjectID(id) }) {
-		if changes, err := diffTrees(ctx, tree.Root, record, now); err == nil {
-			return pathsOf(changes), nil
-		}
-	}
-	changes, err := diffTrees(ctx, tree.Root, string(then.Head), now)
-	return union(pathsOf(changes), then.Staged, then.Unstaged, then.Untracked, then.Conflicted), err
 }

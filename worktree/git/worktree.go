@@ -56,7 +56,7 @@ func List(ctx context.Context, dir string) ([]Worktree, error) {
 			if tree.Root == here.CommonDir {
 				tree.Root = separateCheckout(ctx, here)
 			}
-			if tree.Root != "" {
+			if tree.Root != "" && (tree.Main || !belongsElsewhere(tree.Root, here)) {
 				tree.Missing = isGone(tree.Root)
 				trees = append(trees, tree)
 			}
@@ -64,6 +64,13 @@ func List(ctx context.Context, dir string) ([]Worktree, error) {
 		}
 	}
 	return trees, nil
+}
+
+// belongsElsewhere reports whether root is a worktree of another repository. A
+// copy of a repository still lists the worktrees of its original.
+func belongsElsewhere(root string, here project.Tree) bool {
+	there, err := project.Locate(root)
+	return err == nil && there.Root == root && there.GitDir != there.CommonDir && there.CommonDir != here.CommonDir
 }
 
 // separateCheckout finds the main checkout of a repository that is kept
