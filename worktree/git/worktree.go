@@ -22,7 +22,16 @@ type Worktree struct {
 	// Main marks the checkout that owns the repository, and Missing one whose
 	// folder is gone.
 	Main, Missing, Locked bool
+	// LockReason is the text that came with the lock, if any did.
+	LockReason string
 }
+
+// LockedByBaton reports whether the tree has the lock that Baton holds for a writer, rather than a person's.
+func (w Worktree) LockedByBaton() bool {
+	return w.Locked && strings.HasPrefix(w.LockReason, lockPrefix)
+}
+
+const lockPrefix = "baton:"
 
 // List returns the worktrees, the main one first. A bare repository is not one.
 func List(ctx context.Context, dir string) ([]Worktree, error) {
@@ -49,7 +58,7 @@ func List(ctx context.Context, dir string) ([]Worktree, error) {
 		case "branch":
 			tree.Branch = strings.TrimPrefix(value, branchPrefix)
 		case "locked":
-			tree.Locked = true
+			tree.Locked, tree.LockReason = true, value
 		case "bare":
 			tree.Root = ""
 		case "":
@@ -218,8 +227,8 @@ func absentParents(path string) []string {
 }
 
 // Remove deletes a worktree with whatever is in it: ask Unsafe first. It refuses
-// the main worktree, a locked one, and one whose head has moved since it was
-// listed. The base branch is never deleted.
+// the main worktree, one that a person locked, and one whose head has moved since
+// it was listed. The base branch is never deleted.
 func Remove(ctx context.Context, dir string, tree Worktree, deleteBranch bool) error {
 	here, err := project.Locate(dir)
 	if err != nil {
@@ -231,14 +240,15 @@ func Remove(ctx context.Context, dir string, tree Worktree, deleteBranch bool) e
 		return err
 	case now.Main:
 		return proto.Errorf(proto.CodeRefused, "%s is the main worktree", tree.Root).WithHint("Name a linked worktree.")
-	case now.Locked:
+	case now.Locked && !now.LockedByBaton():
 		return proto.Errorf(proto.CodeRefused, "%s is locked", tree.Root).
 			WithHint("Unlock it:  git worktree unlock %s", proto.ShellWord(tree.Root))
 	case tree.Head != "" && now.Head != tree.Head:
 		return proto.Errorf(proto.CodeRefused, "%s has moved to another commit since it was checked", tree.Root).
 			WithHint("Try again.")
 	}
-	if err := git(here.CommonDir, "--git-dir=.", "worktree", "remove", "--force", "--", now.Root).run(ctx); err != nil {
+	// The second --force overrides Baton's own lock.
+	if err := git(here.CommonDir, "--git-dir=.", "worktree", "remove", "--force", "--force", "--", now.Root).run(ctx); err != nil {
 		return err
 	}
 	if !deleteBranch || tree.Branch == "" || tree.Branch != now.Branch || now.Head == "" {
