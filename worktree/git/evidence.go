@@ -22,6 +22,9 @@ type Gathering struct {
 	// SaveAs is the full ref under refs/baton/ that keeps any uncommitted work,
 	// or "" not to save.
 	SaveAs string
+	// Replace makes the save take the place of the ref's earlier one, which is
+	// otherwise kept as its parent.
+	Replace bool
 }
 
 // Gather describes a worktree, all but Symbols and Overlaps. What goes wrong
@@ -55,7 +58,7 @@ func Gather(ctx context.Context, root string, g Gathering, now time.Time) proto.
 	if err == nil {
 		tasks.Go(func() { e.Fingerprint, fingerprintErr = contentTree(ctx, tree, s.changes, forFingerprint) })
 		if g.SaveAs != "" && len(s.changes) > 0 {
-			e.Saved, saveErr = save(ctx, tree, s, g.SaveAs, now)
+			e.Saved, saveErr = save(ctx, tree, s, g.SaveAs, g.Replace, now)
 		}
 	}
 	tasks.Wait()

@@ -28,11 +28,26 @@ func checkOwnRef(ref string) error {
 	return nil
 }
 
+// Save keeps a worktree's uncommitted work at ref, a full ref under refs/baton/.
+// It returns nil for a clean tree, whose ref it leaves alone, and writes nothing
+// if ref holds this work already. For replace, see Gathering.
+func Save(ctx context.Context, root, ref string, replace bool, now time.Time) (*proto.SavedWork, error) {
+	tree, err := worktreeAt(root)
+	if err != nil {
+		return nil, err
+	}
+	s, err := readStatus(ctx, root)
+	if err != nil || len(s.changes) == 0 {
+		return nil, err
+	}
+	return save(ctx, tree, s, ref, replace, now)
+}
+
 // save keeps the uncommitted work at ref. It goes through git fast-import,
 // which takes raw bytes, needs no index, and costs what the change costs
 // however large the repository is. That command also refuses to move the ref
 // unless its present commit stays reachable.
-func save(ctx context.Context, tree project.Tree, s status, ref string, now time.Time) (*proto.SavedWork, error) {
+func save(ctx context.Context, tree project.Tree, s status, ref string, replace bool, now time.Time) (*proto.SavedWork, error) {
 	if err := checkOwnRef(ref); err != nil {
 		return nil, err
 	}
@@ -50,6 +65,9 @@ func save(ctx context.Context, tree project.Tree, s status, ref string, now time
 		}
 	}
 
+	if replace {
+		previous = ""
+	}
 	reader, writer := io.Pipe()
 	written := make(chan savedFiles)
 	go func() {
@@ -61,6 +79,9 @@ func save(ctx context.Context, tree project.Tree, s status, ref string, now time
 	}()
 	importer := git(tree.Root, "fast-import", "--quiet", "--done").
 		withSettings("core.ignorecase=false", "core.fsync=objects,reference", "core.fsyncMethod=batch")
+	if replace {
+		importer.args = append(importer.args, "--force")
+	}
 	importer.stdin = reader
 	id, err := importer.line(ctx)
 	reader.Close()

@@ -181,6 +181,32 @@ func strikeCommitted(ctx context.Context, dir string, blobs map[string]bool) err
 	})
 }
 
+// PruneSaved deletes the saved work whose loss would lose nothing, and says why
+// the rest stays. Refs for which keep is true are passed over in silence; keep
+// may be nil.
+func PruneSaved(ctx context.Context, dir string, keep func(ref string) bool, dryRun bool) (proto.PruneReply, error) {
+	reply := proto.PruneReply{Removed: []string{}, Kept: []proto.Skipped{}}
+	all, err := ListSaved(ctx, dir)
+	if err != nil {
+		return reply, err
+	}
+	for _, saved := range all {
+		switch {
+		case keep != nil && keep(saved.Ref):
+		case !saved.Safe:
+			reply.Kept = append(reply.Kept, proto.Skipped{Path: saved.Ref, Reason: "it holds work that is in no commit"})
+		default:
+			if !dryRun {
+				if err := git(dir, "update-ref", "--no-deref", "-d", saved.Ref, string(saved.Commit)).run(ctx); err != nil {
+					return reply, err
+				}
+			}
+			reply.Removed = append(reply.Removed, saved.Ref)
+		}
+	}
+	return reply, nil
+}
+
 // DropSaved deletes a ref under refs/baton/, safe or not.
 func DropSaved(ctx context.Context, dir, ref string) error {
 	if err := checkOwnRef(ref); err != nil {

@@ -37,7 +37,7 @@ func Unsafe(ctx context.Context, root, base string) ([]string, error) {
 	if entry.Main {
 		r = append(r, "it is the main worktree")
 	}
-	if entry.Locked {
+	if entry.Locked && !lockedByBaton(tree.GitDir) {
 		r = append(r, "locked by git worktree lock")
 	}
 	if intact {
@@ -55,6 +55,27 @@ func Unsafe(ctx context.Context, root, base string) ([]string, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// lockedByBaton tells the lock that guards a writer's worktree from a person's.
+func lockedByBaton(gitDir string) bool {
+	reason, _ := os.ReadFile(filepath.Join(gitDir, "locked"))
+	return strings.HasPrefix(string(reason), "baton:")
+}
+
+// Unmerged counts the commits of head whose changes have not reached base, by a
+// merge, a rebase or a squash. An empty head has none.
+func Unmerged(ctx context.Context, dir, base string, head proto.CommitID) (count int, err error) {
+	tree, err := project.Locate(dir)
+	if err != nil || head == "" {
+		return 0, err
+	}
+	target, err := resolveBase(ctx, tree, base)
+	if err != nil {
+		return 0, err
+	}
+	count, _, err = unmerged(ctx, folderOf(tree), target, head)
+	return count, err
 }
 
 // formerWorktree finds the repository that still has a record of root. Worktrees

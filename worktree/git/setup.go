@@ -1,0 +1,74 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// setUpFile lies in a worktree's git directory, and holds one stamp for each
+// ignored file that set-up left.
+const setUpFile = "baton-set-up"
+
+// RecordSetUp notes the ignored files of a new worktree once its set-up command
+// has run. Those that nobody changes afterwards can be made again, so they are
+// no reason to keep the worktree. It reads no file's content.
+func RecordSetUp(ctx context.Context, root string) error {
+	tree, err := worktreeAt(root)
+	if err != nil {
+		return err
+	}
+	ignored, err := ignoredFiles(ctx, root)
+	if err != nil {
+		return err
+	}
+	var record []byte
+	for _, rel := range ignored {
+		if s, ok := stampOf(root, rel); ok {
+			record = append(record, s[:]...)
+		}
+	}
+	return os.WriteFile(filepath.Join(tree.GitDir, setUpFile), record, 0o600)
+}
+
+// ignoredFiles lists a nested repository as one path that ends in a slash.
+func ignoredFiles(ctx context.Context, root string) ([]string, error) {
+	return git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard").records(ctx)
+}
+
+// stamp stands for a file's path, size and times. Any write changes it, even
+// one that sets the modification time back.
+type stamp [stampBytes]byte
+
+const stampBytes = 12
+
+func stampOf(root, rel string) (stamp, bool) {
+	var info unix.Stat_t
+	if unix.Lstat(filepath.Join(root, rel), &info) != nil {
+		return stamp{}, false
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d %d %d %d", rel, info.Mode, info.Size, info.Mtim.Nano(), info.Ctim.Nano()))
+	return stamp(sum[:stampBytes]), true
+}
+
+// setUpStamps reads what RecordSetUp wrote.
+func setUpStamps(gitDir string) (map[stamp]bool, error) {
+	record, err := os.ReadFile(filepath.Join(gitDir, setUpFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	stamps := map[stamp]bool{}
+	for chunk := range slices.Chunk(record, stampBytes) {
+		if len(chunk) == stampBytes {
+			stamps[stamp(chunk)] = true
+		}
+	}
+	return stamps, nil
+}
