@@ -48,15 +48,14 @@ func (l *ledger) setStale(err error) {
 	l.stale = err
 }
 
-func (l *ledger) commit(record journal.Record, entries []state.Entry) {
+// commit returns the entries that took effect.
+func (l *ledger) commit(record journal.Record, entries []state.Entry) []state.Entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, entry := range entries {
-		l.committed.Apply(entry)
-	}
 	l.seq = record.Seq
 	l.unsavedRecords++
 	l.unsavedBytes += len(record.Payload)
+	return l.committed.Apply(entries...)
 }
 
 // rollBack forgets whatever was decided and not committed.
@@ -85,9 +84,7 @@ func (b *Broker) openJournal(ctx context.Context) error {
 		},
 		Apply: func(record journal.Record) error {
 			entries, err := entriesOf(record)
-			for _, entry := range entries {
-				folded.Apply(entry)
-			}
+			folded.Apply(entries...)
 			replayed++
 			return err
 		},

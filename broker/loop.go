@@ -20,6 +20,8 @@ const (
 	maxBatchJobs = 1024
 	// batchBytes closes a batch. It leaves room for one more entry of the largest size.
 	batchBytes = 128 << 10
+	// entryBytes is that size. A larger entry is split over several records.
+	entryBytes = journal.MaxPayload - batchBytes - 1<<10
 	// A request outwaits the election of a cluster's new leader, but no more.
 	clusterPatience = 20 * time.Second
 	clusterAttempt  = 3 * time.Second
@@ -107,9 +109,15 @@ func (b *Broker) commitBatch(pending []*job) []*job {
 	pending = slices.DeleteFunc(pending, func(j *job) bool { return j.ctx.Err() != nil })
 	entries := make([]state.Entry, 0, len(pending))
 	payload, taken := append(b.ledger.payload[:0], '['), 0
-	for ; taken < len(pending) && len(payload) < batchBytes; taken++ {
+	var parts []state.Entry
+	for ; taken < len(pending) && len(payload) < batchBytes && parts == nil; taken++ {
 		j := pending[taken]
 		entry, encoded, err := b.decideJob(j)
+		if err == nil && len(encoded) > entryBytes {
+			if parts, entry, err = entry.Split(entryBytes); err == nil {
+				encoded, err = json.Marshal(entry)
+			}
+		}
 		if err != nil {
 			b.log.Error("a request could not be decided", "error", err)
 			finish(pending[taken:taken+1], proto.Errorf(proto.CodeFailed, "the broker failed on this request, and changed nothing").
@@ -123,18 +131,40 @@ func (b *Broker) commitBatch(pending []*job) []*job {
 	}
 	b.ledger.payload = payload
 	if len(entries) > 0 || slices.ContainsFunc(pending[:taken], func(j *job) bool { return j.confirm && j.replayed == nil }) {
-		record, err := b.journal.Load().Append(ctx, append(bytes.TrimSuffix(payload, []byte(",")), ']'))
+		err := b.appendParts(ctx, parts)
+		if err == nil {
+			err = b.appendRecord(ctx, append(bytes.TrimSuffix(payload, []byte(",")), ']'), entries)
+		}
 		if err != nil {
 			b.rollBack()
 			return append(b.failed(pending[:taken:taken], err), pending[taken:]...)
 		}
-		b.ledger.commit(record, entries)
-		b.committed(entries, true)
 	}
 	for _, j := range pending[:taken] {
 		close(j.finished)
 	}
 	return pending[taken:]
+}
+
+func (b *Broker) appendParts(ctx context.Context, parts []state.Entry) error {
+	for record := range slices.Chunk(parts, 1) {
+		payload, err := json.Marshal(record)
+		if err == nil {
+			err = b.appendRecord(ctx, payload, record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Broker) appendRecord(ctx context.Context, payload []byte, entries []state.Entry) error {
+	record, err := b.journal.Load().Append(ctx, payload)
+	if err == nil {
+		b.committed(b.ledger.commit(record, entries), true)
+	}
+	return err
 }
 
 // decideJob runs a job on the draft. Its error is a fault in Baton; a refusal goes into the job.
@@ -214,12 +244,10 @@ func (b *Broker) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, entry := range entries {
-			b.ledger.draft.Apply(entry)
+		for _, entry := range b.ledger.draft.Apply(entries...) {
 			b.ledger.heard.Note(entry, time.Now().UTC())
 		}
-		b.ledger.commit(record, entries)
-		b.committed(entries, false)
+		b.committed(b.ledger.commit(record, entries), false)
 		return nil
 	})
 	if errors.Is(err, journal.ErrReopen) {

@@ -1,39 +1,11 @@
 package state
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/baton/baton/proto"
 )
-
-// Entry is what one request left in the journal.
-type Entry struct {
-	// Request and Reply let a retry be answered without being decided again.
-	Request string          `json:"request,omitempty"`
-	Reply   json.RawMessage `json:"reply,omitempty"`
-	Events  []proto.Event   `json:"events"`
-}
-
-// Apply folds an entry into the state. The same entry goes to several states, so
-// nothing that it points to may be changed afterwards.
-func (s *State) Apply(entry Entry) {
-	for _, event := range entry.Events {
-		s.apply(event)
-	}
-	s.Remember(entry)
-}
-
-// Remember keeps the reply of an entry whose events are already applied.
-func (s *State) Remember(entry Entry) {
-	if entry.Request != "" {
-		s.receipts.put(entry.Request, entry.Reply)
-	}
-}
-
-// Receipt returns the reply to a request that has been applied.
-func (s *State) Receipt(request string) (json.RawMessage, bool) { return s.receipts.get(request) }
 
 func (s *State) apply(e proto.Event) {
 	a := s.agents[e.Agent]

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,6 +30,8 @@ var (
 	someNames = rapid.SampledFrom([]proto.Name{"ann", "bob", "cy"})
 	someZones = rapid.SampledFrom([]proto.Zone{"a.go", "b.go", "src/", "src/a.go", "src/*.go", "**/a.go", "docs/", "src/a.go::Run"})
 	someTrees = rapid.SampledFrom([]Place{treeOf("main"), treeOf("ann"), treeOf("bob"), treeOf("cy")})
+	// JSON spells each line end with two bytes.
+	largestNote = strings.Repeat("x\n\n\n", proto.MaxNoteBytes/4)
 )
 
 // crowd issues random commands, and keeps its own account of what was promised.
@@ -164,6 +167,20 @@ func (c *crowd) commands() map[string]func(*rapid.T) {
 			}
 			return err
 		}),
+		"large checkpoints, then a power cut": func(t *rapid.T) {
+			if rapid.IntRange(0, 39).Draw(t, "rarely") != 7 {
+				return
+			}
+			for _, name := range []proto.Name{"ann", "bob", "cy"} {
+				_, _ = try(c.world, func(tx *Tx) (Joined, error) {
+					return tx.Join(operator, proto.JoinRequest{Agent: name}, treeOf(name), proto.Process{})
+				})
+				_, _ = try(c.world, func(tx *Tx) (proto.CheckpointReply, error) {
+					return tx.Checkpoint(c.current(name), &Writing{Note: proto.Note{Text: largestNote}}, nil)
+				})
+			}
+			c.pass(time.Hour, c.view.Watched()...)
+		},
 		"accept": c.as(func(_ *rapid.T, who Who) error { return failure(c.accept(who)) }),
 		"leave": c.as(func(_ *rapid.T, who Who) error {
 			return failure(try(c.world, func(tx *Tx) (proto.LeaveReply, error) { return tx.Leave(who, Writing{}) }))
@@ -231,13 +248,14 @@ func (c *crowd) readTrail(t *rapid.T) {
 }
 
 func TestPromisesHoldUnderRandomCommands(t *testing.T) {
-	kinds := map[proto.EventKind]bool{}
+	kinds, split := map[proto.EventKind]bool{}, false
 	rapid.Check(t, func(t *rapid.T) {
 		c := &crowd{world: newWorld(t), owed: map[proto.MessageID]bool{}, pending: map[proto.Name]bool{}}
 		t.Repeat(c.commands())
 
-		replayed, cut := New(), rapid.IntRange(0, len(c.trail)).Draw(t, "snapshot at")
-		for i, record := range c.trail {
+		replayed, cut := New(), rapid.IntRange(0, len(c.records)).Draw(t, "snapshot at")
+		split = split || len(c.records) > len(c.trail)
+		for i, record := range c.records {
 			var entry Entry
 			require.NoError(t, json.Unmarshal(record, &entry))
 			if i == cut {
@@ -257,6 +275,7 @@ func TestPromisesHoldUnderRandomCommands(t *testing.T) {
 		require.Equal(t, string(want), string(got))
 		require.Equal(t, c.view.sessions, replayed.sessions)
 	})
+	require.True(t, split, "no decision was ever larger than a record")
 	for _, kind := range []proto.EventKind{proto.HandoverAccepted.Event(), proto.AgentMerged, proto.ClaimQueued, proto.ClaimSoftened, proto.MailReturned} {
 		require.True(t, kinds[kind], "the commands never led to %s", kind)
 	}

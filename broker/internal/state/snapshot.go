@@ -24,6 +24,7 @@ type snapshot struct {
 	Tasks    []proto.Task     `json:"tasks,omitempty"`
 	Starts   []time.Time      `json:"starts,omitempty"`
 	Carried  int              `json:"carried,omitempty"`
+	Parts    Parts            `json:"parts,omitempty"`
 }
 
 // Snapshot encodes the whole state. Equal states give equal bytes.
@@ -31,7 +32,7 @@ func (s *State) Snapshot() ([]byte, error) {
 	line, err := json.Marshal(snapshot{
 		FoldCase: s.foldCase, Paused: s.paused, Agents: s.roster(),
 		Claims: s.claims.All(), Waiters: s.claims.Waiters(), Mail: s.mail, Trees: s.trees.All(),
-		Tasks: s.tasks, Starts: s.starts, Carried: s.carried,
+		Tasks: s.tasks, Starts: s.starts, Carried: s.carried, Parts: s.parts,
 	})
 	return s.told.appendTo(s.receipts.appendTo(append(line, '\n'))), err
 }
@@ -45,7 +46,7 @@ func Restore(data []byte) (*State, error) {
 	if err := errors.Join(json.Unmarshal(line, &stored), s.receipts.readFrom(recents), s.told.readFrom(recents)); err != nil {
 		return nil, err
 	}
-	s.paused, s.tasks, s.starts, s.carried = stored.Paused, stored.Tasks, stored.Starts, stored.Carried
+	s.paused, s.tasks, s.starts, s.carried, s.parts = stored.Paused, stored.Tasks, stored.Starts, stored.Carried, stored.Parts
 	s.loadClaims(stored.FoldCase, stored.Claims, stored.Waiters)
 	for _, a := range stored.Agents {
 		s.agents[a.Name] = a

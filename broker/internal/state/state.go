@@ -27,6 +27,7 @@ type State struct {
 	carried  int
 	receipts recent
 	told     recent
+	parts    Parts
 
 	// These two are indexes of agents.
 	sessions map[proto.SessionID]*proto.Session

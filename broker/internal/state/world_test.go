@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/baton/baton/broker/internal/journal"
 	"github.com/baton/baton/proto"
 )
 
@@ -14,10 +15,11 @@ func span(d time.Duration) proto.Duration { return proto.Duration{Duration: d} }
 
 // world drives a state as a broker does, with a clock that the test moves.
 type world struct {
-	t     require.TestingT
-	view  View
-	ids   int
-	trail [][]byte
+	t    require.TestingT
+	view View
+	ids  int
+	// trail holds the entry of each decision, and records the same as the journal stores them.
+	trail, records [][]byte
 }
 
 func newWorld(t require.TestingT) *world {
@@ -50,8 +52,21 @@ func try[R any](w *world, decide func(*Tx) (R, error)) (R, error) {
 		encoded, encodeErr := json.Marshal(Entry{Events: tx.Events})
 		require.NoError(w.t, encodeErr)
 		w.trail = append(w.trail, encoded)
+		w.store(Entry{Events: tx.Events})
 	}
 	return reply, err
+}
+
+// store fails on a decision that the journal would refuse: a broker would make it again for ever.
+func (w *world) store(entry Entry) {
+	parts, rest, err := entry.Split(journal.MaxPayload - 1<<10)
+	require.NoError(w.t, err)
+	for _, piece := range append(parts, rest) {
+		record, err := json.Marshal(piece)
+		require.NoError(w.t, err)
+		require.LessOrEqual(w.t, len(record), journal.MaxPayload, "a decision does not fit the journal")
+		w.records = append(w.records, record)
+	}
 }
 
 func must[R any](w *world, decide func(*Tx) (R, error)) R {

@@ -20,6 +20,7 @@ import (
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/project"
 )
 
 // Repo is a scratch repository, seen from one directory with one environment.
@@ -233,4 +234,15 @@ func (r *Repo) must(program string, args []string) string {
 	result := r.Exec(program, args...)
 	require.Zero(r.t, result.Code, "%s %q\n%s%s", program, args, result.Stdout, result.Stderr)
 	return result.Stdout
+}
+
+// KillBroker ends the broker as a crash would, and waits until it is gone.
+func (r *Repo) KillBroker() {
+	r.t.Helper()
+	tree, err := project.Locate(r.Root)
+	require.NoError(r.t, err)
+	address, err := tree.Address()
+	require.NoError(r.t, err)
+	require.NoError(r.t, syscall.Kill(address.Process.PID, syscall.SIGKILL))
+	require.True(r.t, Eventually(func() bool { return !launch.Alive(address.Process) }))
 }
