@@ -50,9 +50,10 @@ func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
 		return reply, nil
 	}
 	var fault error
+	var parts state.Parts
 	bytes := 0
 	err := c.journal.Load().Read(c.ctx, request.After+1, request.Since, func(record journal.Record) bool {
-		if reply.More = bytes > logPageBytes; reply.More || record.Seq > head {
+		if reply.More = bytes > logPageBytes && len(parts) == 0; reply.More || record.Seq > head {
 			return false
 		}
 		var entries []state.Entry
@@ -60,7 +61,7 @@ func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
 			return false
 		}
 		reply.Seq, bytes = record.Seq, bytes+len(record.Payload)
-		for _, entry := range entries {
+		for _, entry := range parts.Join(entries) {
 			for _, event := range entry.Events {
 				if event, shown := c.logged(event, request, reader); shown {
 					event.Seq = record.Seq
@@ -88,6 +89,7 @@ func (c *call) logged(event proto.Event, request proto.LogRequest, reader proto.
 	if event.Message != nil && !c.who.Operator && (reader == "" || !event.Concerns(reader)) {
 		event.Message.Body, event.Message.Key = "(private)", ""
 	}
+	event = state.Masked(event)
 	event.Text = event.Narrate()
 	return event, event.Text != "" || slices.Contains(request.Kinds, event.Kind)
 }

@@ -113,6 +113,7 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	b.workers.Go(b.notifyOperator)
 	b.workers.Go(b.keepHistory)
 	b.workers.Go(b.scanWorktrees)
+	b.workers.Go(b.watchLandings)
 	return b.folder.publish(b.options)
 }
 

@@ -60,7 +60,7 @@ func (c *call) zones(typed []proto.Zone, claiming bool) (zones []proto.Zone, war
 	}
 	seen := map[proto.Zone]bool{}
 	for _, text := range typed {
-		zone, at, err := c.zone(text)
+		zone, at, err := c.zone(text, claiming)
 		if err != nil {
 			return nil, nil, err
 		}

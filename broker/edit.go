@@ -50,7 +50,7 @@ func (c *call) commit(request proto.EditRequest) (proto.EditReply, error) {
 // but the last known claims still hold.
 func (c *call) enforce(request proto.EditRequest, at moment, judge func(*state.Tx, state.Who, state.Edit) (proto.EditReply, error)) (proto.EditReply, error) {
 	edit, err := c.examine(request, at)
-	if err != nil || len(edit.Places)+len(edit.Touches) == 0 {
+	if err != nil || edit.Empty() {
 		return proto.EditReply{}, err
 	}
 	if _, err = c.ledger.position(); err == nil {
@@ -97,10 +97,13 @@ func (c *call) examine(request proto.EditRequest, at moment) (state.Edit, error)
 		if path, symbol, ok := strings.Cut(change.Path, "::"); ok && at == asking {
 			change.Path, touch.BySymbol, touch.Symbols = path, true, []string{strings.ReplaceAll(symbol, "::", ".")}
 		}
-		file, ok := c.locate(change.Path, at != committing)
+		file, ok := c.locate(change.Path, at != committing && !change.Link)
 		if !ok || change.Path == "" {
 			if at == asking {
 				return edit, outside(change.Path)
+			}
+			if change.Link {
+				request.Removals = append(request.Removals, change.Path)
 			}
 			continue
 		}
@@ -108,12 +111,23 @@ func (c *call) examine(request proto.EditRequest, at moment) (state.Edit, error)
 			return edit, proto.Errorf(proto.CodeInvalid, "%s is a glob, and only files and directories can be checked", proto.OneLine(change.Path, 200)).
 				WithHint("Name the files, or the directory that holds them.")
 		}
+		if at == asking {
+			if err := misspelt(file, change.Path); err != nil {
+				return edit, err
+			}
+		}
 		enter(file.tree)
 		touch.Path, touch.Resolution = file.path, change.Resolution && at == committing
 		if at != committing && file.isDir() {
 			touch.Path += "/"
 		}
 		edit.Touches = append(edit.Touches, c.refine(touch, file, change, at))
+	}
+	if !isRemote(c.caller) {
+		if tree, ok := c.treeOf(c.dir()); ok {
+			edit.Standing = state.Place{Root: tree.Root, AddedAt: git.AddedAt(tree)}
+		}
+		edit.Damage = c.damage(request, enter)
 	}
 	return edit, nil
 }

@@ -27,15 +27,20 @@ type effects struct {
 	snapshotDue   atomic.Bool
 	// worktrees lets one request at a time make or remove a worktree.
 	worktrees sync.Mutex
+	trees     keyedLocks
+	// landingDue asks for a look at what ended agents have left open.
+	landingDue chan struct{}
 
 	mu sync.Mutex
 	// envs are environments by session or runner. They hold secrets, and are never written.
-	envs     map[string][]string
+	envs map[string][]string
+	// underway holds the effects that run, and whether each is to run again.
 	underway map[string]bool
 }
 
 func (e *effects) init() {
 	e.due, e.operatorsMail = make(chan struct{}, 1), make(chan proto.Message, notifyQueue)
+	e.landingDue = make(chan struct{}, 1)
 	e.envs, e.underway = map[string][]string{}, map[string]bool{}
 }
 
@@ -60,23 +65,48 @@ func (e *effects) dropEnv(owner string) {
 }
 
 // once runs an effect in the background, unless the same one is under way.
-func (b *Broker) once(key string, effect func()) {
+func (b *Broker) once(key string, effect func()) { b.runEffect(key, false, effect) }
+
+// again is once for an effect that must begin after this call, and so repeats one that is under way.
+func (b *Broker) again(key string, effect func()) { b.runEffect(key, true, effect) }
+
+func (b *Broker) runEffect(key string, repeat bool, effect func()) {
 	e := &b.effects
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.underway[key] {
+	if _, running := e.underway[key]; running {
+		e.underway[key] = repeat
 		return
 	}
-	e.underway[key] = true
+	e.underway[key] = false
 	b.workers.Go(func() {
-		effect()
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		delete(e.underway, key)
+		for more := true; more; {
+			effect()
+			e.mu.Lock()
+			if more, e.underway[key] = e.underway[key], false; !more {
+				delete(e.underway, key)
+			}
+			e.mu.Unlock()
+		}
 	})
 }
 
-// committed follows each record. It runs in the loop, so it only wakes others.
+// keyedLocks lets one goroutine at a time hold each key.
+type keyedLocks struct{ held sync.Map }
+
+func (l *keyedLocks) lock(key string) (unlock func()) {
+	released := make(chan struct{})
+	for {
+		other, taken := l.held.LoadOrStore(key, released)
+		if !taken {
+			return func() { l.held.Delete(key); close(released) }
+		}
+		<-other.(chan struct{})
+	}
+}
+
+// committed follows each record. It runs in the loop, so it does only what must
+// be done before the reply, and wakes others for the rest.
 func (b *Broker) committed(entries []state.Entry, own bool) {
 	topics := []proto.Name{anyChange}
 	for _, entry := range entries {
@@ -87,6 +117,18 @@ func (b *Broker) committed(entries []state.Entry, own bool) {
 			}
 			if event.Session != nil || event.Handover != nil {
 				poke(b.effects.due)
+			}
+			if event.Session != nil && !event.Session.Live() || event.Handover != nil || event.Kind == proto.RunnerEnded {
+				poke(b.effects.landingDue)
+			}
+			if event.Kind == proto.SessionEnded && event.Session.Host == b.folder.host && event.Session.Worktree != "" {
+				b.lookout.owe(event.Session.Worktree)
+			}
+			if event.Worktree != nil && event.Worktree.Host == b.folder.host {
+				b.lockTree(event.Worktree.Path)
+			}
+			if event.Kind == proto.AgentForgotten {
+				b.folder.eraseFilesOf(event.Agent)
 			}
 			if own && event.Kind == proto.MailSent && proto.Name(event.Message.To) == proto.Operator && len(b.effects.operatorsMail) < notifyQueue {
 				b.effects.operatorsMail <- *event.Message
@@ -110,6 +152,9 @@ func (b *Broker) carryOut() {
 		})
 	}
 	for _, session := range orphans {
+		if launch.RotateLog(b.folder.OutputFile(session.Agent)); !session.Stopping {
+			continue
+		}
 		b.once("stop "+string(session.ID), func() {
 			launch.Stop(session.Process, b.settings.now().StopGrace.Duration, nil)
 		})

@@ -1,8 +1,10 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/broker/internal/state"
@@ -13,37 +15,91 @@ import (
 // gatherWithin keeps a hung git from holding up a handover for good.
 const gatherWithin = 2 * time.Minute
 
+// othersNoted bounds the further worktrees that evidence tells of, and the files of each.
+const othersNoted = 20
+
 // gather looks at a session's worktrees and saves their uncommitted work. The
-// evidence is that of the first; the others' saved work is named in its warnings.
+// evidence is that of the first, which is its home.
 func (b *Broker) gather(session proto.Session, roots []string) proto.Evidence {
 	ctx, cancel := context.WithTimeout(b.ctx, gatherWithin)
 	defer cancel()
-	ref := fmt.Sprintf("refs/baton/saved/%s/%d-%.6s", session.Agent, session.Generation, session.ID)
-	gathering := git.Gathering{Since: session.Head}
+	ref := git.SavedRef(session.Agent, fmt.Sprintf("%d-%.6s", session.Generation, session.ID))
+	var stint state.Stint
+	b.read(func(v state.View) { stint = v.Stint(session.Agent, roots[0]) })
+	gathering := git.Gathering{Stint: git.Stint(stint)}
 	if b.mayHaveWritten(session, roots[0]) {
 		gathering.SaveAs = ref
 	}
 	scanned := make(chan proto.Evidence, 1)
 	go func() { scanned <- b.impact(ctx, roots[0]) }()
-	evidence, impact := git.Gather(ctx, roots[0], gathering, time.Now().UTC()), <-scanned
+	evidence, impact := b.gatherTree(ctx, session.Agent, roots[0], gathering), <-scanned
 	evidence.Symbols, evidence.Overlaps, evidence.Warnings = impact.Symbols, impact.Overlaps, append(evidence.Warnings, impact.Warnings...)
+	if gathering.SaveAs == "" && stint.From.Equal(session.StartedAt) {
+		evidence.Work = &proto.Work{}
+	}
 	for i, root := range roots[1:] {
-		if other := git.Gather(ctx, root, git.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2)}, evidence.At); other.Saved != nil {
+		tree, _ := b.treeOf(root)
+		head := git.Head(tree)
+		other := b.gatherTree(ctx, session.Agent, root, git.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2), Stint: git.Stint{Began: head, Since: head, From: stint.From}})
+		if i >= othersNoted {
+			continue
+		}
+		work := cmp.Or(other.Work, &proto.Work{})
+		// Where it began there is not known, so any commit of the branch may be its own.
+		work.Committed, work.Uncommitted = true, first(work.Uncommitted, othersNoted)
+		if other.Saved != nil {
+			other.Saved.Skipped = nil
 			evidence.Warnings = append(evidence.Warnings, fmt.Sprintf("Uncommitted work in %s is saved as %s.", root, other.Saved.Ref))
 		}
+		evidence.Others = append(evidence.Others, proto.Evidence{At: other.At, Worktree: root, Branch: other.Branch, Head: other.Head, Saved: other.Saved, Work: work})
+	}
+	return evidence
+}
+
+// gatherTree lets a session's own save take the place of the automatic one.
+func (b *Broker) gatherTree(ctx context.Context, agent proto.Name, root string, gathering git.Gathering) proto.Evidence {
+	defer b.effects.trees.lock("save " + root)()
+	if !git.Intact(root) {
+		return b.evidenceOfGone(agent, root)
+	}
+	evidence := git.Gather(ctx, root, gathering, time.Now().UTC())
+	if gathering.SaveAs != "" && (evidence.Saved != nil && len(evidence.Saved.Skipped) == 0 || !evidence.Dirty() && len(evidence.Warnings) == 0) {
+		b.warn("ending an automatic save", git.EndAutosave(ctx, root, git.AutosaveRef(b.folder.CommonDir, agent, root)))
+	}
+	return evidence
+}
+
+// evidenceOfGone is what is still known of a worktree that was deleted.
+func (b *Broker) evidenceOfGone(agent proto.Name, root string) (evidence proto.Evidence) {
+	b.read(func(v state.View) { evidence = v.LastEvidence(agent, root) })
+	evidence.At, evidence.Worktree, evidence.Warnings = time.Now().UTC(), root, []string{"The worktree is gone. This is what was last known of it."}
+	ref := git.AutosaveRef(b.folder.CommonDir, agent, root)
+	if origin, err := git.SavedFrom(b.ctx, b.folder.Tree, ref); err == nil {
+		evidence = proto.Evidence{
+			At: evidence.At, Worktree: root, Branch: origin.Branch, Head: origin.Head, Unstaged: first(origin.Files, radarListed),
+			Saved: &proto.SavedWork{Ref: ref, Commit: origin.Commit}, Warnings: evidence.Warnings,
+		}
+	}
+	trees, _ := git.List(b.ctx, b.home())
+	if at := slices.IndexFunc(trees, func(t git.Worktree) bool { return t.Root == root }); at >= 0 {
+		evidence.Branch, evidence.Head = trees[at].Branch, cmp.Or(trees[at].Head, evidence.Head)
+	} else if name := b.madeAs(root); evidence.Head == "" && name != "" {
+		evidence.Branch = state.BranchPrefix + string(name)
+		evidence.Head, _ = git.Tip(b.ctx, b.home(), evidence.Branch)
 	}
 	return evidence
 }
 
 func (b *Broker) mayHaveWritten(session proto.Session, root string) bool {
-	var writer proto.Name
-	b.read(func(v state.View) { writer = v.Writer(root).Writer })
+	var tree proto.Worktree
+	b.read(func(v state.View) { tree = v.Writer(root) })
 	// The tree of a session that died is free at once, and may have a new writer by now.
-	return !session.ReadOnly && (!session.Live() || writer == "" || writer == session.Agent)
+	return !session.ReadOnly && (tree.Writer == "" || tree.Writer == session.Agent || !session.Live() && !tree.Since.Before(session.EndedAt))
 }
 
 // ownEvidence gathers for the caller's live session. It is nil for one with no worktree here.
 func (c *call) ownEvidence() *proto.Evidence {
+	c.followMoves()
 	session := c.session()
 	var roots []string
 	c.read(func(v state.View) { roots = v.Trees(c.who) })

@@ -1,16 +1,11 @@
 package broker
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -32,12 +27,9 @@ type folder struct {
 	host   proto.Host
 	issuer issuer
 	socket string
-}
-
-// identity is made once for each data folder.
-type identity struct {
-	Host proto.Host `json:"host"`
-	Key  []byte     `json:"key"`
+	// formerly is git's common directory before a move or a copy that the journal has yet to record.
+	formerly string
+	trees    treeRecords
 }
 
 func openFolder(dir string) (*folder, error) {
@@ -88,31 +80,13 @@ func (f *folder) exists() bool {
 	return err == nil && os.SameFile(now, f.locked)
 }
 
-func (f *folder) identify() error {
-	var id identity
-	file := f.path("identity.json")
-	content, err := os.ReadFile(file)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		machine, _ := os.Hostname() // The random part is enough to tell hosts apart.
-		machine, _, _ = strings.Cut(machine, ".")
-		id = identity{Host: proto.Host(machine + "-" + newID()[:6]), Key: []byte(rand.Text() + rand.Text())}
-		if content, err = json.Marshal(id); err == nil {
-			err = writeFile(file, content, true)
-		}
-	case err == nil && (json.Unmarshal(content, &id) != nil || len(id.Key) == 0):
-		err = proto.Errorf(proto.CodeDamaged, "%s is damaged", file).WithHint("Delete it. Sessions that are running must then join again.")
-	}
-	f.host, f.issuer = id.Host, issuer{key: id.Key}
-	return err
-}
-
 // socketPath lies in the data folder if that is short enough, else in a private one.
 func (f *folder) socketPath() (string, error) {
 	if f.socket = f.path("broker.sock"); len(f.socket) <= maxSocketPath {
 		return f.socket, nil
 	}
-	private := fmt.Sprintf("/tmp/baton-%d", os.Getuid())
+	f.socket = f.SharedSocket()
+	private := filepath.Dir(f.socket)
 	if err := os.MkdirAll(private, 0o700); err != nil {
 		return "", err
 	}
@@ -124,8 +98,6 @@ func (f *folder) socketPath() (string, error) {
 		return "", proto.Errorf(proto.CodeFailed, "%s is not a private folder of yours, so the socket cannot go there", private).
 			WithHint("Remove it, or move the repository to a shorter path.")
 	}
-	sum := sha256.Sum256([]byte(f.DataDir()))
-	f.socket = filepath.Join(private, hex.EncodeToString(sum[:10])+".sock")
 	return f.socket, nil
 }
 
@@ -142,7 +114,7 @@ func (f *folder) publish(options Options) error {
 	if err != nil {
 		return err
 	}
-	address, err := json.Marshal(project.Address{Socket: f.socket, Process: process, Version: options.Version, Built: options.Built})
+	address, err := json.Marshal(project.Address{Socket: f.socket, Folder: f.DataDir(), Process: process, Version: options.Version, Built: options.Built})
 	if err != nil {
 		return err
 	}
@@ -154,6 +126,15 @@ func (f *folder) unpublish() {
 		os.Remove(f.AddressFile())
 	}
 }
+
+// eraseFilesOf deletes a forgotten agent's brief and output.
+func (f *folder) eraseFilesOf(agent proto.Name) {
+	for _, file := range []string{f.briefFile(agent), f.OutputFile(agent), launch.OlderLog(f.OutputFile(agent))} {
+		os.Remove(file)
+	}
+}
+
+func (f *folder) briefFile(agent proto.Name) string { return f.path("briefs", string(agent)+".md") }
 
 // mended reports that a repair or restore has left sessions to be retired.
 func (f *folder) mended() bool {

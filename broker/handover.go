@@ -130,7 +130,7 @@ func (b *Broker) renderBrief(brief proto.Brief) proto.BriefReply {
 }
 
 func (b *Broker) writeBrief(brief proto.BriefReply) (string, error) {
-	file := b.folder.path("briefs", string(brief.Agent)+".md")
+	file := b.folder.briefFile(brief.Agent)
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return "", err
 	}

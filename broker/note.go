@@ -60,10 +60,7 @@ func readNote(input proto.NoteInput, root string) (*draft, error) {
 	if !bytes.Equal(raw, []byte(d.Note.Text)) {
 		d.Note.Original = raw
 	}
-	for _, item := range d.document.Carried() {
-		item.Text = relative(item.Text)
-		d.Carried = append(d.Carried, item)
-	}
+	d.Carried = d.document.Carried()
 	return d, nil
 }
 

@@ -46,8 +46,12 @@ func (c *call) place() state.Place {
 }
 
 func (c *call) placeOf(tree project.Tree) state.Place {
-	place := state.Place{Root: tree.Root}
-	var own, mayYield bool
+	place := c.describePlace(tree)
+	var own, mayYield, free bool
+	if c.read(func(v state.View) { free = v.Writer(tree.Root).Writer == "" }); free && !place.AddedAt.IsZero() {
+		// It may be a writer's tree that has just been moved here.
+		c.followMoves()
+	}
 	c.read(func(v state.View) {
 		session, _ := v.Session(c.who)
 		own = session.Live() && session.Agent != "" && v.Writer(tree.Root).Writer == session.Agent
@@ -58,6 +62,17 @@ func (c *call) placeOf(tree project.Tree) state.Place {
 		place.Clean = err == nil && len(dirty) == 0
 	}
 	place.Head = git.Head(tree)
+	return place
+}
+
+func (b *Broker) describePlace(tree project.Tree) state.Place {
+	place := state.Place{Root: tree.Root, AddedAt: git.AddedAt(tree)}
+	if !place.AddedAt.IsZero() {
+		place.MadeAs = b.madeAs(tree.Root)
+		// Clients keep theirs in a folder such as .claude/worktrees.
+		parent := filepath.Dir(tree.Root)
+		place.Passing = place.MadeAs == "" && filepath.Base(parent) == "worktrees" && strings.HasPrefix(filepath.Base(filepath.Dir(parent)), ".")
+	}
 	return place
 }
 
@@ -109,7 +124,7 @@ func outside(path string) error {
 }
 
 // zone turns an argument into a stored zone, and returns the file or folder at its start.
-func (c *call) zone(typed proto.Zone) (proto.Zone, located, error) {
+func (c *call) zone(typed proto.Zone, claiming bool) (proto.Zone, located, error) {
 	text := string(typed)
 	if strings.TrimSpace(text) == "" || len(text) > 4*proto.MaxZoneBytes || strings.ContainsRune(text, 0) {
 		_, err := claims.Parse(strings.TrimSpace(text))
@@ -120,6 +135,9 @@ func (c *call) zone(typed proto.Zone) (proto.Zone, located, error) {
 	if !ok {
 		return "", at, outside(text)
 	}
+	if err := misspelt(at, start); err != nil && pattern == "" && claiming {
+		return "", at, err
+	}
 	zone := string(claims.Literal(at.path))
 	switch {
 	case strings.HasPrefix(pattern, "::"):
@@ -128,6 +146,32 @@ func (c *call) zone(typed proto.Zone) (proto.Zone, located, error) {
 	}
 	parsed, err := claims.Parse(zone + pattern)
 	return parsed, at, err
+}
+
+// misspelt refuses a path that is not there, and only goes on from a file that is:
+// with a symbol after the wrong mark, a line number, or a second path.
+func misspelt(at located, typed string) error {
+	if _, err := os.Lstat(at.absolute()); err == nil {
+		return nil
+	}
+	for i, mark := range at.path {
+		if !strings.ContainsRune(":#, /(", mark) {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(at.tree.Root, at.path[:i])); err != nil || !info.Mode().IsRegular() || mark == ' ' && filepath.Ext(at.path[:i]) == "" {
+			continue
+		}
+		file, rest := strings.TrimSuffix(strings.TrimSuffix(typed, "/"), at.path[i:]), strings.Trim(at.path[i+1:], " ()")
+		refusal := proto.Errorf(proto.CodeInvalid, "there is no %s, though there is a file %s", proto.OneLine(typed, 200), file)
+		switch {
+		case mark == ',' || mark == ' ':
+			return refusal.WithHint("Give each zone as an argument of its own.")
+		case strings.Trim(rest, "0123456789Ll:-,") == "":
+			return refusal.WithHint("Lines cannot be claimed. Name the file, or a symbol in it:  %s", proto.ShellWord(file+"::NAME"))
+		}
+		return refusal.WithHint("A symbol follows two colons:  %s", proto.ShellWord(file+"::"+rest))
+	}
+	return nil
 }
 
 // splitPattern parts a zone into a real path and the glob or symbol after it.

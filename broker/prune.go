@@ -31,7 +31,7 @@ func (c *call) removeWorktree(request proto.WorktreeRequest) (proto.PruneReply, 
 	reasons, err := c.removeIfSafe(tree, false)
 	if err == nil && len(reasons) > 0 {
 		err = proto.Errorf(proto.CodeRefused, "%s is kept: %s", tree.Root, strings.Join(reasons, "; ")).
-			WithHint("Merge or move that work, and let its agent leave. Baton never discards work; git does:  git worktree remove --force %s", proto.ShellWord(tree.Root))
+			WithHint("Merge or move that work, and let its agent leave. Ignored files that can be made again belong in the setting disposable.")
 	}
 	return proto.PruneReply{Removed: []string{tree.Root}, Kept: []proto.Skipped{}}, err
 }
@@ -49,7 +49,7 @@ func (c *call) pruneWorktrees(request proto.PruneRequest) (proto.PruneReply, err
 		if tree.Main {
 			continue
 		}
-		own := c.madeByBaton(tree)
+		own := c.madeAs(tree.Root) != ""
 		reasons, err := c.removeIfSafe(tree, request.DryRun || !own)
 		if err != nil {
 			reasons = append(reasons, err.Error())
@@ -64,12 +64,6 @@ func (c *call) pruneWorktrees(request proto.PruneRequest) (proto.PruneReply, err
 		}
 	}
 	return reply, nil
-}
-
-func (b *Broker) madeByBaton(tree git.Worktree) bool {
-	name := tree.Root[strings.LastIndexByte(tree.Root, '/')+1:]
-	path, err := b.worktreePath(proto.Name(name))
-	return err == nil && path == tree.Root
 }
 
 // removeIfSafe removes a worktree, or returns the reasons to keep it.
@@ -91,9 +85,9 @@ func (c *call) removeIfSafe(tree git.Worktree, dryRun bool) (reasons []string, e
 	if err != nil {
 		return reasons, err
 	}
-	work, err := git.Unsafe(c.ctx, tree.Root, base)
+	work, err := git.Unsafe(c.ctx, tree.Root, base, c.settings.now().Disposable)
 	if reasons = append(reasons, work...); err != nil || dryRun || len(reasons) > 0 {
 		return reasons, err
 	}
-	return nil, git.Remove(context.WithoutCancel(c.ctx), c.home(), tree, c.madeByBaton(tree) && strings.HasPrefix(tree.Branch, state.BranchPrefix))
+	return nil, git.Remove(context.WithoutCancel(c.ctx), c.home(), tree, c.madeAs(tree.Root) != "" && strings.HasPrefix(tree.Branch, state.BranchPrefix))
 }

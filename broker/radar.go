@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"hash/crc32"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
 )
 
 const (
@@ -23,7 +25,7 @@ const (
 	overlapsNoted = 20
 	// A hung git holds up a round of scans, or a handover, only for so long.
 	scanWithin   = 2 * time.Minute
-	impactWithin = 10 * time.Second
+	impactWithin = 4 * time.Second
 )
 
 // lookout is what the broker keeps in memory for the radar.
@@ -32,13 +34,18 @@ type lookout struct {
 	// round keeps an older round from publishing its findings over a newer one's.
 	round  sync.Mutex
 	latest atomic.Pointer[proto.Radar]
+	// saved belongs to the round.
+	saved map[string]scanMark
 
 	mu    sync.Mutex
 	calls map[proto.SessionID]time.Time
+	// owed are the worktrees whose session has ended since they were scanned.
+	owed map[string]bool
+	due  chan struct{}
 }
 
 func newLookout(dir string) *lookout {
-	return &lookout{scanner: radar.NewScanner(dir), calls: map[proto.SessionID]time.Time{}}
+	return &lookout{scanner: radar.NewScanner(dir), calls: map[proto.SessionID]time.Time{}, owed: map[string]bool{}, due: make(chan struct{}, 1)}
 }
 
 func (c *call) radar(request proto.RadarRequest) (proto.Radar, error) {
@@ -62,6 +69,7 @@ func (b *Broker) sweep(due func(root string) bool) (proto.Radar, error) {
 	if err != nil {
 		return proto.Radar{}, err
 	}
+	b.saveScanned(picture)
 	found := proto.Radar{Base: picture.Base, Worktrees: []proto.RadarTree{}, Pairs: []proto.RadarPair{}, Trespasses: []proto.Trespass{}}
 	for _, tree := range picture.Trees {
 		found.Worktrees = append(found.Worktrees, b.describeTree(tree))
@@ -79,7 +87,7 @@ func (b *Broker) sweep(due func(root string) bool) (proto.Radar, error) {
 	}
 	// A checksum, unlike a count, means the same to the next broker.
 	encoded, _ := json.Marshal(found) // A Radar always encodes.
-	found.Revision = uint64(crc32.ChecksumIEEE(encoded))
+	found.Revision, found.At = uint64(crc32.ChecksumIEEE(encoded)), time.Now().UTC()
 	b.lookout.latest.Store(&found)
 	b.listeners.wake(radarTopic)
 	if len(found.Pairs)+len(found.Trespasses) > 0 {
@@ -112,7 +120,8 @@ func (b *Broker) describeTree(tree *radar.Tree) proto.RadarTree {
 // trespassesIn asks git whose work a change is only where a claim covers it.
 func (b *Broker) trespassesIn(ctx context.Context, tree *radar.Tree, picture radar.Picture) []proto.Trespass {
 	var suspected []proto.Trespass
-	for _, file := range tree.Files {
+	onBase := b.committedOnBase(ctx, tree, picture.Base)
+	for _, file := range slices.Concat(tree.Files, onBase) {
 		sighting := state.Sighting{Root: tree.Root, Path: file.Path, At: file.At}
 		if file.Outlined || file.Postponed {
 			sighting.Symbols = map[string]time.Time{}
@@ -125,12 +134,30 @@ func (b *Broker) trespassesIn(ctx context.Context, tree *radar.Tree, picture rad
 	var found []proto.Trespass
 	for _, trespass := range suspected {
 		holders := slices.DeleteFunc(slices.Clone(picture.Trees), func(t *radar.Tree) bool { return b.withWriter(t).Writer != trespass.Claim.Agent })
-		if len(found) < radarListed && tree.Wrote(ctx, trespass.Path, trespass.Claim.Since, holders) {
+		_, changed := tree.File(trespass.Path)
+		if len(found) < radarListed && (!changed || tree.Wrote(ctx, trespass.Path, trespass.Claim.Since, holders)) {
 			trespass.Worktree.Branch, trespass.Worktree.Main = tree.Branch, tree.Main
 			found = append(found, trespass)
 		}
 	}
 	return found
+}
+
+// committedOnBase lists what a live writer has committed on the base branch itself,
+// where no comparison with that branch can show it.
+func (b *Broker) committedOnBase(ctx context.Context, tree *radar.Tree, base string) (files []radar.File) {
+	var writer proto.Session
+	b.read(func(v state.View) { writer = v.LiveWriters()[tree.Root] })
+	if tree.Branch != base || writer.Worktree != tree.Root || writer.Head == tree.Survey.Head {
+		return nil
+	}
+	paths, _ := git.CommittedHere(ctx, tree.Root, writer.Head, writer.StartedAt)
+	for _, path := range paths {
+		if _, listed := tree.File(path); !listed {
+			files = append(files, radar.File{Path: path, At: git.ChangedAt(filepath.Join(tree.Root, path))})
+		}
+	}
+	return files
 }
 
 // impact is the radar's part of the evidence for one worktree. Of the others it
@@ -139,8 +166,14 @@ func (b *Broker) impact(ctx context.Context, root string) (part proto.Evidence) 
 	ctx, cancel := context.WithTimeout(ctx, impactWithin)
 	defer cancel()
 	scanner, schedule, calledAt := b.lookout.scanner, b.scanSchedule(), b.writersCalls()
+	withoutWriter := 0
 	picture, err := scanner.Scan(ctx, func(other string) bool {
-		return other == root || schedule.Due(scanner.Last(other), calledAt[other], time.Now())
+		called, live := calledAt[other]
+		due := schedule.Due(scanner.Last(other), called, time.Now())
+		if due && !live {
+			withoutWriter++
+		}
+		return other == root || due && (live || withoutWriter <= overlapsNoted)
 	})
 	own := picture.Tree(root)
 	if own != nil {

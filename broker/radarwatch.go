@@ -2,6 +2,7 @@ package broker
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/broker/internal/radar"
@@ -12,32 +13,72 @@ import (
 // longestScanNap lets a change of the setting take effect soon.
 const longestScanNap = 5 * time.Second
 
-// scanWorktrees runs the radar while the crew is at work.
+// scanWorktrees runs the radar while the crew is at work, and once more after a session has ended.
 func (b *Broker) scanWorktrees() {
 	ended, took := time.Now(), time.Duration(0)
 	for {
 		nap := longestScanNap
 		if schedule := b.scanSchedule(); schedule.Every > 0 {
-			nap = min(nap, schedule.Pause(took)-time.Since(ended))
+			nap = min(nap, schedule.Pause(took, b.lookout.owes())-time.Since(ended))
 		}
 		select {
 		case <-b.ctx.Done():
 			return
+		case <-b.lookout.due:
 		case <-time.After(nap):
 		}
 		schedule, now := b.scanSchedule(), time.Now()
-		if now.Sub(ended) < schedule.Pause(took) {
+		if now.Sub(ended) < schedule.Pause(took, b.lookout.owes()) {
 			continue
 		}
 		ended, took = now, 0
-		calledAt := b.writersCalls()
-		if crewAt := b.lookout.lastSignOfLife(calledAt); schedule.Every == 0 || schedule.Idle(crewAt, now) {
+		calledAt, owed := b.writersCalls(), b.lookout.takeOwed()
+		if schedule.Every == 0 {
 			continue
 		}
-		_, err := b.sweep(func(root string) bool { return schedule.Due(b.lookout.scanner.Last(root), calledAt[root], now) })
+		due := func(root string) bool {
+			return owed[root] || schedule.Due(b.lookout.scanner.Last(root), calledAt[root], now)
+		}
+		// A writer with no hooks gives no sign of life but its files.
+		if schedule.Idle(b.lookout.lastSignOfLife(calledAt), now) && len(owed) == 0 && !slices.ContainsFunc(b.unhookedTrees(), due) {
+			continue
+		}
+		_, err := b.sweep(due)
 		b.warn("scanning the worktrees", err)
 		ended, took = time.Now(), time.Since(now)
 	}
+}
+
+func (b *Broker) unhookedTrees() (roots []string) {
+	b.read(func(v state.View) {
+		for root, session := range v.LiveWriters() {
+			if session.Binding.Client == "" {
+				roots = append(roots, root)
+			}
+		}
+	})
+	return roots
+}
+
+func (l *lookout) owe(root string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.owed[root] = true
+	poke(l.due)
+}
+
+func (l *lookout) owes() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.owed) > 0
+}
+
+func (l *lookout) takeOwed() map[string]bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	owed := l.owed
+	l.owed = map[string]bool{}
+	return owed
 }
 
 func (b *Broker) scanSchedule() radar.Schedule {

@@ -33,6 +33,9 @@ func (c *call) followWork(s *state.Spawning, last proto.Session) (bool, error) {
 			return false, err
 		}
 	}
+	if err := c.bringBack(s.Agent, root, s.Env); err != nil {
+		return false, err
+	}
 	tree, ok := c.treeOf(root)
 	if ok = ok && tree.Root == root; ok {
 		s.Place = c.placeOf(tree)
@@ -101,9 +104,6 @@ func (c *call) rebuild(agent proto.Name, left state.Left, env []string) (root st
 				return "", err
 			}
 		}
-		if made.Existed {
-			return made.Path, nil
-		}
 		return made.Path, c.setUp(made.Path, env)
 	}
 	return "", proto.Errorf(proto.CodeRefused, "%s's work cannot be rebuilt here: the worktrees or branches named %[1]s and %s hold other work", agent, spare).
@@ -123,4 +123,28 @@ func (c *call) fitFor(agent proto.Name, root string, evidence proto.Evidence) bo
 	}
 	drift := git.Compare(c.ctx, root, evidence)
 	return drift.Unknown == "" && len(drift.Changed) == 0
+}
+
+// bringBack rebuilds an agent's worktree from its branch and saved work, if it is gone.
+func (c *call) bringBack(agent proto.Name, root string, env []string) error {
+	if git.Intact(root) {
+		return nil
+	}
+	left := c.evidenceOfGone(agent, root)
+	c.effects.worktrees.Lock()
+	err := git.Rebuild(c.ctx, c.folder.Tree, root, left.Branch, left.Head)
+	c.effects.worktrees.Unlock()
+	if err == nil {
+		c.lockTree(root)
+		// A save that is no longer there was committed, or dropped on purpose.
+		if left.Saved != nil && git.CommitExists(c.ctx, root, left.Saved.Ref) {
+			_, err = git.Restore(c.ctx, root, left.Saved.Ref, false)
+		}
+	}
+	if err != nil {
+		cause := proto.AsError(err)
+		return proto.Errorf(proto.CodeRefused, "%s's worktree %s was deleted, and cannot be rebuilt: %s", agent, root, cause.Message).
+			WithHint("See what is saved:  baton saved list\nOr go on without it, from where you stand:  baton join %s", agent)
+	}
+	return c.setUp(root, env)
 }

@@ -4,25 +4,42 @@ import (
 	"context"
 
 	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/worktree/git"
 )
 
 // reconcile brings the state up to date with what happened while no broker ran.
 func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
-	mended := b.folder.mended()
+	mended, moved := b.folder.mended(), b.folder.formerly != ""
+	from, to := checkoutOf(b.folder.formerly), checkoutOf(b.folder.CommonDir)
+	if moved {
+		if err := git.Relink(b.folder.CommonDir, from, to); err != nil {
+			return err
+		}
+	}
 	gone := b.goneProcesses()
 	err := b.change(ctx, func(tx *state.Tx) {
 		tx.Opened(foldCase)
+		if moved {
+			tx.Moved(from, to)
+		}
 		if mended {
 			tx.RetireAll()
 		}
 		tx.Tick(gone)
 	})
-	switch {
-	case !mended:
+	for _, tree := range git.Linked(b.folder.CommonDir) {
+		b.lockTree(tree.Root)
+	}
+	b.followMoves()
+	if !mended && !moved {
 		// A full disk must not keep the broker from answering; the next tick tries again.
 		return nil
-	case err != nil:
-		return err
 	}
-	return b.folder.markMended(false)
+	if err == nil && moved {
+		err = b.folder.recordPlace()
+	}
+	if err == nil && mended {
+		err = b.folder.markMended(false)
+	}
+	return err
 }

@@ -11,6 +11,7 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpJoin, (*call).join)
 	serve(r, proto.OpLeave, (*call).leave)
 	serve(r, proto.OpStop, (*call).stop)
+	serve(r, proto.OpForget, (*call).forget)
 	serve(r, proto.OpToken, (*call).token)
 	serve(r, proto.OpSelf, func(c *call, _ proto.None) (proto.Self, error) {
 		return look(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
@@ -35,7 +36,7 @@ func (b *Broker) allRoutes() map[string]route {
 		return decide(c, func(tx *state.Tx) (proto.AckReply, error) { return tx.Ack(c.who, request.IDs) })
 	})
 	serve(r, proto.OpShown, func(c *call, request proto.MessagesRequest) (proto.None, error) {
-		return c.act(func(tx *state.Tx) error { return tx.Shown(c.who, request.IDs) })
+		return c.act(func(tx *state.Tx) error { return tx.Shown(c.who, request) })
 	})
 	serve(r, proto.OpLetters, func(c *call, request proto.LettersRequest) (proto.LettersReply, error) {
 		return look(c, func(v state.View) (proto.LettersReply, error) { return v.Letters(c.who, request) })

@@ -141,6 +141,11 @@ func (c *call) runnerNext(report proto.RunnerReport) (proto.Order, error) {
 
 // startOrder adds to an order what must not be in the journal, or needs I/O.
 func (c *call) startOrder(order proto.Order, runner proto.Runner) (proto.Order, error) {
+	if root := order.Session.Worktree; root != "" {
+		if err := c.bringBack(order.Session.Agent, root, nil); err != nil {
+			return order, err
+		}
+	}
 	who := state.Who{Session: order.Session.ID}
 	brief, err := query(c.Broker, func(v state.View) (proto.Brief, error) { return v.Brief(who, order.Session.Agent) })
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
 )
 
 const startWithin = 30 * time.Second
@@ -52,12 +53,19 @@ func (c *call) prepare(s *state.Spawning) (err error) {
 	if s.Claims, _, err = c.zones(s.Claims, true); err != nil {
 		return err
 	}
+	c.followMoves()
 	var last proto.Session
 	var lastLauncher proto.LauncherName
 	c.read(func(v state.View) { last, _ = v.Last(s.Agent); lastLauncher = v.LastLauncher(s.Agent) })
 	s.Place = c.place()
 	// An agent goes back to where its work is.
-	if tree, ok := c.treeOf(last.Worktree); ok && last.Host == c.folder.host && tree.Root == last.Worktree && last.End != proto.EndLeft {
+	returns := last.Host == c.folder.host && last.Worktree != "" && last.End != proto.EndLeft
+	if returns && !git.Intact(last.Worktree) && !c.hasLanded(s.Agent) {
+		if err := c.bringBack(s.Agent, last.Worktree, s.Env); err != nil {
+			return err
+		}
+	}
+	if tree, ok := c.treeOf(last.Worktree); returns && ok && tree.Root == last.Worktree {
 		s.Place = c.placeOf(tree)
 	}
 	if s.Terminal.PID == 0 {

@@ -17,10 +17,14 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 	if err := c.awaitRecord(request.After, request.Wait); err != nil {
 		return proto.Status{}, err
 	}
+	if request.Wait.Duration == 0 {
+		// Work can be merged or thrown away without a word to Baton.
+		poke(c.effects.landingDue)
+	}
 	// The position is read first, so that a follower may see a change twice but never misses one.
 	broker := c.status()
 	return look(c, func(v state.View) (proto.Status, error) {
-		status := v.Status(request.ClaimsFrom)
+		status := v.Status(request)
 		broker.Paused = status.Broker.Paused
 		status.Broker = broker
 		return status, nil
@@ -35,11 +39,13 @@ func (c *call) awaitRecord(after uint64, wait proto.Duration) error {
 }
 
 func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
-	reply := proto.ReportReply{Agents: []proto.AgentReport{}}
+	var reply proto.ReportReply
 	accounts, _ := look(c, func(v state.View) (accounts []state.Account, _ error) {
-		accounts, reply.Tasks = v.Accounts(request.Since)
+		accounts, reply = v.Accounts(request)
 		return accounts, nil
 	})
+	// However many agents there are, the reply must fit.
+	shorten := func(text string) string { return shorten(text, min(reportedChars, (1<<18)/len(accounts))) }
 	for _, account := range accounts {
 		report := account.AgentReport
 		if !c.who.Operator {
@@ -72,43 +78,43 @@ func (c *call) measure(account state.Account) (string, *proto.Diffstat) {
 	if account.Note != nil && account.Note.Evidence != nil {
 		evidence = *account.Note.Evidence
 	}
-	if account.Host != c.folder.host {
+	here := account.Host == c.folder.host
+	if here && (account.State.Working() || evidence.Worktree == "") && git.Intact(account.Worktree) {
+		var writer proto.Name
+		c.read(func(v state.View) { writer = v.Writer(account.Worktree).Writer })
+		work, branch, err := git.OwnWork(c.ctx, account.Worktree, git.Stint(account.Stint))
+		switch {
+		case err != nil:
+			return branch, nil
+		case writer != "" && writer != account.Name:
+			return branch, &cmp.Or(evidence.Work, &proto.Work{}).Diffstat
+		}
+		return branch, &work.Diffstat
+	}
+	if evidence.Work != nil {
+		return evidence.Branch, &evidence.Work.Diffstat
+	} else if !here {
 		return evidence.Branch, nil
 	}
-	tree, ok := c.treeOf(account.Worktree)
-	current := ok && tree.Root == account.Worktree
-	if current && !account.State.Working() && evidence.Worktree == tree.Root {
-		drift := git.Compare(c.ctx, tree.Root, evidence)
-		current = drift.Commits == 0 && len(drift.Changed) == 0 && drift.Branch == "" && !drift.Rewritten
-	}
-	if !current {
-		return evidence.Branch, c.recordedStat(account, evidence)
-	}
-	branch, _ := git.Run(c.ctx, tree.Root, "branch", "--show-current")
-	branch = cmp.Or(branch, evidence.Branch)
-	stat, err := git.Stat(c.ctx, tree.Root, cmp.Or(string(account.Began), "HEAD"))
-	if err != nil {
-		return branch, nil
-	}
-	return branch, &stat
+	return evidence.Branch, c.recordedStat(account, evidence)
 }
 
 // recordedStat measures up to the commit that holds the work as it was left, if git still has it.
 func (c *call) recordedStat(account state.Account, evidence proto.Evidence) *proto.Diffstat {
 	_, left := evidence.Parcel(account.Name)
-	if account.Began == "" || left == "" {
+	if account.Stint.Began == "" || left == "" {
 		return nil
 	}
-	stat, err := git.StatBetween(c.ctx, c.home(), account.Began, left)
+	stat, err := git.StatBetween(c.ctx, c.home(), account.Stint.Began, left)
 	if err != nil {
 		return nil
 	}
 	return &stat
 }
 
-func shorten(text string) string {
-	if runes := []rune(strings.TrimSpace(text)); len(runes) > reportedChars {
-		return string(runes[:reportedChars]) + "…"
+func shorten(text string, limit int) string {
+	if runes := []rune(strings.TrimSpace(text)); len(runes) > limit {
+		return string(runes[:limit]) + "…"
 	}
 	return strings.TrimSpace(text)
 }

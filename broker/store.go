@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/broker/internal/journal"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
 )
 
 // Loss says what a repair had to give up.
@@ -102,6 +103,9 @@ func (c *call) backup(request proto.BackupRequest) (proto.JournalHealth, error) 
 	return health, err
 }
 
+// keepFingerprints is as long as git keeps an object that nothing names.
+const keepFingerprints = 14 * 24 * time.Hour
+
 // keepHistory prunes soon after a start, as a broker seldom runs for days, and then daily.
 func (b *Broker) keepHistory() {
 	for wait := time.Minute; ; wait = 24 * time.Hour {
@@ -117,6 +121,6 @@ func (b *Broker) keepHistory() {
 		if err == nil {
 			_, err = b.journal.Load().Prune(b.ctx, before)
 		}
-		b.warn("pruning the history", err)
+		b.warn("pruning the history", errors.Join(err, git.PruneFingerprints(b.folder.Tree, time.Now().Add(-keepFingerprints))))
 	}
 }

@@ -6,5 +6,12 @@ import (
 )
 
 func (c *call) turnEnd(proto.None) (proto.TurnEndReply, error) {
-	return decide(c, func(tx *state.Tx) (proto.TurnEndReply, error) { return tx.TurnEnd(c.who) })
+	reply, err := decide(c, func(tx *state.Tx) (proto.TurnEndReply, error) { return tx.TurnEnd(c.who) })
+	// Even a journal that cannot be written is no reason not to save.
+	var roots []string
+	c.read(func(v state.View) { roots = v.Trees(c.who) })
+	for _, root := range roots {
+		c.autosave(c.who.Session, root)
+	}
+	return reply, err
 }

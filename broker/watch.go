@@ -5,6 +5,8 @@ import (
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
+	"github.com/baton/baton/worktree/git"
 )
 
 const (
@@ -18,6 +20,7 @@ const (
 // watch lets time pass for the state, and notices the processes that have gone.
 func (b *Broker) watch() {
 	ticked, idleSince := time.Now(), time.Now()
+	head, vanished := proto.CommitID(""), map[string]bool{}
 	for {
 		b.carryOut()
 		interval, busy := calmTick, false
@@ -46,7 +49,15 @@ func (b *Broker) watch() {
 		} else if lastCall.After(idleSince) {
 			idleSince = lastCall
 		}
-		b.tick(time.Since(idleSince))
+		if b.tick(time.Since(idleSince)); !b.folder.exists() {
+			continue
+		}
+		b.followMoves()
+		b.noticeVanished(vanished)
+		if now := git.Head(project.Tree{GitDir: b.folder.CommonDir, CommonDir: b.folder.CommonDir}); now != head {
+			head = now
+			poke(b.effects.landingDue)
+		}
 	}
 }
 

@@ -3,16 +3,11 @@ package broker
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
@@ -20,6 +15,7 @@ import (
 
 func serveWorktrees(r map[string]route) {
 	serve(r, proto.OpWorktreeNew, (*call).newWorktree)
+	serve(r, proto.OpWorktreeSetUp, (*call).setUpWorktree)
 	serve(r, proto.OpWorktreeList, (*call).listWorktrees)
 	serve(r, proto.OpWorktreeTake, (*call).takeWorktree)
 }
@@ -47,6 +43,15 @@ func (b *Broker) worktreePath(name proto.Name) (string, error) {
 	return project.Resolve(filepath.Join(folder, string(name)))
 }
 
+// madeAs is the name for which Baton puts a worktree at root, or "".
+func (b *Broker) madeAs(root string) proto.Name {
+	name := proto.Name(filepath.Base(root))
+	if path, err := b.worktreePath(name); err != nil || path != root {
+		return ""
+	}
+	return name
+}
+
 func (c *call) newWorktree(request proto.NewWorktreeRequest) (proto.NewWorktreeReply, error) {
 	err := cmp.Or(c.localOnly("make a worktree"), c.precheck(func(v state.View) error {
 		if c.who.Operator {
@@ -71,6 +76,10 @@ func (c *call) newWorktree(request proto.NewWorktreeRequest) (proto.NewWorktreeR
 		if _, err := c.act(func(tx *state.Tx) error { return tx.MoveIn(c.who, place) }); err != nil {
 			return reply, err
 		}
+	} else if !c.who.Operator && !reply.Existed {
+		if _, err := c.act(func(tx *state.Tx) error { return tx.Made(c.who, c.madeAs(reply.Path)) }); err != nil {
+			return reply, err
+		}
 	}
 	c.read(func(v state.View) { reply.Writer = v.Writer(reply.Path).Writer })
 	return reply, nil
@@ -92,9 +101,10 @@ func (c *call) makeWorktree(request proto.NewWorktreeRequest) (reply proto.NewWo
 	if reply.Path, err = c.worktreePath(name); err != nil {
 		return reply, err
 	}
-	if err := c.addWorktree(&reply, request.From); err != nil || reply.Existed {
+	if err := c.addWorktree(&reply, request.From); err != nil {
 		return reply, err
 	}
+	c.lockTree(reply.Path)
 	return reply, c.setUp(reply.Path, request.Env)
 }
 
@@ -106,11 +116,10 @@ func (c *call) addWorktree(reply *proto.NewWorktreeReply, start string) error {
 		return err
 	}
 	if at := slices.IndexFunc(trees, func(t git.Worktree) bool { return t.Root == reply.Path }); at >= 0 {
-		if trees[at].Missing {
-			return proto.Errorf(proto.CodeFailed, "the folder of the worktree %s is gone, but git still lists it", reply.Path).
-				WithHint("Put it back, or let git forget it, which keeps its branch:  git worktree prune")
-		}
 		reply.Branch, reply.Existed = trees[at].Branch, true
+		if !git.Intact(reply.Path) {
+			return git.Rebuild(c.ctx, c.folder.Tree, reply.Path, trees[at].Branch, trees[at].Head)
+		}
 		return nil
 	}
 	if parent, ok := c.treeOf(filepath.Dir(reply.Path)); ok {
@@ -125,28 +134,6 @@ func (c *call) addWorktree(reply *proto.NewWorktreeReply, start string) error {
 	// Once begun it is seen through, or git would leave half a worktree.
 	reply.Copied, err = git.Add(context.WithoutCancel(c.ctx), cmp.Or(c.place().Root, c.home()), reply.Path, reply.Branch, start)
 	return err
-}
-
-func (c *call) setUp(root string, env []string) error {
-	setup := c.settings.now().WorktreeSetup
-	if len(setup) == 0 {
-		return nil
-	}
-	if len(env) == 0 {
-		env = os.Environ()
-	}
-	program, err := launch.LookPath(setup[0], root, env)
-	var output []byte
-	if err == nil {
-		command := exec.CommandContext(c.ctx, program, setup[1:]...)
-		command.Dir, command.Env, command.WaitDelay = root, append(launch.CleanEnv(env), "PWD="+root), time.Second
-		if output, err = command.CombinedOutput(); err == nil || command.ProcessState != nil && command.ProcessState.Success() {
-			return nil
-		}
-	}
-	tail := proto.Printable(string(output[max(0, len(output)-2000):]))
-	return proto.Errorf(proto.CodeFailed, "%s", strings.TrimSpace(fmt.Sprintf("the worktree %s was made, but worktree_setup failed in it: %v\n%s", root, err, tail))).
-		WithHint("Finish setting it up by hand, or remove it and try again:  baton worktree remove %s", filepath.Base(root))
 }
 
 func (c *call) listWorktrees(proto.None) (proto.WorktreesReply, error) {

@@ -10,6 +10,12 @@ import (
 // Frame shows mail as data from its sender. Every line of the body begins with
 // a bar, so nothing in it can pass for the frame's end or for Baton's own words.
 func Frame(mail proto.Mail) string {
+	mail.Seen = 0
+	return framePart(mail, len(mail.Body))
+}
+
+// framePart shows the body from what has been seen up to end.
+func framePart(mail proto.Mail, end int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "┌ %s %s from %s", mail.Kind, mail.ID, mail.From)
 	if strings.HasPrefix(string(mail.To), "@") {
@@ -21,11 +27,16 @@ func Frame(mail proto.Mail) string {
 	if mail.Older {
 		out.WriteString(" (older: sent before this session began)")
 	}
-	for line := range strings.SplitSeq(strings.TrimRight(proto.Printable(mail.Body), "\n"), "\n") {
+	if mail.Seen > 0 {
+		out.WriteString(" (continued)")
+	}
+	for line := range strings.SplitSeq(strings.TrimRight(proto.Printable(mail.Body[mail.Seen:end]), "\n"), "\n") {
 		out.WriteString("\n│ " + line)
 	}
 	out.WriteString("\n└")
-	if mail.Kind == proto.KindRequest {
+	if end < len(mail.Body) {
+		fmt.Fprintf(&out, " %s goes on for %d more bytes.", mail.ID, len(mail.Body)-end)
+	} else if mail.Kind == proto.KindRequest {
 		fmt.Fprintf(&out, " Answer:  baton send %s --reply-to %s \"...\"", mail.From, mail.ID)
 	}
 	return out.String()

@@ -163,11 +163,18 @@ func (t *Table) Delivery(agent proto.Name, id proto.MessageID) (delivery proto.D
 	return proto.Delivery{}, false
 }
 
-// Show records that a session has seen an open message.
-func (t *Table) Show(agent proto.Name, id proto.MessageID, session proto.SessionID) {
-	if d := deliveryTo(t.letters[id], agent); d != nil && isOpen(*d) {
-		d.State, d.ShownTo = proto.Shown, session
+// Show records that a session has seen an open message, or if seen is not 0, that many bytes of it.
+func (t *Table) Show(agent proto.Name, id proto.MessageID, session proto.SessionID, seen int) {
+	d := deliveryTo(t.letters[id], agent)
+	if d == nil || !isOpen(*d) {
+		return
 	}
+	if seen == 0 {
+		d.State = proto.Shown
+	} else if d.ShownTo != session {
+		d.State = proto.Queued
+	}
+	d.ShownTo, d.Seen = session, seen
 }
 
 // Close takes a message out of an inbox, as acknowledged or returned.
@@ -177,7 +184,7 @@ func (t *Table) Close(agent proto.Name, id proto.MessageID, as proto.DeliverySta
 	if d == nil || !isOpen(*d) {
 		return
 	}
-	d.State, d.ShownTo = as, ""
+	d.State, d.ShownTo, d.Seen = as, "", 0
 	b := t.boxes[agent]
 	at, _ := slices.BinarySearchFunc(b.letters, letter, bySending)
 	b.letters = slices.Delete(b.letters, at, at+1)
@@ -261,4 +268,32 @@ func (t *Table) Letters() []proto.Letter {
 		letters = append(letters, proto.Letter{Message: letter.Message, Deliveries: slices.Clone(letter.Deliveries)})
 	}
 	return letters
+}
+
+// Requests lists the open requests, each with an agent that has yet to answer it.
+func (t *Table) Requests() iter.Seq2[proto.Message, proto.Name] {
+	return func(yield func(proto.Message, proto.Name) bool) {
+		for agent, b := range t.boxes {
+			for _, letter := range b.letters {
+				if letter.Kind == proto.KindRequest && !yield(letter.Message, agent) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Forget drops an agent's keys and closed mail, so that a later one of its name inherits neither.
+func (t *Table) Forget(agent proto.Name) {
+	t.keyOrder = slices.DeleteFunc(t.keyOrder, func(key senderKey) bool { return key.From == agent })
+	maps.DeleteFunc(t.keys, func(key senderKey, _ proto.MessageID) bool { return key.From == agent })
+	t.closed = slices.DeleteFunc(t.closed, func(id proto.MessageID) bool {
+		letter := t.letters[id]
+		if letter.From != agent && deliveryTo(letter, agent) == nil {
+			return false
+		}
+		t.closedBytes -= len(letter.Body)
+		delete(t.letters, id)
+		return true
+	})
 }

@@ -16,12 +16,53 @@ type EditRequest struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Trees are folders whose worktree or index changes as a whole, as by git reset.
 	Trees []string `json:"trees,omitempty"`
+	// Removals are absolute paths that are deleted, moved away or overwritten with all
+	// that they hold. A symlink stands for itself.
+	Removals []string    `json:"removals,omitempty"`
+	Refs     []RefChange `json:"refs,omitempty"`
+	// Stashes are the uses of git stash, in their order.
+	Stashes []StashUse `json:"stashes,omitempty"`
+}
+
+// Empty reports whether the request describes nothing.
+func (r EditRequest) Empty() bool {
+	return len(r.Changes)+len(r.Trees)+len(r.Removals)+len(r.Refs)+len(r.Stashes) == 0
+}
+
+// RefChange deletes, renames or forces a ref of the repository around Dir.
+type RefChange struct {
+	Dir string `json:"dir"`
+	// Ref is the full name, such as refs/heads/main.
+	Ref string `json:"ref"`
+}
+
+// StashAction is a subcommand of git stash.
+type StashAction string
+
+// The actions that add an entry to the stash, or use one.
+const (
+	StashPush   StashAction = "push"
+	StashPop    StashAction = "pop"
+	StashApply  StashAction = "apply"
+	StashDrop   StashAction = "drop"
+	StashBranch StashAction = "branch"
+	StashClear  StashAction = "clear"
+)
+
+// StashUse is one run of git stash in the repository around Dir.
+type StashUse struct {
+	Dir    string      `json:"dir"`
+	Action StashAction `json:"action"`
+	// Entry is as it was typed: stash@{1}, 1, a commit, or nothing for the newest.
+	Entry string `json:"entry,omitempty"`
 }
 
 // Change is a change to one file or directory. Where it is known, the new text
 // lets two agents share a file by symbol; without it the whole file counts.
 type Change struct {
 	Path string `json:"path"`
+	// Link means that a symlink at Path is itself removed or replaced, and not written through.
+	Link bool `json:"link,omitempty"`
 	// Before stands in for the file on disk, as for a staged change.
 	Before *string `json:"before,omitempty"`
 	// After is the whole new content.

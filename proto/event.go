@@ -14,6 +14,7 @@ const (
 	AgentSaved     EventKind = "agent.saved"
 	AgentMerged    EventKind = "agent.merged"
 	AgentForgotten EventKind = "agent.forgotten"
+	AgentLanded    EventKind = "agent.landed"
 	AgentCounted   EventKind = "agent.counted"
 	AgentTold      EventKind = "agent.told"
 
@@ -39,6 +40,7 @@ const (
 
 	WorktreeTaken    EventKind = "worktree.taken"
 	WorktreeReleased EventKind = "worktree.released"
+	WorktreeMoved    EventKind = "worktree.moved"
 
 	NoteSaved     EventKind = "note.saved"
 	NoteEvidenced EventKind = "note.evidence"
@@ -63,11 +65,11 @@ const (
 // EventKinds lists every kind that this version writes.
 func EventKinds() []EventKind {
 	return []EventKind{
-		AgentSaved, AgentMerged, AgentForgotten, AgentCounted, AgentTold,
+		AgentSaved, AgentMerged, AgentForgotten, AgentLanded, AgentCounted, AgentTold,
 		SessionStarted, SessionChanged, SessionActive, SessionNudged, SessionEnded,
 		MailSent, MailShown, MailAcked, MailReturned,
 		ClaimGranted, ClaimRefused, ClaimReleased, ClaimSoftened, ClaimLapsed, ClaimRestored, ClaimQueued, ClaimDequeued,
-		WorktreeTaken, WorktreeReleased,
+		WorktreeTaken, WorktreeReleased, WorktreeMoved,
 		NoteSaved, NoteEvidenced, NoteCarried, NoteWithdrawn,
 		HandoverParked.Event(), HandoverStarting.Event(), HandoverOffered.Event(), HandoverAccepted.Event(), HandoverDropped.Event(),
 		RunnerChanged, RunnerEnded,
@@ -104,7 +106,9 @@ type Event struct {
 	Message    *Message    `json:"message,omitempty"`
 	Recipients []Name      `json:"recipients,omitempty"`
 	Messages   []MessageID `json:"messages,omitempty"`
-	Claims     []Claim     `json:"claims,omitempty"`
+	// Seen is set if only so many bytes of a message were shown.
+	Seen   int     `json:"seen,omitempty"`
+	Claims []Claim `json:"claims,omitempty"`
 	// Zones are those released or refused. A release of none is a release of all.
 	Zones    []Zone    `json:"zones,omitempty"`
 	Waiter   *Waiter   `json:"waiter,omitempty"`
@@ -115,6 +119,8 @@ type Event struct {
 	Handover *Handover `json:"handover,omitempty"`
 	Runner   *Runner   `json:"runner,omitempty"`
 	Task     *Task     `json:"task,omitempty"`
+	// From is the old path of a folder that has moved.
+	From string `json:"from,omitempty"`
 	// Detail is a reason, or the subject of what an agent was told once.
 	Detail   string    `json:"detail,omitempty"`
 	FoldCase bool      `json:"fold_case,omitempty"`

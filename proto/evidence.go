@@ -1,6 +1,10 @@
 package proto
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // CommitID is a full git object name.
 type CommitID string
@@ -19,7 +23,7 @@ type Evidence struct {
 	// Branch is empty on a detached head, and Head before the first commit.
 	Branch string   `json:"branch,omitempty"`
 	Head   CommitID `json:"head,omitempty"`
-	// Since is the head at which the session began, and Commits what came after.
+	// Since is the head at which the session began, and Commits those that it made.
 	Since   CommitID `json:"since,omitempty"`
 	Commits []Commit `json:"commits,omitempty"`
 	// Committed lists the files that those commits changed.
@@ -41,13 +45,35 @@ type Evidence struct {
 	// Fingerprint changes with the files' content, and not with Baton's own files.
 	Fingerprint string     `json:"fingerprint,omitempty"`
 	Saved       *SavedWork `json:"saved,omitempty"`
+	// Work is the agent's own part in all this, over its generations in the worktree.
+	Work *Work `json:"work,omitempty"`
+	// Others tell of the further worktrees that it wrote: their branch, head, saved work and Work.
+	Others []Evidence `json:"others,omitempty"`
 	// Warnings say what could not be gathered or saved.
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Work is what one agent changed in a worktree.
+type Work struct {
+	Diffstat
+	// Committed means that the worktree's branch has commits of the agent.
+	Committed   bool     `json:"committed,omitempty"`
+	Uncommitted []string `json:"uncommitted,omitempty"`
+	// Branches are the others on which it has worked.
+	Branches []string `json:"branches,omitempty"`
 }
 
 // Dirty reports whether there was uncommitted work.
 func (e Evidence) Dirty() bool {
 	return len(e.Staged)+len(e.Unstaged)+len(e.Untracked)+len(e.Conflicted) > 0
+}
+
+// Own is Work or, where that was not measured, all that the evidence lists.
+func (e Evidence) Own() Work {
+	if e.Work != nil {
+		return *e.Work
+	}
+	return Work{Committed: e.Head != e.Since, Uncommitted: slices.Concat(e.Staged, e.Unstaged, e.Untracked, e.Conflicted)}
 }
 
 // Parcel names the commit that takes an agent's work to another machine, and its
@@ -60,7 +86,7 @@ func (e Evidence) Parcel(agent Name) (ref string, commit CommitID) {
 }
 
 // SavedWork is uncommitted work kept under refs/baton/. The commit's tree holds
-// the working files as raw bytes, untracked ones included.
+// the working files, untracked ones included: as raw bytes, or as their clean filter gives them.
 type SavedWork struct {
 	Ref     string    `json:"ref"`
 	Commit  CommitID  `json:"commit"`
@@ -71,6 +97,11 @@ type SavedWork struct {
 type Skipped struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+}
+
+// Covers reports whether a path is the skipped one, or lies in a folder of which files were skipped.
+func (s Skipped) Covers(path string) bool {
+	return s.Path == path || strings.HasSuffix(s.Path, "/") && strings.HasPrefix(path, s.Path)
 }
 
 // Overlap is work in another worktree that touches the same files.

@@ -12,6 +12,9 @@ const (
 	MaxClaims         = 100_000
 	MaxLiveAgents     = 10_000
 	MaxNameBytes      = 64
+	// An agent carries at most so many items, and bytes of them, down its generations.
+	MaxCarriedItems = 1_000
+	MaxCarriedBytes = 512 << 10
 	// MaxLineBytes bounds short texts: a reason, a key, a restatement.
 	MaxLineBytes = 4 << 10
 	// MaxRequestBytes bounds one encoded request or reply.

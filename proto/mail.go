@@ -43,6 +43,8 @@ type Mail struct {
 	Message
 	// Older marks mail from before the reading session began.
 	Older bool `json:"older,omitempty"`
+	// Seen is where the reading session's next page of a long body begins.
+	Seen int `json:"seen,omitempty"`
 }
 
 // DeliveryState is how far a message has come with one receiver.
@@ -63,6 +65,8 @@ type Delivery struct {
 	State DeliveryState `json:"state"`
 	// ShownTo is the session that saw it; a later one is shown it again.
 	ShownTo SessionID `json:"shown_to,omitempty"`
+	// Seen counts the bytes of the body that it has had, while it reads in pages.
+	Seen int `json:"seen,omitempty"`
 }
 
 // Letter is a message with what became of it.
@@ -120,6 +124,8 @@ type InboxReply struct {
 // MessagesRequest names messages in the caller's inbox.
 type MessagesRequest struct {
 	IDs []MessageID `json:"ids"`
+	// Seen, for OpShown, says that only so many bytes of the last one's body were shown.
+	Seen int `json:"seen,omitempty"`
 }
 
 // AckReply says how many messages were still open.

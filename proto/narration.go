@@ -94,6 +94,8 @@ func (e Event) narrateOther() string {
 		return fmt.Sprintf("%s is the writer of %s", e.Agent, e.Worktree.Path)
 	case WorktreeReleased:
 		return fmt.Sprintf("%s gives up %s", e.Agent, e.Worktree.Path)
+	case WorktreeMoved:
+		return fmt.Sprintf("%s has moved to %s", e.From, e.Worktree.Path)
 	case NoteSaved:
 		words := fmt.Sprintf("%s's %s note is stored", e.Agent, e.Note.Kind)
 		if e.Note.NextStep != "" {

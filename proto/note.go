@@ -118,6 +118,8 @@ type Brief struct {
 	Note *Note `json:"note,omitempty"`
 	// Carried leaves out what was withdrawn.
 	Carried []Carried `json:"carried,omitempty"`
+	// Omitted counts the oldest items, and the claims and tasks, that were left out for size.
+	Omitted int `json:"omitted,omitempty"`
 	// FirstPrompt stands in for the goal where no note gives one.
 	FirstPrompt string  `json:"first_prompt,omitempty"`
 	Drift       *Drift  `json:"drift,omitempty"`

@@ -1,5 +1,7 @@
 package proto
 
+import "time"
+
 // OpRadar compares the worktrees on the broker's machine with each other.
 const OpRadar Op[RadarRequest, Radar] = "radar"
 
@@ -15,6 +17,8 @@ type RadarRequest struct {
 type Radar struct {
 	// Revision changes with the findings.
 	Revision uint64 `json:"revision"`
+	// At is when the findings were last brought up to date.
+	At time.Time `json:"at"`
 	// Base is the branch that work merges into.
 	Base       string      `json:"base"`
 	Worktrees  []RadarTree `json:"worktrees"`

@@ -23,6 +23,8 @@ type Runner struct {
 	Worktree string       `json:"worktree"`
 	Head     CommitID     `json:"head,omitempty"`
 	ReadOnly bool         `json:"read_only,omitempty"`
+	// Given means that the agent is given Worktree, and stays in it.
+	Given bool `json:"given,omitempty"`
 	// Wanted means that a start was asked for and has not happened yet.
 	Wanted bool      `json:"wanted,omitempty"`
 	Since  time.Time `json:"since"`

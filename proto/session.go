@@ -29,6 +29,8 @@ type Agent struct {
 	Forward Name `json:"forward,omitempty"`
 	// StartedByHand is the last generation that a person asked for.
 	StartedByHand int `json:"started_by_hand,omitempty"`
+	// Made lists the latest worktrees that it had Baton make, by their names.
+	Made []Name `json:"made,omitempty"`
 }
 
 // EndReason says why a session ended.
@@ -90,7 +92,10 @@ type Session struct {
 	Runner   RunnerID `json:"runner,omitempty"`
 	Binding  Binding  `json:"binding,omitzero"`
 	ReadOnly bool     `json:"read_only,omitempty"`
-	// Worktree is where it works, and Head the commit at which it began.
+	// Given means that it was given Worktree, and stays in it.
+	Given bool `json:"given,omitempty"`
+	// Worktree is its home: the tree that it was given, or else the one in which its
+	// main thread works. Head is the commit at which it began there.
 	Worktree  string    `json:"worktree,omitempty"`
 	Head      CommitID  `json:"head,omitempty"`
 	StartedAt time.Time `json:"started_at"`
@@ -114,11 +119,12 @@ func (s Session) Live() bool { return s.End == "" }
 
 // The operations on sessions.
 const (
-	OpJoin  Op[JoinRequest, JoinReply]   = "join"
-	OpLeave Op[NoteInput, LeaveReply]    = "leave"
-	OpStop  Op[AgentRequest, StopReply]  = "stop"
-	OpSelf  Op[None, Self]               = "self"
-	OpToken Op[AgentRequest, TokenReply] = "token"
+	OpJoin   Op[JoinRequest, JoinReply]     = "join"
+	OpLeave  Op[NoteInput, LeaveReply]      = "leave"
+	OpStop   Op[AgentRequest, StopReply]    = "stop"
+	OpSelf   Op[None, Self]                 = "self"
+	OpToken  Op[AgentRequest, TokenReply]   = "token"
+	OpForget Op[ForgetRequest, ForgetReply] = "forget"
 )
 
 // AgentRequest names the agent that an operation is about. Where it makes
@@ -181,4 +187,14 @@ type Self struct {
 // TokenReply holds a token that can do nothing but join as one agent.
 type TokenReply struct {
 	Token Token `json:"token"`
+}
+
+// ForgetRequest erases ended agents: all that it names, or none.
+type ForgetRequest struct {
+	Agents []Name `json:"agents"`
+}
+
+// ForgetReply lists the agents that are gone.
+type ForgetReply struct {
+	Forgotten []Name `json:"forgotten"`
 }

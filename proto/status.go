@@ -37,6 +37,8 @@ type StatusRequest struct {
 	After uint64   `json:"after,omitempty"`
 	// ClaimsFrom is the NextClaims of the page before.
 	ClaimsFrom int `json:"claims_from,omitempty"`
+	// All includes the agents that have ended with nothing open, and their finished tasks.
+	All bool `json:"all,omitempty"`
 }
 
 // Status is the state of the project.
@@ -50,6 +52,8 @@ type Status struct {
 	Tasks     []Task        `json:"tasks"`
 	// OperatorUnread counts the operator's mail.
 	OperatorUnread int `json:"operator_unread"`
+	// Settled counts the agents that are left out, as they have ended with nothing open.
+	Settled int `json:"settled,omitempty"`
 	// NextClaims is set when there are more claims than fit one page.
 	NextClaims int `json:"next_claims,omitempty"`
 }
@@ -117,12 +121,16 @@ type LogReply struct {
 // ReportRequest asks what became of the agents that were at work since a time.
 type ReportRequest struct {
 	Since time.Time `json:"since,omitzero"`
+	// All includes the agents that have ended with nothing open, as Since does.
+	All bool `json:"all,omitempty"`
 }
 
 // ReportReply is the page that a person reads in the morning.
 type ReportReply struct {
 	Agents []AgentReport `json:"agents"`
 	Tasks  []Task        `json:"tasks"`
+	// Settled counts the agents that are left out.
+	Settled int `json:"settled,omitempty"`
 }
 
 // AgentReport is what became of one agent.

@@ -8,6 +8,9 @@ type TaskID string
 // Task returns the id under which the plan of this name files one of its tasks.
 func (n Name) Task(id string) TaskID { return TaskID(string(n) + "-" + id) }
 
+// PlanBranch is where the finished tasks of the plan of this name are merged.
+func (n Name) PlanBranch() string { return "baton/" + string(n) }
+
 // The limits on tasks. Past MaxTasks, the oldest finished task is forgotten.
 const (
 	MaxGoalBytes = 16 << 10

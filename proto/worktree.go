@@ -15,6 +15,7 @@ type Worktree struct {
 // The operations on worktrees and on the work saved from them.
 const (
 	OpWorktreeNew    Op[NewWorktreeRequest, NewWorktreeReply] = "worktree.new"
+	OpWorktreeSetUp  Op[SetUpRequest, None]                   = "worktree.set_up"
 	OpWorktreeList   Op[None, WorktreesReply]                 = "worktree.list"
 	OpWorktreeTake   Op[WorktreeRequest, Worktree]            = "worktree.take"
 	OpWorktreeRemove Op[WorktreeRequest, PruneReply]          = "worktree.remove"
@@ -38,6 +39,13 @@ type NewWorktreeReply struct {
 	// Existed means that an earlier request had made it.
 	Existed bool     `json:"existed,omitempty"`
 	Copied  []string `json:"copied,omitempty"`
+}
+
+// SetUpRequest has a worktree that was rebuilt set up and locked as a new one is.
+type SetUpRequest struct {
+	Path string `json:"path"`
+	// Env is for the set-up command. It is never stored.
+	Env []string `json:"env,omitempty"`
 }
 
 // WorktreesReply lists the worktrees.

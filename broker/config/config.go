@@ -21,6 +21,7 @@ type Config struct {
 
 	WorktreeDir   string   `toml:"worktree_dir" help:"Where new worktrees go, relative to the main checkout."`
 	WorktreeSetup []string `toml:"worktree_setup" help:"Command to run in each new worktree."`
+	Disposable    []string `toml:"disposable" help:"Ignored files that can be made again, and so keep no worktree from being removed, as gitignore patterns. A list here replaces the default."`
 	Notify        []string `toml:"notify" help:"Command to run when the operator gets mail, which it reads on standard input."`
 	ShareHandoffs bool     `toml:"share_handoffs" help:"Let git see the copies of handover notes."`
 
@@ -86,10 +87,14 @@ func Default() Config {
 				"**/pnpm-lock.yaml", "**/bun.lockb", "**/gradle.lockfile", "**/packages.lock.json", "**/Package.resolved",
 			},
 		},
-		IdleExit:                of(30 * time.Minute),
-		KeepHistory:             of(90 * 24 * time.Hour),
-		RadarEvery:              of(10 * time.Second),
-		WorktreeDir:             filepath.Join(".agent", "worktrees"),
+		IdleExit:    of(30 * time.Minute),
+		KeepHistory: of(90 * 24 * time.Hour),
+		RadarEvery:  of(10 * time.Second),
+		WorktreeDir: filepath.Join(".agent", "worktrees"),
+		Disposable: []string{
+			"node_modules", "target/", ".venv/", "venv/", ".tox/", "__pycache__/", "*.egg-info/", ".gradle/", ".next/", ".nuxt/", ".svelte-kit/", ".turbo/",
+			".cache/", ".*_cache/", ".*-cache/", ".eslintcache", "*.tsbuildinfo", "*.pyc", "*.o", "*.class", ".DS_Store",
+		},
 		HandoverAfterCompaction: true,
 		Cluster:                 Cluster{Replicas: 3},
 	}

@@ -122,6 +122,9 @@ func (c *Child) watch() {
 		select {
 		case <-walk.C:
 			c.family.walk()
+			if c.log != nil {
+				c.log.rotate()
+			}
 			if c.job != nil {
 				c.job.lend() // a shell's fg sends no signal to a job that is running
 			}
@@ -168,6 +171,7 @@ func (c *Child) finish(exit proto.Exit) {
 	}
 	if c.log != nil {
 		exit.Output = c.log.tail()
+		c.log.rotate()
 		_ = c.log.Close()
 	}
 	c.exit = exit

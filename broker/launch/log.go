@@ -6,14 +6,24 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
 )
 
-const tailSize = 2 << 10
+const (
+	tailSize = 2 << 10
+	// MaxLogBytes is where a log is rotated. One older part of this size is kept.
+	MaxLogBytes = 4 << 20
+)
+
+// OlderLog is the file that holds what came before a log.
+func OlderLog(path string) string { return path + ".old" }
 
 // logFile is a child's log and the offset at which its own output begins.
 type logFile struct {
 	*os.File
 	begin int64
+	// before is the end of that output when the log was last rotated.
+	before string
 }
 
 func openLog(path string) (*logFile, error) {
@@ -30,8 +40,30 @@ func openLog(path string) (*logFile, error) {
 	return log, nil
 }
 
-// tail returns the end of what was added since the log was opened.
-func (l *logFile) tail() string {
+// RotateLog bounds the log of a process that no Child watches.
+func RotateLog(path string) {
+	if file, err := os.OpenFile(path, os.O_RDWR, 0); err == nil {
+		defer file.Close()
+		(&logFile{File: file}).rotate()
+	}
+}
+
+// rotate copies and truncates, since the child keeps the file open. A pipe would
+// be exact, but would kill the child together with us.
+func (l *logFile) rotate() {
+	info, err := l.Stat()
+	if err != nil || info.Size() <= MaxLogBytes {
+		return
+	}
+	kept := make([]byte, MaxLogBytes+64<<10)
+	n, _ := l.ReadAt(kept, info.Size()-MaxLogBytes)
+	l.before = l.end()
+	_ = l.Truncate(0)
+	l.begin = 0
+	_ = os.WriteFile(OlderLog(l.Name()), kept[:n], 0o600)
+}
+
+func (l *logFile) end() string {
 	info, err := l.Stat()
 	if err != nil {
 		return ""
@@ -40,8 +72,15 @@ func (l *logFile) tail() string {
 	if info.Size() < begin { // truncated meanwhile
 		begin = 0
 	}
-	begin = max(begin, info.Size()-tailSize)
+	begin = max(begin, info.Size()-2*tailSize)
 	text := make([]byte, info.Size()-begin)
 	n, _ := l.ReadAt(text, begin)
-	return proto.Printable(strings.ToValidUTF8(string(text[:n]), ""))
+	return string(text[:n])
+}
+
+// tail returns the end of what was added since the log was opened. It is masked
+// before it is cut, as the end of a secret cannot be known for one.
+func (l *logFile) tail() string {
+	text := note.Mask(l.before + l.end())
+	return proto.Printable(strings.ToValidUTF8(text[max(len(text)-tailSize, 0):], ""))
 }

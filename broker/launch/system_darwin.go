@@ -95,3 +95,6 @@ func commandLine(pid int) ([]string, error) {
 
 // openHandle fails, since macOS has no descriptors for processes.
 func openHandle(int) (int, error) { return -1, errors.ErrUnsupported }
+
+// adoptOrphans does nothing: macOS gives every orphan to launchd.
+func adoptOrphans() error { return nil }

@@ -121,3 +121,6 @@ func commandLine(pid int) ([]string, error) {
 
 // openHandle returns a descriptor that becomes readable when the process exits.
 func openHandle(pid int) (int, error) { return unix.PidfdOpen(pid, 0) }
+
+// adoptOrphans makes this process the parent of each descendant that loses its own.
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }

@@ -101,6 +101,9 @@ func (b briefing) opening() string {
 	if len(b.Carried) > 0 {
 		texts = append(texts, "An item with an id holds until it is withdrawn with `baton withdraw ID`.")
 	}
+	if b.Omitted > 0 {
+		texts = append(texts, fmt.Sprintf("For its size, this brief leaves out %d of the oldest items, claims and tasks. `baton log %s --json --kind note.carried` and `baton status` have them.", b.Omitted, b.Agent))
+	}
 	return joinBlocks(texts)
 }
 
@@ -142,23 +145,13 @@ func (b briefing) carried(meaning proto.Meaning) string {
 		if c.Generation > 0 {
 			origin += fmt.Sprintf(", generation %d", c.Generation)
 		}
-		row := fmt.Sprintf("[%s, from %s] %s", c.ID, origin, contained(c.Text))
+		row := fmt.Sprintf("[%s, from %s] %s", c.ID, origin, asItem(c.Text))
 		if c.Why != "" {
-			row += "\nWhy: " + contained(c.Why)
+			row += "\n  Why: " + asItem(c.Why)
 		}
-		rows = append(rows, indentItem(row))
+		rows = append(rows, row)
 	}
 	return bullets(rows)
-}
-
-// indentItem keeps an item's later lines inside it. Lines that are indented
-// already, as those of a list item are, stay word for word.
-func indentItem(text string) string {
-	rows := strings.Split(text, "\n")
-	if slices.ContainsFunc(rows[1:], isFence) || slices.ContainsFunc(rows[1:], func(row string) bool { return strings.HasPrefix(row, "- ") }) {
-		return strings.ReplaceAll(text, "\n", "\n  ")
-	}
-	return text
 }
 
 // own returns the note's sections of one meaning. Those that are carried never
@@ -277,26 +270,4 @@ func (b briefing) tasks() string {
 		}
 	}
 	return joinBlocks(append([]string{bullets(rows)}, outputs...))
-}
-
-// contained keeps an author's text inside its section of the brief: headings
-// sink below the brief's own, and a fence left open is escaped.
-func contained(text string) string {
-	lines := scan(proto.Printable(text))
-	rows := make([]string, len(lines))
-	for i, l := range lines {
-		rows[i] = l.text
-		row := strings.TrimSpace(l.text)
-		switch {
-		case l.unclosed:
-			at := strings.IndexAny(l.text, "`~")
-			rows[i] = l.text[:max(at, 0)] + `\` + l.text[max(at, 0):]
-		case l.code:
-		case l.heading == 1 || l.heading == 2, l.comment && strings.HasPrefix(row, "#"):
-			rows[i] = strings.Replace(l.text, "#", "###", 1)
-		case i > 0 && row != "" && !lines[i-1].blank() && (strings.Trim(row, "=") == "" || strings.Trim(row, "-") == ""):
-			rows[i] = "\n" + l.text
-		}
-	}
-	return strings.Join(rows, "\n")
 }

@@ -13,27 +13,26 @@ import (
 type credentialKind struct {
 	name string
 	// hints are cheap to look for; a line without any cannot match.
-	hints   []string
-	pattern *regexp.Regexp
+	hints   string
+	pattern func() *regexp.Regexp
 }
 
-var credentialKinds = sync.OnceValue(func() []credentialKind {
-	kind := func(name, hints, pattern string) credentialKind {
-		return credentialKind{name, strings.Fields(hints), regexp.MustCompile(`(?:^|[^\w-]|\\n)` + pattern)}
-	}
-	return []credentialKind{
-		kind("an AWS access key", "AKIA ASIA", `(?:AKIA|ASIA)([A-Z0-9]{16})\b`),
-		kind("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `(?:gh[pousr]_|github_pat_)(\w{30,})`),
-		kind("a GitLab token", "glpat-", `glpat-([\w-]{20,})`),
-		kind("an API key", "sk-", `sk-((?:ant|proj|or|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{32,})`),
-		kind("a Stripe key", "k_live_ k_test_ whsec_", `(?:[sr]k_(?:live|test)_|whsec_)([A-Za-z0-9]{20,})`),
-		kind("a Slack token", "xox hooks.slack.com", `(?:xox[abeprs]-|hooks\.slack\.com/services/)([\w/-]{20,})`),
-		kind("a Google key", "AIza GOCSPX-", `(?:AIza|GOCSPX-)([\w-]{28,})`),
-		kind("an access token", "npm_ hf_ gsk_ pypi-AgE", `(?:(?:npm|hf|gsk)_|pypi-AgE)([A-Za-z0-9]{30,})`),
-		kind("a Baton token", "s- r- a- operator. hook.", `(?:[sr]-[0-9a-f]{16}|a-[a-z0-9_-]+|operator|hook)\.([0-9a-f]{32})(?:$|[^\w.]|\.(?:$|\W))`),
-		kind("a signed web token", "eyJ", `eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{20,})`),
-	}
-})
+func newCredentialKind(name, hints, pattern string) credentialKind {
+	return credentialKind{name, hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\w-]|\\n)` + pattern) })}
+}
+
+var credentialKinds = []credentialKind{
+	newCredentialKind("an AWS access key", "AKIA ASIA", `(?:AKIA|ASIA)([A-Z0-9]{16})\b`),
+	newCredentialKind("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `(?:gh[pousr]_|github_pat_)(\w{30,})`),
+	newCredentialKind("a GitLab token", "glpat-", `glpat-([\w-]{20,})`),
+	newCredentialKind("an API key", "sk-", `sk-((?:ant|proj|or|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{32,})`),
+	newCredentialKind("a Stripe key", "k_live_ k_test_ whsec_", `(?:[sr]k_(?:live|test)_|whsec_)([A-Za-z0-9]{20,})`),
+	newCredentialKind("a Slack token", "xox hooks.slack.com", `(?:xox[abeprs]-|hooks\.slack\.com/services/)([\w/-]{20,})`),
+	newCredentialKind("a Google key", "AIza GOCSPX-", `(?:AIza|GOCSPX-)([\w-]{28,})`),
+	newCredentialKind("an access token", "npm_ hf_ gsk_ pypi-AgE", `(?:(?:npm|hf|gsk)_|pypi-AgE)([A-Za-z0-9]{30,})`),
+	newCredentialKind("a Baton token", "s- r- a- operator. hook.", `(?:[sr]-[0-9a-f]{16}|a-[a-z0-9_-]+|operator|hook)\.([0-9a-f]{32})(?:$|[^\w.]|\.(?:$|\W))`),
+	newCredentialKind("a signed web token", "eyJ", `eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.([\w-]{20,})`),
+}
 
 var (
 	urlPassword = sync.OnceValue(func() *regexp.Regexp {
@@ -60,11 +59,11 @@ func credentialAt(lines []line, i int) (string, proto.Severity) {
 			return "a private key", proto.SeverityError
 		}
 	}
-	for _, kind := range credentialKinds() {
-		if !containsAny(row, kind.hints...) {
+	for _, kind := range credentialKinds {
+		if !containsAny(row, strings.Fields(kind.hints)...) {
 			continue
 		}
-		for _, match := range kind.pattern.FindAllStringSubmatch(row, -1) {
+		for _, match := range kind.pattern().FindAllStringSubmatch(row, -1) {
 			if !isDummy(match[1]) {
 				return kind.name, proto.SeverityError
 			}

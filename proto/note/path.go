@@ -8,7 +8,7 @@ import (
 )
 
 // Relative rewrites the absolute paths in text that lie inside root as relative
-// ones. Root itself becomes a dot.
+// ones. Root itself becomes a dot, unless one follows it.
 func Relative(text, root string) string {
 	if root = path.Clean(root); !path.IsAbs(root) || root == "/" {
 		return text
@@ -38,6 +38,7 @@ func Relative(text, root string) string {
 		case slash && (continuesName(next) || strings.ContainsRune("[({*$", next) && !strings.HasPrefix(rest, "** ")):
 			out.WriteString(text[done:start])
 			done = len(text) - len(rest)
+		case !slash && strings.HasPrefix(rest, "."):
 		case slash || !continuesName(next) && !unspaced(next):
 			out.WriteString(text[done:start] + ".")
 			done = from

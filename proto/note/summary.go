@@ -13,12 +13,19 @@ const (
 	cutNotice = "\n[cut short: see the full brief]"
 	// minBlock is the least room in which a section is still worth starting.
 	minBlock = 120
+	// leftOutRoom is kept for saying what did not fit.
+	leftOutRoom = 200
 )
 
 // Summary writes the brief in fewer than limit characters, for a hook to inject.
 // The next step and the constraints get their room first, the other sections
 // share what is left, and it points to file for the whole.
 func Summary(brief proto.Brief, now time.Time, file string, limit int) string {
+	if whole := Render(brief, now); width(whole) > limit {
+		// A section is cut at its end, and the newest items must not be the ones to go.
+		brief.Carried = slices.Clone(brief.Carried)
+		slices.Reverse(brief.Carried)
+	}
 	opening, blocks := layOut(brief, now)
 	pointer := "Read the full brief with `baton brief`."
 	if file != "" {
@@ -36,13 +43,39 @@ func Summary(brief proto.Brief, now time.Time, file string, limit int) string {
 		}
 	}
 	room := limit - 1 - width(opening) - width(closing) - len("\n\n\n")
+	tellsLeftOut := false
+	if width(joinBlocks(texts)) > room && room > 4*leftOutRoom {
+		room -= leftOutRoom
+		tellsLeftOut = true
+	}
 	// A very long step yields some room to the later sections; constraints never do.
 	later := min(width(joinBlocks(texts[2:])), room/3)
 	texts[0] = shorten(texts[0], max(room/2, room-later-width(texts[1])-minBlock))
 	room = share(texts[:2], room, 0)
 	share(texts[2:], room, minBlock)
+	if tellsLeftOut {
+		closing = prefix(leftOut(brief, blocks, texts), leftOutRoom) + closing
+	}
 	text := joinBlocks(slices.Concat([]string{opening}, texts, []string{closing})) + "\n"
 	return prefix(text, limit-1)
+}
+
+// leftOut names the items and sections of which nothing is shown.
+func leftOut(brief proto.Brief, blocks []block, texts []string) string {
+	shown := strings.Join(texts, "\n")
+	var missing []string
+	if older := len(brief.Carried) - strings.Count(shown, "\n- [c"); older > 0 {
+		missing = append(missing, proto.Count(older, "older item")+" that you must still follow")
+	}
+	for i, b := range blocks {
+		if b.text != "" && texts[i] == "" {
+			missing = append(missing, b.title)
+		}
+	}
+	if len(missing) == 0 {
+		return ""
+	}
+	return "Left out here: " + proto.List(missing) + ". "
 }
 
 // share cuts texts to fit room together, and returns the room that is left.

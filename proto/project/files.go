@@ -1,7 +1,11 @@
 package project
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +17,9 @@ import (
 // Address is what a running broker publishes of itself in the data folder. It
 // is removed when the broker stops cleanly.
 type Address struct {
-	Socket  string        `json:"socket"`
+	Socket string `json:"socket"`
+	// Folder is the data folder that it serves, as the broker spells it.
+	Folder  string        `json:"folder,omitempty"`
 	Process proto.Process `json:"process"`
 	Version string        `json:"version"`
 	// Built tells builds of one version apart. It is zero for a broker that a
@@ -34,14 +40,30 @@ func (t Tree) OutputFile(agent proto.Name) string {
 	return filepath.Join(t.DataDir(), "output", string(agent)+".log")
 }
 
+// SharedSocket is where the socket goes if the data folder's path is too long for one.
+func (t Tree) SharedSocket() string {
+	sum := sha256.Sum256([]byte(t.DataDir()))
+	return fmt.Sprintf("/tmp/baton-%d/%x.sock", os.Getuid(), sum[:10])
+}
+
+// ErrForeignAddress means that the address came along when the repository was
+// copied or moved. It leads to another project's broker, or to none.
+var ErrForeignAddress = errors.New("the address is that of a broker for another folder")
+
 // Address reads the address of the broker that runs, or was killed.
 func (t Tree) Address() (Address, error) {
 	var address Address
 	content, err := os.ReadFile(t.AddressFile())
-	if err != nil {
+	if err == nil {
+		err = json.Unmarshal(content, &address)
+	}
+	if err != nil || address.Socket == t.SharedSocket() {
 		return address, err
 	}
-	return address, json.Unmarshal(content, &address)
+	if address.Folder = cmp.Or(address.Folder, filepath.Dir(address.Socket)); !SameFile(address.Folder, t.DataDir()) {
+		err = ErrForeignAddress
+	}
+	return address, err
 }
 
 // Token reads the token of the operator or of the hooks.

@@ -29,8 +29,8 @@ func Locate(path string) (Tree, error) {
 		return Tree{}, err
 	}
 	for dir := start; ; dir = filepath.Dir(dir) {
-		if gitDir, ok := gitDirOf(dir); ok {
-			return Tree{Root: dir, GitDir: gitDir, CommonDir: commonDirOf(gitDir)}, nil
+		if tree, ok := treeAt(dir); ok {
+			return tree, nil
 		}
 		if filepath.Base(dir) != ".git" && isRepository(dir) {
 			return Tree{GitDir: dir, CommonDir: dir}, nil
@@ -60,17 +60,62 @@ func Resolve(path string) (string, error) {
 	}
 }
 
-func gitDirOf(root string) (string, bool) {
-	dotGit := filepath.Join(root, ".git")
-	info, err := os.Stat(dotGit)
+// SameFile reports whether two paths spell the same file, which must exist.
+func SameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil || a == b {
+		return err == nil
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}
+
+// treeAt returns the worktree whose top is root, if there is one.
+func treeAt(root string) (Tree, bool) {
+	gitDir := filepath.Join(root, ".git")
+	info, err := os.Stat(gitDir)
 	if err != nil {
-		return "", false
+		return Tree{}, false
 	}
 	if !info.IsDir() {
-		dotGit = follow(dotGit, "gitdir: ")
+		if gitDir = follow(gitDir, "gitdir: "); gitDir == "" {
+			return Tree{}, false
+		}
+		if tree, ok := carriedAlong(root, gitDir); ok {
+			return tree, true
+		}
 	}
-	gitDir, err := filepath.EvalSymlinks(dotGit)
-	return gitDir, dotGit != "" && err == nil && exists(gitDir, "HEAD")
+	if gitDir, err = filepath.EvalSymlinks(gitDir); err != nil || !exists(gitDir, "HEAD") {
+		return Tree{}, false
+	}
+	return Tree{Root: root, GitDir: gitDir, CommonDir: commonDirOf(gitDir)}, true
+}
+
+// carriedAlong knows a linked worktree that was moved or copied together with
+// the repository around it. Its link still names the repository's old place.
+func carriedAlong(root, linked string) (Tree, bool) {
+	if filepath.Base(filepath.Dir(linked)) != "worktrees" || SameFile(LinkedRoot(linked), root) || root == filepath.Dir(root) {
+		return Tree{}, false
+	}
+	outer, err := Locate(filepath.Dir(root))
+	if err != nil || outer.Root == "" {
+		return Tree{}, false
+	}
+	gitDir := filepath.Join(outer.CommonDir, "worktrees", filepath.Base(linked))
+	// The same way must have led from the old place to the tree.
+	oldOuter := filepath.Dir(filepath.Dir(filepath.Dir(linked)))
+	if SameFile(gitDir, linked) || LinkedRoot(gitDir) != oldOuter+strings.TrimPrefix(root, outer.Root) {
+		return Tree{}, false
+	}
+	return Tree{Root: root, GitDir: gitDir, CommonDir: outer.CommonDir}, true
+}
+
+// LinkedRoot is where git's record of a linked worktree says that it lies, or "".
+func LinkedRoot(gitDir string) string {
+	if dotGit := follow(filepath.Join(gitDir, "gitdir"), ""); dotGit != "" {
+		return filepath.Dir(dotGit)
+	}
+	return ""
 }
 
 func commonDirOf(gitDir string) string {

@@ -56,7 +56,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 		handovers++
 		r.write("pkg3/file150.go", fmt.Sprint(handovers))
 		for range 2 {
-			e := git.Gather(b.Context(), r.root, git.Gathering{Since: since, SaveAs: fmt.Sprint(savedRef, handovers)}, noon)
+			e := git.Gather(b.Context(), r.root, git.Gathering{Stint: git.Stint{Since: since}, SaveAs: fmt.Sprint(savedRef, handovers)}, noon)
 			require.Empty(b, e.Warnings)
 		}
 	})

@@ -2,19 +2,34 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
 )
 
 // Tip returns the commit at the end of a branch, or "" if there is no such branch.
 func Tip(ctx context.Context, dir, branch string) (proto.CommitID, error) {
-	id, err := git(dir, "rev-parse", "--verify", "--quiet", "refs/heads/"+branch+"^{commit}").line(ctx)
-	if saidNo(err) {
-		return "", nil
+	tree, err := project.Locate(dir)
+	if err != nil {
+		return "", err
 	}
-	return proto.CommitID(id), err
+	return refValue(ctx, tree, branchPrefix+branch)
+}
+
+// OnABranch reports whether some branch holds a commit.
+func OnABranch(ctx context.Context, dir string, commit proto.CommitID) bool {
+	found, _ := git(dir, "for-each-ref", "--count=1", "--contains="+string(commit), branchPrefix).line(ctx)
+	return found != ""
 }
 
 // Reaches reports whether commit is tip or one of its ancestors.
@@ -70,20 +85,62 @@ func MoveBranch(ctx context.Context, dir, branch string, from, to proto.CommitID
 	return git(dir, "update-ref", "refs/heads/"+branch, string(to), string(from)).run(ctx)
 }
 
-// FastForward brings the worktree at root up to a commit that descends from its head.
-func FastForward(ctx context.Context, root string, to proto.CommitID) error {
-	return git(root, "merge", "--quiet", "--ff-only", "--end-of-options", string(to)).run(ctx)
-}
+// forwardingFile lies in a worktree's git directory during a fast-forward. It holds
+// the two commits, and git keeps it locked for as long as it runs.
+const forwardingFile = "baton-forwarding"
 
-// Overwrite makes a scratch worktree a clean, detached checkout of a commit.
-// Whatever else is in it is lost, but for ignored files.
-func Overwrite(ctx context.Context, root string, commit proto.CommitID) error {
-	// In a folder that has lost its .git file, git would act on the checkout around it.
-	if above, err := git(root, "rev-parse", "--show-cdup").line(ctx); err != nil || above != "" || strings.HasPrefix(string(commit), "-") {
-		return fmt.Errorf("cannot check %s out in %s, which must be the top of a worktree", commit, root)
-	}
-	if err := git(root, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
+// FastForward brings a clean worktree up to a commit that descends from its head.
+// If it is cut short, FinishFastForward completes it.
+func FastForward(ctx context.Context, root string, to proto.CommitID) error {
+	tree, err := worktreeAt(root)
+	if err != nil {
 		return err
 	}
-	return git(root, "clean", "-ffdq").run(ctx)
+	marker, err := os.Create(filepath.Join(tree.GitDir, forwardingFile))
+	if err != nil {
+		return err
+	}
+	defer marker.Close()
+	if _, err = fmt.Fprintln(marker, Head(tree), to); err == nil {
+		err = syscall.Flock(int(marker.Fd()), syscall.LOCK_EX)
+	}
+	if err != nil {
+		return err
+	}
+	merge := git(root, "merge", "--quiet", "--ff-only", "--end-of-options", string(to)).withSettings("maintenance.auto=false", "core.fsmonitor=false")
+	merge.held = []*os.File{marker}
+	if err := merge.run(ctx); err != nil {
+		return err
+	}
+	return os.Remove(marker.Name())
+}
+
+// FinishFastForward does nothing unless a fast-forward of the worktree was cut short.
+func FinishFastForward(ctx context.Context, root string) error {
+	tree, err := worktreeAt(root)
+	if err != nil {
+		return err
+	}
+	marker := filepath.Join(tree.GitDir, forwardingFile)
+	content, err := os.ReadFile(marker)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	lock := flock.New(marker)
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return err
+	}
+	if commits := strings.Fields(string(content)); len(commits) == 2 && string(Head(tree)) == commits[0] {
+		_ = os.Remove(filepath.Join(tree.GitDir, "index.lock"))
+		// A person may have edited the tree since.
+		now := time.Now().UTC()
+		if _, err := Save(ctx, root, savedRefs+"before-reset-"+now.Format("20060102-150405.000000"), now); err != nil {
+			return err
+		}
+		if err := git(root, "reset", "--quiet", "--hard", commits[1], "--").run(ctx); err != nil {
+			return err
+		}
+	}
+	return os.Remove(marker)
 }

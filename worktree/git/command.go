@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -30,6 +31,8 @@ type command struct {
 	stdin io.Reader
 	// settings are "key=value" pairs that outrank the user's configuration.
 	settings []string
+	// held stay open for as long as git or a child of it runs.
+	held []*os.File
 }
 
 // git prepares one of this package's own commands, which run no hooks.
@@ -53,6 +56,11 @@ func (c command) withRecords(records []string) command {
 	return c
 }
 
+func (c command) withLines(lines []string) command {
+	c.stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
+	return c
+}
+
 func (c command) process(ctx context.Context, stderr io.Writer) *exec.Cmd {
 	var args []string
 	for _, setting := range append([]string{
@@ -68,7 +76,12 @@ func (c command) process(ctx context.Context, stderr io.Writer) *exec.Cmd {
 		"GIT_AUTHOR_NAME=" + authorName, "GIT_AUTHOR_EMAIL=" + authorEmail,
 		"GIT_COMMITTER_NAME=" + authorName, "GIT_COMMITTER_EMAIL=" + authorEmail,
 	}, c.env)
-	process.Stdin, process.Stderr = c.stdin, stderr
+	if store, ok := ctx.Value(objectStoreKey{}).(objectStore); ok {
+		process.Env = append(process.Env, store.env()...)
+	}
+	process.Stdin, process.Stderr, process.ExtraFiles = c.stdin, stderr, c.held
+	// Unlike a kill, this lets git take its lock files away.
+	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) }
 	// A filter that outlives git would otherwise hold the pipes open for ever.
 	process.WaitDelay = 30 * time.Second
 	return process

@@ -1,13 +1,15 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/baton/baton/proto/project"
 )
@@ -72,8 +74,8 @@ const (
 )
 
 // contentTree writes the working files to an unreferenced tree, through git's
-// filters, so that committing them gives the same tree. A huge file is
-// represented by its checksum.
+// filters, so that committing them gives the same tree. A file beyond the budget
+// has a stand-in. The context must name an objectStore.
 func contentTree(ctx context.Context, tree project.Tree, changes []change, use purpose) (string, error) {
 	index, err := copyIndex(tree)
 	if err != nil {
@@ -81,50 +83,59 @@ func contentTree(ctx context.Context, tree project.Tree, changes []change, use p
 	}
 	defer index.discard()
 	var plain, dropped, stated []string
+	var large []changedFile
+	add := []string{"--add", "--remove", "--replace", "--stdin"}
 	if use == forFingerprint {
+		add = slices.Insert(add, 0, "--info-only")
 		if dropped, err = index.git(append([]string{"ls-files", "-z", "--"}, noteFolders...)...).records(ctx); err != nil {
 			return "", err
 		}
 	}
-	for _, c := range changes {
-		if !c.unstaged && !c.untracked && !c.conflicted {
-			continue
-		}
-		file, err := lookAt(tree.Root, c.path)
-		if err != nil {
-			return "", err
-		}
-		var entry version
+	for _, file := range withinBudget(tree.Root, changes, maxSaveBytes) {
 		switch {
+		case !file.unstaged && !file.untracked && !file.conflicted:
 		case file.mode == modeRepository:
-			entry, err = nestedVersion(ctx, file.name, use)
-		case file.mode == "" && (exists(file.name) || obstacle(tree.Root, c.path) != ""):
-			dropped = append(dropped, c.path)
-		case file.size > maxFileBytes:
-			entry, err = standIn(ctx, tree.Root, c.path, file.mode)
+			entry, err := nestedVersion(ctx, file.name, use)
+			if err != nil {
+				return "", err
+			} else if !entry.absent() {
+				stated = append(stated, entry.indexRecord(file.path, entry.id))
+			}
+		case file.mode == "" && (exists(file.name) || obstacle(tree.Root, file.path) != ""):
+			dropped = append(dropped, file.path)
+		case file.mode != "" && file.leftOut != "":
+			large = append(large, file)
 		default:
-			plain = append(plain, c.path)
+			plain = append(plain, file.path)
 		}
-		if err != nil {
-			return "", err
-		}
-		if !entry.absent() {
-			stated = append(stated, entry.indexRecord(c.path, entry.id))
-		}
+	}
+	standIns, err := storeStandIns(ctx, tree.Root, large, use)
+	if err != nil {
+		return "", err
 	}
 	for _, step := range []struct{ records, options []string }{
 		{dropped, []string{"--force-remove", "--stdin"}},
-		{plain, []string{"--add", "--remove", "--replace", "--stdin"}},
-		{stated, []string{"--index-info"}},
+		{plain, add},
+		{append(stated, standIns...), []string{"--index-info"}},
 	} {
 		if len(step.records) == 0 {
 			continue
 		}
-		if err := index.git(append([]string{"update-index", "-z"}, step.options...)...).withRecords(step.records).run(ctx); err != nil {
+		update := index.git(append([]string{"update-index", "-z"}, step.options...)...).withSettings("core.compression=0", "core.fsync=none")
+		if err := update.withRecords(step.records).run(ctx); err != nil {
 			return "", err
 		}
 	}
-	return index.git("write-tree").line(ctx)
+	return index.git("write-tree", "--missing-ok").line(ctx)
+}
+
+// fingerprint changes with the content of a worktree's files.
+func fingerprint(ctx context.Context, tree project.Tree, s status) (string, error) {
+	store, err := fingerprintStore(tree)
+	if err != nil {
+		return "", err
+	}
+	return contentTree(store.in(ctx), tree, s.changes, forFingerprint)
 }
 
 // nestedVersion is the entry for a repository inside a worktree, if it has one.
@@ -135,9 +146,14 @@ func nestedVersion(ctx context.Context, root string, use purpose) (version, erro
 	}
 	id := string(Head(inner))
 	if use == forFingerprint {
-		s, err := readStatus(ctx, root)
+		within, discard, err := WithScratch(ctx, root)
+		if err != nil {
+			return version{}, err
+		}
+		defer discard()
+		s, err := readStatus(within, root)
 		if err == nil && len(s.changes) > 0 {
-			id, err = contentTree(ctx, inner, s.changes, use)
+			id, err = contentTree(within, inner, s.changes, use)
 		}
 		if err != nil {
 			return version{}, err
@@ -147,18 +163,43 @@ func nestedVersion(ctx context.Context, root string, use purpose) (version, erro
 		return version{}, nil
 	}
 	// The two repositories need not use the same hash.
-	sample, err := git(filepath.Dir(root), "hash-object", "--stdin").line(ctx)
+	sample, err := sampleID(ctx, filepath.Dir(root))
 	return version{modeRepository, (id + id)[:len(sample)]}, err
 }
 
-// standIn stores a small binary file that differs whenever the huge one does.
-func standIn(ctx context.Context, root, rel string, kind mode) (version, error) {
-	sum, err := checksum(root, rel)
-	if err != nil {
-		return version{}, err
+// sampleID is an id made with the repository's hash.
+func sampleID(ctx context.Context, dir string) (string, error) {
+	return git(dir, "hash-object", "--stdin").line(ctx)
+}
+
+// storeStandIns returns index records of small binary files that differ whenever
+// the real ones do: by their checksum while that is quick, and then by size and date.
+func storeStandIns(ctx context.Context, root string, files []changedFile, use purpose) (records []string, err error) {
+	if len(files) == 0 {
+		return nil, nil
 	}
-	store := git(root, "hash-object", "-w", "--stdin")
-	store.stdin = strings.NewReader("\x00" + sum)
-	id, err := store.line(ctx)
-	return version{kind, id}, err
+	sample, err := sampleID(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	var blobs bytes.Buffer
+	toRead := int64(4 * maxSaveBytes)
+	for _, file := range files {
+		content := fmt.Sprint("\x00", file.size, file.modified.UnixNano())
+		if toRead -= max(file.size, maxSaveBytes/100); toRead >= 0 {
+			sum, err := checksum(root, file.path)
+			if err != nil {
+				return nil, err
+			}
+			content = "\x00" + sum
+		}
+		fmt.Fprintf(&blobs, "blob\ndata %d\n%s\n", len(content), content)
+		records = append(records, version{file.mode, blobID(sample, []byte(content))}.indexRecord(file.path, sample))
+	}
+	if use == forFingerprint {
+		return records, nil
+	}
+	store := git(root, "fast-import", "--quiet")
+	store.stdin = &blobs
+	return records, store.run(ctx)
 }

@@ -61,9 +61,36 @@ func diffTrees[ID ~string](ctx context.Context, dir string, from, to ID) ([]diff
 		orEmptyTree(string(from), string(to)), orEmptyTree(string(to), string(from)), "--").records(ctx)
 	var differences []difference
 	for ; len(records) >= 2; records = records[2:] {
-		if f := strings.Fields(strings.TrimPrefix(records[0], ":")); len(f) == 5 && !isNoteCopy(records[1]) {
-			differences = append(differences, difference{records[1], versionOf(f[0], f[2]), versionOf(f[1], f[3])})
+		differences = appendDifference(differences, records[0], records[1])
+	}
+	return differences, err
+}
+
+func appendDifference(differences []difference, about, path string) []difference {
+	if f := strings.Fields(strings.TrimPrefix(about, ":")); len(f) == 5 && !isNoteCopy(path) {
+		return append(differences, difference{path, versionOf(f[0], f[2]), versionOf(f[1], f[3])})
+	}
+	return differences
+}
+
+type treePair struct{ from, to string }
+
+// diffPairs is diffTrees for many pairs in one process.
+func diffPairs(ctx context.Context, dir string, pairs []treePair) (map[treePair][]difference, error) {
+	var lines []string
+	for _, pair := range pairs {
+		lines = append(lines, pair.from+" "+pair.to)
+	}
+	records, err := git(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--stdin").withLines(union(lines)).records(ctx)
+	differences := map[treePair][]difference{}
+	var pair treePair
+	for ; len(records) >= 2; records = records[2:] {
+		// Git repeats each pair on a line before its first record.
+		lines := strings.Split(records[0], "\n")
+		if len(lines) > 1 {
+			pair.from, pair.to, _ = strings.Cut(lines[len(lines)-2], " ")
 		}
+		differences[pair] = appendDifference(differences[pair], lines[len(lines)-1], records[1])
 	}
 	return differences, err
 }
@@ -117,4 +144,11 @@ func naming(paths []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(paths)-most)
 	}
 	return strings.Join(names, ", ")
+}
+
+// blobID names content as the repository that sample comes from would.
+func blobID(sample string, content []byte) string {
+	sum := objectHash(sample, "blob", int64(len(content)))
+	sum.Write(content)
+	return hex.EncodeToString(sum.Sum(nil))
 }

@@ -11,10 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 )
-
-// maxFileBytes is the size above which a file is kept out of the object store.
-const maxFileBytes = 50 << 20
 
 // diskFile is what lies at a path of a worktree. Its mode is empty if that is
 // nothing git could track, such as a plain directory.
@@ -23,6 +21,8 @@ type diskFile struct {
 	mode mode
 	size int64
 	perm fs.FileMode
+
+	modified time.Time
 }
 
 // lookAt follows no symlink: as for git, nothing lies beyond one.
@@ -37,7 +37,7 @@ func lookAt(root, rel string) (diskFile, error) {
 	} else if err != nil {
 		return file, err
 	}
-	file.size, file.perm = info.Size(), info.Mode().Perm()
+	file.size, file.perm, file.modified = info.Size(), info.Mode().Perm(), info.ModTime()
 	switch kind := info.Mode(); {
 	case kind.IsRegular() && kind&0o100 != 0:
 		file.mode = modeExecutable

@@ -43,14 +43,19 @@ func compare(ctx context.Context, root string, then proto.Evidence) (drift proto
 		drift.Branch = cmp.Or(s.branch, "(detached)")
 	}
 	changed, err := changedSince(ctx, tree, s, then)
-	drift.Changed = changed[:min(len(changed), maxListed)]
+	drift.Changed = capped(changed, new(int))
 	return drift, err
 }
 
-// changedSince relies on the fingerprint being a tree. No ref holds that tree,
-// so once git has pruned it the saved work stands in. Failing that too, every
+// changedSince relies on the fingerprint being a tree. That tree is not kept
+// for ever, and then the saved work stands in. Failing that too, every
 // file that was uncommitted counts as changed.
 func changedSince(ctx context.Context, tree project.Tree, s status, then proto.Evidence) ([]string, error) {
+	store, err := fingerprintStore(tree)
+	if err != nil {
+		return nil, err
+	}
+	ctx = store.in(ctx)
 	now, err := contentTree(ctx, tree, s.changes, forFingerprint)
 	if err != nil {
 		return nil, err

@@ -2,38 +2,34 @@ package git
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
 )
 
-// maxListed bounds each list in the evidence.
-const maxListed = 500
+// Each list in the evidence is bounded, so that all of it fits a journal record beside a note.
+const (
+	maxListed      = 500
+	maxListedBytes = 24 << 10
+)
 
 // Gathering says what Gather does besides looking.
 type Gathering struct {
-	// Since is the head at which the session began. Without it, no commits are listed.
-	Since proto.CommitID
+	// Stint is whose work it is. Without its Since, no commits are listed.
+	Stint
 	// SaveAs is the full ref under refs/baton/ that keeps any uncommitted work,
 	// or "" not to save.
 	SaveAs string
-	// Replace makes the save take the place of the ref's earlier one, which is
-	// otherwise kept as its parent.
-	Replace bool
 }
 
-// Gather describes a worktree, all but Symbols and Overlaps. What goes wrong
-// becomes a warning.
-//
-// Saving touches no index, branch or file. The saved commit's tree is the head's
-// with each uncommitted file as raw bytes; its parents are the head, a commit of
-// the index, and the ref's earlier commit if that held something else. Files
-// over 50 MiB and nested repositories are listed as skipped.
+// Gather describes a worktree, all but Symbols and Overlaps. What goes wrong becomes a warning.
 func Gather(ctx context.Context, root string, g Gathering, now time.Time) proto.Evidence {
 	e := proto.Evidence{At: now, Worktree: root, Since: g.Since, OS: runtime.GOOS, Project: projectKinds(root)}
 	warn := func(problem string, err error) {
@@ -50,15 +46,13 @@ func Gather(ctx context.Context, root string, g Gathering, now time.Time) proto.
 
 	var tasks sync.WaitGroup
 	var historyErr, unpushedErr, fingerprintErr, saveErr error
-	tasks.Go(func() {
-		e.Commits, e.Committed, historyErr = history(ctx, root, g.Since, e.Head)
-		e.Unpushed, unpushedErr = unpushed(ctx, root, e.Head)
-	})
+	tasks.Go(func() { e.Unpushed, unpushedErr = unpushed(ctx, root, e.Head) })
 	s, err := readStatus(ctx, root)
 	if err == nil {
-		tasks.Go(func() { e.Fingerprint, fingerprintErr = contentTree(ctx, tree, s.changes, forFingerprint) })
+		tasks.Go(func() { historyErr = addHistory(ctx, tree, s, g.Stint, &e) })
+		tasks.Go(func() { e.Fingerprint, fingerprintErr = fingerprint(ctx, tree, s) })
 		if g.SaveAs != "" && len(s.changes) > 0 {
-			e.Saved, saveErr = save(ctx, tree, s, g.SaveAs, g.Replace, now)
+			e.Saved, saveErr = save(ctx, tree, s, g.SaveAs, now)
 		}
 	}
 	tasks.Wait()
@@ -81,29 +75,45 @@ func Gather(ctx context.Context, root string, g Gathering, now time.Time) proto.
 	return e
 }
 
+// capped returns a copy of the start of a list, and counts the rest.
 func capped[T any](list []T, omitted *int) []T {
-	kept := min(len(list), maxListed)
-	*omitted += len(list) - kept
-	return list[:kept]
-}
-
-// history lists the commits after since, newest first, and their files.
-func history(ctx context.Context, root string, since, head proto.CommitID) (commits []proto.Commit, files []string, err error) {
-	if since == "" || head == "" || since == head {
-		return nil, nil, nil
-	}
-	records, err := git(root, "log", "-z", "--format=%H %s", "--raw", "--root", "--no-renames", "--no-color", "--no-notes",
-		"--ignore-submodules=none", "--end-of-options", string(since+".."+head), "--").records(ctx)
-	for i := 0; i < len(records); i++ {
-		record := strings.TrimPrefix(records[i], "\n")
-		if id, subject, _ := strings.Cut(record, " "); isObjectID(id) {
-			commits = append(commits, proto.Commit{ID: proto.CommitID(id), Subject: proto.OneLine(subject, 200)})
-		} else if strings.HasPrefix(record, ":") && i+1 < len(records) {
-			i++
-			files = append(files, records[i])
+	kept, bytes := 0, 0
+	for ; kept < min(len(list), maxListed); kept++ {
+		encoded, _ := json.Marshal(list[kept]) // These are texts and structs of texts.
+		if bytes += len(encoded); bytes > maxListedBytes {
+			break
 		}
 	}
-	return commits, union(slices.DeleteFunc(files, isNoteCopy)), err
+	*omitted += len(list) - kept
+	return slices.Clone(list[:kept])
+}
+
+// addHistory lists the commits that the session made, newest first, and measures the agent's work.
+func addHistory(ctx context.Context, tree project.Tree, s status, stint Stint, e *proto.Evidence) error {
+	if stint.Since == "" && stint.From.IsZero() {
+		return nil
+	}
+	log, err := madeHere(ctx, tree, stint.Since, stint.Resumed)
+	if err != nil {
+		return err
+	}
+	commits, err := commitsBetween(ctx, tree.Root, stint.Since, s.head)
+	if err != nil {
+		return err
+	}
+	for _, commit := range commits {
+		if log.has(commit.ID) {
+			e.Commits, e.Committed = append(e.Commits, commit.Commit), slices.AppendSeq(e.Committed, maps.Keys(commit.files))
+		}
+	}
+	if e.Committed = union(e.Committed); stint.From.IsZero() {
+		return nil
+	}
+	work, err := ownWork(ctx, tree, s, stint, log, commits)
+	if err == nil {
+		e.Work = &work
+	}
+	return err
 }
 
 func unpushed(ctx context.Context, root string, head proto.CommitID) (int, error) {

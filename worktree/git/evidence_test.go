@@ -33,7 +33,7 @@ func TestGather(t *testing.T) {
 	r.write("a.txt", "staged")
 	r.git("add", "a.txt")
 	r.write("a.txt", "working", oddName, "")
-	e := git.Gather(t.Context(), r.root, git.Gathering{Since: since}, noon)
+	e := git.Gather(t.Context(), r.root, git.Gathering{Stint: git.Stint{Since: since}}, noon)
 	assert.NotEmpty(t, e.Fingerprint)
 	assert.Equal(t, proto.Evidence{
 		At: noon, Worktree: r.root, Branch: "main", Head: second, Since: since,
@@ -48,7 +48,7 @@ func TestGatherTurnsProblemsIntoWarnings(t *testing.T) {
 	r := newRepo(t)
 	assert.Nil(t, r.save().Saved, "a clean tree is not saved")
 	r.write("new", "x")
-	for _, g := range []git.Gathering{{SaveAs: "refs/heads/main"}, {SaveAs: "refs/baton/a b"}, {Since: "nowhere"}} {
+	for _, g := range []git.Gathering{{SaveAs: "refs/heads/main"}, {SaveAs: "refs/baton/a b"}, {Stint: git.Stint{Since: "nowhere"}}} {
 		r.untouched(func() {
 			e := git.Gather(t.Context(), r.root, g, noon)
 			assert.Len(t, e.Warnings, 1)

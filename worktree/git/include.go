@@ -17,19 +17,9 @@ import (
 
 const (
 	includeFile = ".worktreeinclude"
-	// These two lie in a worktree's git directory. The patterns are kept
-	// because .worktreeinclude itself need not be tracked.
-	keptPatternsFile = "baton-include"
-	copiedFile       = "baton-copied"
+	// copiedFile lies in a worktree's git directory.
+	copiedFile = "baton-copied"
 )
-
-// matching lists the untracked files that a file of gitignore patterns matches.
-func matching(ctx context.Context, root, patternsFile string) ([]string, error) {
-	if _, err := os.Stat(patternsFile); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patternsFile).records(ctx)
-}
 
 // copyIncluded copies what from's .worktreeinclude asks for and records it.
 // From is empty for a bare repository, which has nothing to copy.
@@ -37,7 +27,8 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 	if from == "" {
 		return nil, nil
 	}
-	patterns, err := os.ReadFile(filepath.Join(from, includeFile))
+	patterns := filepath.Join(from, includeFile)
+	_, err := os.ReadFile(patterns)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -48,11 +39,7 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept := filepath.Join(tree.GitDir, keptPatternsFile)
-	if err := os.WriteFile(kept, patterns, 0o666); err != nil {
-		return nil, err
-	}
-	wanted, err := matching(ctx, from, kept)
+	wanted, err := git(from, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns).records(ctx)
 	if err == nil {
 		wanted, err = Ignored(ctx, from, wanted)
 	}

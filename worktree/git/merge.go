@@ -78,6 +78,11 @@ func unmerged(ctx context.Context, dir string, base, head proto.CommitID) (count
 	if err != nil {
 		return 0, nil, err
 	}
+	ctx, discard, err := WithScratch(ctx, dir)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer discard()
 	settings := withoutMergeDrivers(ctx, dir)
 	for _, c := range candidates {
 		if tree, _, err := merge(ctx, dir, c.id, head, settings...); err != nil || tree == c.tree {

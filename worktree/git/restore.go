@@ -2,6 +2,8 @@ package git
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -38,13 +40,7 @@ func Restore(ctx context.Context, root, ref string, force bool) (Restored, error
 	if err != nil {
 		return Restored{}, err
 	}
-	id, err := resolve(ctx, root, ref)
-	if err != nil {
-		return Restored{}, err
-	} else if id == "" {
-		return Restored{}, nothingSaved(ref)
-	}
-	saved, err := readSave(ctx, root, string(id))
+	saved, err := findSave(ctx, root, ref)
 	if err != nil {
 		return Restored{}, err
 	}
@@ -52,7 +48,7 @@ func Restore(ctx context.Context, root, ref string, force bool) (Restored, error
 	if err != nil {
 		return Restored{}, err
 	}
-	steps, err := planRestore(ctx, root, saved, now, force)
+	steps, err := planRestore(ctx, tree, saved, now, force)
 	if err != nil || len(steps) == 0 {
 		return Restored{}, err
 	}
@@ -70,7 +66,7 @@ func Restore(ctx context.Context, root, ref string, force bool) (Restored, error
 		return Restored{}, err
 	}
 	// Once begun, stopping halfway would be worse than finishing late.
-	if err := steps.apply(context.WithoutCancel(ctx), root, string(id)); err != nil {
+	if err := steps.apply(context.WithoutCancel(ctx), root, string(saved.work)); err != nil {
 		return Restored{}, err
 	}
 	return restored, nil
@@ -82,6 +78,10 @@ type restoreStep struct {
 	// work and index are the saved versions; write and stage say which to apply.
 	work, index  version
 	write, stage bool
+	// content is the working file, where the save's commit does not hold it as it is.
+	content []byte
+	// indexUnchanged means that only a copy tells of the path, so that index says nothing.
+	indexUnchanged bool
 	// present is the file on disk, and tracked its entry in the index.
 	present diskFile
 	tracked version
@@ -102,8 +102,8 @@ func (steps restoreSteps) paths(keep func(restoreStep) bool) []string {
 }
 
 // savedVersions returns a step for each path that was uncommitted.
-func savedVersions(ctx context.Context, root string, saved saveCommit) (restoreSteps, error) {
-	work, staged, err := saved.since(ctx, root, saved.head)
+func savedVersions(ctx context.Context, tree project.Tree, saved saveCommit) (restoreSteps, error) {
+	work, staged, err := saved.changes(ctx, tree.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -120,19 +120,43 @@ func savedVersions(ctx context.Context, root string, saved saveCommit) (restoreS
 		byPath[d.path] = step
 	}
 	var steps restoreSteps
-	for _, rel := range union(pathsOf(work), pathsOf(staged)) {
+	for _, rel := range saved.files(work, staged) {
 		if !filepath.IsLocal(rel) || path.Clean(rel) != rel || slices.Contains(strings.Split(strings.ToLower(rel), "/"), ".git") {
 			return nil, proto.Errorf(proto.CodeInvalid, "the saved work names %q, which is no file of a worktree", rel).
 				WithHint("Look at it:  git show --stat %s", saved.work)
 		}
-		steps = append(steps, byPath[rel])
+		step, inCommit := byPath[rel]
+		step.path, step.indexUnchanged = rel, !inCommit
+		if err := step.loadContent(ctx, tree, saved); err != nil {
+			return nil, err
+		}
+		steps = append(steps, step)
 	}
 	return steps, nil
 }
 
+// loadContent finds the bytes of a file that was copied or filtered.
+func (step *restoreStep) loadContent(ctx context.Context, tree project.Tree, saved saveCommit) error {
+	kind, copied := saved.copied[step.path]
+	if !copied && !saved.filtered[step.path] {
+		return nil
+	}
+	content, err := os.ReadFile(copyFolder{tree, saved.copies}.path(step.path))
+	if err != nil && saved.filtered[step.path] && !step.work.absent() {
+		content, err = smudge(ctx, tree.Root, step.work.id, step.path)
+	}
+	if err != nil {
+		return proto.Errorf(proto.CodeFailed, "the saved content of %s cannot be had here: %v", naming([]string{step.path}), err).
+			WithHint("Restore it on the machine that saved it, or set up the file's git filter here.")
+	}
+	step.content, step.work = append([]byte{}, content...), version{cmp.Or(kind, step.work.mode), blobID(string(saved.work), content)}
+	return nil
+}
+
 // planRestore keeps the steps that change something, and judges each.
-func planRestore(ctx context.Context, root string, saved saveCommit, now status, force bool) (restoreSteps, error) {
-	wanted, err := savedVersions(ctx, root, saved)
+func planRestore(ctx context.Context, tree project.Tree, saved saveCommit, now status, force bool) (restoreSteps, error) {
+	root := tree.Root
+	wanted, err := savedVersions(ctx, tree, saved)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +181,9 @@ func planRestore(ctx context.Context, root string, saved saveCommit, now status,
 			return nil, err
 		}
 		c, entry := changes[step.path], index[step.path]
-		step.tracked = entry.version
+		if step.tracked = entry.version; step.indexUnchanged {
+			step.index = step.tracked
+		}
 		if !saved.skipped[step.path] && step.work.mode != modeRepository {
 			onDisk, err := step.present.version(string(saved.work))
 			if err != nil {
@@ -236,12 +262,12 @@ func (steps restoreSteps) savePresent(ctx context.Context, tree project.Tree, no
 		return "", nil
 	}
 	at := time.Now().UTC()
-	saved, err := save(ctx, tree, now, savedRefs+"before-restore-"+at.Format("20060102-150405.000000"), false, at)
+	saved, err := save(ctx, tree, now, savedRefs+"before-restore-"+at.Format("20060102-150405.000000"), at)
 	if err != nil {
 		return "", err
 	}
 	unsaved := steps.paths(func(step restoreStep) bool {
-		return step.write && slices.ContainsFunc(saved.Skipped, func(s proto.Skipped) bool { return s.Path == step.path })
+		return step.write && slices.ContainsFunc(saved.Skipped, func(s proto.Skipped) bool { return s.Covers(step.path) })
 	})
 	if len(unsaved) == 0 {
 		return saved.Ref, nil
@@ -267,7 +293,9 @@ func (steps restoreSteps) apply(ctx context.Context, root, sample string) error 
 			staged = append(staged, step.index.indexRecord(step.path, sample))
 		}
 		if step.write && !step.work.absent() {
-			writes, blobs = append(writes, step), append(blobs, step.work.id)
+			if writes = append(writes, step); step.content == nil {
+				blobs = append(blobs, step.work.id)
+			}
 		}
 	}
 	if records := slices.Concat(unstaged, staged); len(records) > 0 {
@@ -284,17 +312,18 @@ func (steps restoreSteps) apply(ctx context.Context, root, sample string) error 
 			dir = path.Dir(dir)
 		}
 	}
-	if len(writes) == 0 {
-		return nil
-	}
-	return git(root, "cat-file", "--batch", "-z").withRecords(blobs).stream(ctx, func(out *bufio.Reader) error {
+	write := func(out *bufio.Reader) error {
 		for _, step := range writes {
 			if err := step.writeFile(files, out); err != nil {
 				return unfinished(step.path, err)
 			}
 		}
 		return nil
-	})
+	}
+	if len(blobs) == 0 {
+		return write(nil)
+	}
+	return git(root, "cat-file", "--batch", "-z").withRecords(blobs).stream(ctx, write)
 }
 
 func unfinished(rel string, err error) error {
@@ -302,27 +331,32 @@ func unfinished(rel string, err error) error {
 		WithHint("The saved work is intact. Remove the cause and restore again.")
 }
 
-// writeFile takes the next blob from git cat-file --batch.
+// writeFile takes the next blob from git cat-file --batch, unless it has its content.
 func (step restoreStep) writeFile(files *os.Root, blobs *bufio.Reader) error {
-	header, _ := blobs.ReadString('\n')
-	size, ok := blobSize(header)
-	if !ok {
-		return fmt.Errorf("git has no blob %s", step.work.id)
+	content := step.content
+	if content == nil {
+		header, _ := blobs.ReadString('\n')
+		size, ok := blobSize(header)
+		if !ok {
+			return fmt.Errorf("git has no blob %s", step.work.id)
+		}
+		// A newline follows the content.
+		content = make([]byte, size+1)
+		if _, err := io.ReadFull(blobs, content); err != nil {
+			return err
+		}
+		content = content[:size]
 	}
 	// Where letter case is ignored, an earlier step may have made this symlink.
 	if parent := obstacle(files.Name(), step.path); parent != "" {
 		return fmt.Errorf("%s is not a folder", parent)
 	}
-	draft, err := writeBeside(files, step.path, step.work.mode, step.permissions(), io.LimitReader(blobs, size))
+	draft, err := writeBeside(files, step.path, step.work.mode, step.permissions(), bytes.NewReader(content))
 	if err != nil {
 		return err
 	}
-	// The newline after the content shows that none of it was cut off.
-	if _, err = blobs.Discard(1); err == nil {
-		removeEmptyFolders(files, step.path)
-		err = files.Rename(draft, step.path)
-	}
-	if err != nil {
+	removeEmptyFolders(files, step.path)
+	if err = files.Rename(draft, step.path); err != nil {
 		_ = files.Remove(draft)
 	}
 	return err

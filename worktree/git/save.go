@@ -1,13 +1,13 @@
 package git
 
 import (
-	"bufio"
-	"cmp"
+	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"crypto/rand"
 	"fmt"
-	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -29,76 +29,137 @@ func checkOwnRef(ref string) error {
 }
 
 // Save keeps a worktree's uncommitted work at ref, a full ref under refs/baton/.
-// It returns nil for a clean tree, whose ref it leaves alone, and writes nothing
-// if ref holds this work already. For replace, see Gathering.
-func Save(ctx context.Context, root, ref string, replace bool, now time.Time) (*proto.SavedWork, error) {
-	tree, err := worktreeAt(root)
-	if err != nil {
-		return nil, err
-	}
-	s, err := readStatus(ctx, root)
+// It returns nil for a clean tree, and writes nothing if ref holds this work already.
+//
+// It touches no index, branch or file. The saved commit's tree is the head's with
+// each uncommitted file as raw bytes, or as its clean filter gives it. Its parents
+// are the head, a commit of the index, and the ref's earlier commit.
+func Save(ctx context.Context, root, ref string, now time.Time) (*proto.SavedWork, error) {
+	tree, s, err := statusAt(ctx, root)
 	if err != nil || len(s.changes) == 0 {
 		return nil, err
 	}
-	return save(ctx, tree, s, ref, replace, now)
+	return save(ctx, tree, s, ref, now)
 }
 
-// save keeps the uncommitted work at ref. It goes through git fast-import,
-// which takes raw bytes, needs no index, and costs what the change costs
-// however large the repository is. That command also refuses to move the ref
-// unless its present commit stays reachable.
-func save(ctx context.Context, tree project.Tree, s status, ref string, replace bool, now time.Time) (*proto.SavedWork, error) {
-	if err := checkOwnRef(ref); err != nil {
-		return nil, err
-	}
-	previous, err := refValue(ctx, tree, ref)
+func save(ctx context.Context, tree project.Tree, s status, ref string, now time.Time) (*proto.SavedWork, error) {
+	previous, err := saveAt(ctx, tree, ref)
 	if err != nil {
 		return nil, err
 	}
-	if previous != "" {
-		old, err := readSave(ctx, tree.Root, string(previous))
-		if err != nil && !proto.HasCode(err, proto.CodeInvalid) {
+	d, err := readDraft(ctx, tree, s, false)
+	if err != nil {
+		return nil, err
+	}
+	id := previous.work
+	if d.digest != previous.digest {
+		if id, err = d.store(ctx, ref, previous, now); err != nil {
 			return nil, err
 		}
-		if files := readFiles(tree.Root, s, io.Discard); files.digest == old.digest {
-			return &proto.SavedWork{Ref: ref, Commit: previous, Skipped: files.skipped}, nil
-		}
 	}
-
-	if replace {
-		previous = ""
-	}
-	reader, writer := io.Pipe()
-	written := make(chan savedFiles)
-	go func() {
-		stream := bufio.NewWriter(writer)
-		files := readFiles(tree.Root, s, stream)
-		writeCommits(stream, ref, s, files, previous, now)
-		writer.CloseWithError(stream.Flush())
-		written <- files
-	}()
-	importer := git(tree.Root, "fast-import", "--quiet", "--done").
-		withSettings("core.ignorecase=false", "core.fsync=objects,reference", "core.fsyncMethod=batch")
-	if replace {
-		importer.args = append(importer.args, "--force")
-	}
-	importer.stdin = reader
-	id, err := importer.line(ctx)
-	reader.Close()
-	files := <-written
-	if err != nil {
-		return nil, err
-	}
-	return &proto.SavedWork{Ref: ref, Commit: proto.CommitID(id), Skipped: files.skipped}, nil
+	return &proto.SavedWork{Ref: ref, Commit: id, Skipped: byFolder(d.skipped)}, nil
 }
 
-// savedFiles is what was read from the disk for one save.
-type savedFiles struct {
-	// edits turn the head's tree into the working files.
-	edits   treeEdits
-	skipped []proto.Skipped
-	// digest stands for all that the save holds, less its time.
-	digest string
+// saveAt reads what ref holds. All is zero if that is nothing, and all but work if it is no save.
+func saveAt(ctx context.Context, tree project.Tree, ref string) (saveCommit, error) {
+	if err := checkOwnRef(ref); err != nil {
+		return saveCommit{}, err
+	}
+	id, err := refValue(ctx, tree, ref)
+	if id == "" || err != nil {
+		return saveCommit{}, err
+	}
+	saved, err := readSave(ctx, folderOf(tree), string(id))
+	if proto.HasCode(err, proto.CodeInvalid) {
+		return saveCommit{work: id}, nil
+	}
+	return saved, err
+}
+
+// store moves ref from the previous save to a commit of the draft. A failure leaves nothing behind.
+func (d *draft) store(ctx context.Context, ref string, previous saveCommit, now time.Time) (id proto.CommitID, err error) {
+	quarantine, err := newQuarantine(d.tree)
+	if err != nil {
+		return "", err
+	}
+	defer quarantine.discard()
+	d.applyFilters(quarantine.in(ctx))
+	d.noteLineEnds(ctx)
+	copies := copyFolder{d.tree, rand.Text()}
+	defer func() {
+		if err != nil {
+			copies.remove()
+		}
+	}()
+	if err := copies.fill(d.files, copyFolder{d.tree, previous.copies}); err != nil {
+		return "", err
+	}
+	earlier := previous.work
+	if d.automatic {
+		earlier = ""
+	}
+	if id, err = d.commit(quarantine.in(ctx), ref, copies.name, earlier, now); err != nil {
+		return "", err
+	}
+	if err := quarantine.admit(); err != nil {
+		return "", err
+	}
+	return id, git(d.tree.Root, "update-ref", "--no-deref", ref, string(id), string(previous.work)).
+		withSettings("core.fsync=reference").run(context.WithoutCancel(ctx))
+}
+
+// commit goes through git fast-import, which takes raw bytes, needs no index, and
+// costs what the change costs however large the repository is.
+func (d *draft) commit(ctx context.Context, ref, copies string, earlier proto.CommitID, now time.Time) (proto.CommitID, error) {
+	var stream bytes.Buffer
+	var staged, work treeEdits
+	for i, file := range d.files {
+		if file.staged {
+			staged.set(file.change, file.index)
+		}
+		switch {
+		case file.filteredID != "":
+			work.set(file.change, version{file.mode, file.filteredID})
+		case file.leftOut != "" || file.copied || file.mode == modeRepository:
+			work.set(file.change, file.index)
+		case file.mode == "":
+			work.set(file.change, version{})
+		default:
+			fmt.Fprintf(&stream, "blob\nmark :%d\ndata %d\n%s\n", firstBlobMark+i, len(file.content), file.content)
+			work.set(file.change, version{file.mode, fmt.Sprintf(":%d", firstBlobMark+i)})
+		}
+	}
+	begin := func(mark int, message string) {
+		fmt.Fprintf(&stream, "reset %s\ncommit %[1]s\nmark :%d\ncommitter %s <%s> %d +0000\ndata %d\n%s\n",
+			ref, mark, authorName, authorEmail, max(now.Unix(), 0), len(message), message)
+		if d.head != "" {
+			fmt.Fprintf(&stream, "from %s\n", d.head)
+		}
+	}
+	begin(indexMark, "Staged work saved by Baton\n")
+	fmt.Fprintln(&stream, staged)
+	begin(workMark, d.message(copies))
+	fmt.Fprintf(&stream, "merge :%d\n", indexMark)
+	if earlier != "" {
+		fmt.Fprintf(&stream, "merge %s\n", earlier)
+	}
+	// The last reset leaves the ref alone, as its objects are not in place yet.
+	fmt.Fprintf(&stream, "%s\nget-mark :%d\nreset %s\ndone\n", work, workMark, ref)
+
+	importer := git(d.tree.Root, "fast-import", "--quiet", "--done", "--depth=0").
+		withSettings("core.ignorecase=false", "core.fsync=objects", "core.fsyncMethod=batch", "core.compression=1")
+	if stream.Len() > maxSaveBytes/16 {
+		importer = importer.withSettings("fastimport.unpackLimit=0")
+	}
+	importer.stdin = &stream
+	id, err := importer.line(ctx)
+	if err != nil {
+		reports, _ := fs.Glob(os.DirFS(d.tree.GitDir), "fast_import_crash_*")
+		for _, report := range reports {
+			_ = os.Remove(filepath.Join(d.tree.GitDir, report))
+		}
+	}
+	return proto.CommitID(id), err
 }
 
 // treeEdits are fast-import commands. Deletions must come first, for a file
@@ -122,93 +183,6 @@ const (
 	workMark
 	firstBlobMark
 )
-
-// readFiles writes each changed file to stream as a blob.
-func readFiles(root string, s status, stream io.Writer) savedFiles {
-	var files savedFiles
-	digest := sha256.New()
-	fmt.Fprintln(digest, s.head)
-	for i, c := range s.changes {
-		kind, content, skip := readForSaving(root, c)
-		fmt.Fprintf(digest, "%q %v %t %q %q %d\n%s", c.path, c.index, c.conflicted, kind, skip, len(content), content)
-		switch {
-		case skip != "":
-			files.skipped = append(files.skipped, proto.Skipped{Path: c.path, Reason: skip})
-			files.edits.set(c, c.index)
-		case kind == modeRepository:
-			files.edits.set(c, c.index)
-		case kind == "":
-			files.edits.set(c, version{})
-		default:
-			fmt.Fprintf(stream, "blob\nmark :%d\ndata %d\n%s\n", firstBlobMark+i, len(content), content)
-			files.edits.set(c, version{kind, fmt.Sprintf(":%d", firstBlobMark+i)})
-		}
-	}
-	files.digest = hex.EncodeToString(digest.Sum(nil))
-	return files
-}
-
-// readForSaving reads a file whole, so that one that is being written cannot
-// break the stream. Skip is the reason if it is left out.
-func readForSaving(root string, c change) (kind mode, content []byte, skip string) {
-	const tooLarge = "larger than 50 MiB"
-	file, err := lookAt(root, c.path)
-	switch {
-	case err != nil:
-		return "", nil, err.Error()
-	case c.index.mode == modeRepository && !c.unstaged && !c.conflicted:
-		return modeRepository, nil, ""
-	case file.mode == modeRepository:
-		return "", nil, "a nested repository"
-	case file.mode == "":
-		return "", nil, ""
-	case file.size > maxFileBytes:
-		return "", nil, tooLarge
-	}
-	source, err := file.open()
-	if err == nil {
-		defer source.Close()
-		content, err = io.ReadAll(io.LimitReader(source, maxFileBytes+1))
-	}
-	if err != nil {
-		return "", nil, err.Error()
-	} else if len(content) > maxFileBytes {
-		return "", nil, tooLarge
-	}
-	return file.mode, content, ""
-}
-
-// writeCommits ends the stream with the commits that readSave takes apart.
-func writeCommits(stream io.Writer, ref string, s status, files savedFiles, previous proto.CommitID, now time.Time) {
-	begin := func(mark int, message string) {
-		fmt.Fprintf(stream, "reset %s\ncommit %[1]s\nmark :%d\ncommitter %s <%s> %d +0000\ndata %d\n%s\n",
-			ref, mark, authorName, authorEmail, max(now.Unix(), 0), len(message), message)
-		if s.head != "" {
-			fmt.Fprintf(stream, "from %s\n", s.head)
-		}
-	}
-	var staged treeEdits
-	message := fmt.Sprintf("%s\n\nHead: %s\nDigest: %s\n", saveSubject, cmp.Or(s.head, "none"), files.digest)
-	var notes strings.Builder
-	for _, c := range s.changes {
-		if c.staged {
-			staged.set(c, c.index)
-		} else if c.conflicted {
-			fmt.Fprintf(&notes, "Conflicted: %q\n", c.path)
-		}
-	}
-	for _, skipped := range files.skipped {
-		fmt.Fprintf(&notes, "Skipped: %q\n", skipped.Path)
-	}
-	begin(indexMark, "Staged work saved by Baton\n")
-	fmt.Fprintln(stream, staged)
-	begin(workMark, message+notes.String())
-	fmt.Fprintf(stream, "merge :%d\n", indexMark)
-	if previous != "" {
-		fmt.Fprintf(stream, "merge %s\n", previous)
-	}
-	fmt.Fprintf(stream, "%s\nget-mark :%d\ndone\n", files.edits, workMark)
-}
 
 // quotePath spells any path in the C style that git reads.
 func quotePath(path string) string {

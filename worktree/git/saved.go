@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,64 +13,6 @@ import (
 	"github.com/baton/baton/proto/project"
 )
 
-const saveSubject = "Uncommitted work saved by Baton"
-
-// saveCommit is one save. Its parents are the head (if there was one), the
-// index, and the save that it replaced (if any).
-type saveCommit struct {
-	work, head, index, previous proto.CommitID
-	digest                      string
-	// Skipped paths have no saved working file, and conflicted ones no index entry.
-	skipped, conflicted map[string]bool
-}
-
-// readSave fails with CodeInvalid on a commit that save did not make.
-func readSave(ctx context.Context, dir, id string) (saveCommit, error) {
-	out, err := git(dir, "cat-file", "commit", id).line(ctx)
-	if err != nil {
-		return saveCommit{}, err
-	}
-	headers, message, _ := strings.Cut(out, "\n\n")
-	var parents []proto.CommitID
-	for line := range strings.SplitSeq(headers, "\n") {
-		if parent, ok := strings.CutPrefix(line, "parent "); ok {
-			parents = append(parents, proto.CommitID(parent))
-		}
-	}
-	c := saveCommit{work: proto.CommitID(id), skipped: map[string]bool{}, conflicted: map[string]bool{}}
-	for line := range strings.SplitSeq(message, "\n") {
-		key, value, _ := strings.Cut(line, ": ")
-		path, _ := strconv.Unquote(value)
-		switch {
-		case key == "Head" && value != "none" && len(parents) > 0:
-			c.head, parents = parents[0], parents[1:]
-		case key == "Digest":
-			c.digest = value
-		case key == "Skipped":
-			c.skipped[path] = true
-		case key == "Conflicted":
-			c.conflicted[path] = true
-		}
-	}
-	if !strings.HasPrefix(message, saveSubject+"\n") || len(parents) == 0 {
-		return saveCommit{}, proto.Errorf(proto.CodeInvalid, "%.12s is not work that Baton saved", id).
-			WithHint("List the saved work:  baton saved list")
-	}
-	c.index = parents[0]
-	if len(parents) > 1 {
-		c.previous = parents[1]
-	}
-	return c, nil
-}
-
-// since compares the saved working files and the saved index with a commit.
-func (c saveCommit) since(ctx context.Context, dir string, from proto.CommitID) (work, staged []difference, err error) {
-	if work, err = diffTrees(ctx, dir, from, c.work); err == nil {
-		staged, err = diffTrees(ctx, dir, from, c.index)
-	}
-	return work, staged, err
-}
-
 // Saved is uncommitted work that is kept under refs/baton/saved/.
 type Saved struct {
 	Ref    string
@@ -77,152 +20,225 @@ type Saved struct {
 	At     time.Time
 	// Files are the paths that were uncommitted at the latest save.
 	Files []string
-	// Safe means that every saved version of every file, in the index and in
-	// earlier saves to this ref too, is in a commit that a branch, tag or remote
-	// reaches.
+	// Safe means that every state that it holds, in the index and in earlier saves
+	// to this ref too, is in a commit that a branch, tag or remote reaches.
 	Safe bool
+
+	chain []saveCommit
+	// uncommitted are the states that make it unsafe.
+	uncommitted []fileState
 }
 
-// ListSaved returns the saved work, oldest first.
+// fileState is a path with its mode and content, or its deletion. Nothing is lost
+// as long as each state can be had from a commit or a save.
+type fileState struct {
+	path string
+	version
+}
+
+// ListSaved returns the saved work, oldest first. It runs git four times, however much there is.
 func ListSaved(ctx context.Context, dir string) ([]Saved, error) {
-	out, err := git(dir, "for-each-ref", "--sort=committerdate", "--format=%(refname) %(objectname) 0%(committerdate:unix)", savedRefs).line(ctx)
+	tree, err := project.Locate(dir)
 	if err != nil {
 		return nil, err
 	}
-	var list []Saved
-	var blobs [][]string
-	unseen := map[string]bool{}
-	for line := range strings.Lines(out) {
-		f := strings.Split(strings.TrimSuffix(line, "\n"), " ")
-		seconds, _ := strconv.ParseInt(f[2], 10, 64)
-		saved := Saved{Ref: f[0], Commit: proto.CommitID(f[1]), At: time.Unix(seconds, 0).UTC()}
-		var held []string
-		if seconds > 0 {
-			saved.Files, held, err = savedContent(ctx, dir, saved.Commit)
-			if err != nil && !proto.HasCode(err, proto.CodeInvalid) {
-				return nil, err
-			}
-			saved.Safe = err == nil
-		}
-		for _, id := range held {
-			unseen[id] = true
-		}
-		list, blobs = append(list, saved), append(blobs, held)
+	list, err := listRefs(ctx, dir, savedRefs)
+	if len(list) == 0 || err != nil {
+		return nil, err
 	}
-	if err := strikeCommitted(ctx, dir, unseen); err != nil {
+	graph, err := readGraph(ctx, dir, list)
+	if err != nil {
+		return nil, err
+	}
+	var pairs []treePair
+	oldest := time.Now()
+	for i := range list {
+		for link, ok := parseSave(graph.commits[list[i].Commit]); ok; link, ok = parseSave(graph.commits[link.previous]) {
+			list[i].chain = append(list[i].chain, link)
+			// If the head's branch is gone, the save also holds what was committed there.
+			kept := graph.keptAncestor(link.head)
+			pairs = append(pairs, graph.pair(link.head, link.work), graph.pair(link.head, link.index), graph.pair(kept, link.work), graph.pair(kept, link.index))
+			if at := graph.commits[kept].at; at.Before(oldest) {
+				oldest = at
+			}
+		}
+	}
+	diffs, err := diffPairs(ctx, dir, pairs)
+	if err != nil {
+		return nil, err
+	}
+	unseen := map[fileState]bool{}
+	for i := range list {
+		for depth, link := range list[i].chain {
+			since := func(from proto.CommitID) []fileState {
+				return link.states(tree, diffs[graph.pair(from, link.work)], diffs[graph.pair(from, link.index)])
+			}
+			if depth == 0 {
+				list[i].Files = link.files(diffs[graph.pair(link.head, link.work)], diffs[graph.pair(link.head, link.index)])
+			}
+			list[i].uncommitted = append(list[i].uncommitted, since(graph.keptAncestor(link.head))...)
+		}
+		for _, state := range list[i].uncommitted {
+			unseen[state] = true
+		}
+	}
+	if err := strikeCommitted(ctx, dir, unseen, oldest); err != nil {
 		return nil, err
 	}
 	for i := range list {
-		list[i].Safe = list[i].Safe && !slices.ContainsFunc(blobs[i], func(id string) bool { return unseen[id] })
+		list[i].uncommitted = slices.DeleteFunc(list[i].uncommitted, func(state fileState) bool { return !unseen[state] })
+		list[i].Safe = len(list[i].chain) > 0 && len(list[i].uncommitted) == 0
 	}
 	return list, nil
 }
 
-// savedContent returns the latest save's files, and the blobs that only this
-// chain of saves may be keeping.
-func savedContent(ctx context.Context, dir string, latest proto.CommitID) (files, blobs []string, err error) {
-	for id := latest; id != ""; {
-		c, err := readSave(ctx, dir, string(id))
-		if err != nil {
-			return files, nil, err
-		}
-		work, staged, err := c.since(ctx, dir, c.head)
-		if err != nil {
-			return nil, nil, err
-		}
-		if id == latest {
-			files = union(pathsOf(work), pathsOf(staged))
-		}
-		// If the head's branch is gone, the save also holds what was committed there.
-		kept, err := keptAncestor(ctx, dir, c.head)
-		if err == nil && kept != c.head {
-			work, staged, err = c.since(ctx, dir, kept)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, d := range slices.Concat(work, staged) {
-			if !d.to.absent() && d.to.mode != modeRepository {
-				blobs = append(blobs, d.to.id)
-			}
-		}
-		id = c.previous
+// listRefs lists the refs that match, oldest first.
+func listRefs(ctx context.Context, dir, pattern string) ([]Saved, error) {
+	out, err := git(dir, "for-each-ref", "--sort=committerdate", "--format=%(refname) %(objectname) 0%(committerdate:unix)", pattern).line(ctx)
+	var list []Saved
+	for f := strings.Fields(out); len(f) >= 3; f = f[3:] {
+		seconds, _ := strconv.ParseInt(f[2], 10, 64)
+		list = append(list, Saved{Ref: f[0], Commit: proto.CommitID(f[1]), At: time.Unix(seconds, 0).UTC()})
 	}
-	return files, blobs, nil
+	return list, err
+}
+
+// saveGraph holds the commits that only saves reach, and the kept ones on which those rest.
+type saveGraph struct {
+	commits map[proto.CommitID]commitRecord
+	kept    map[proto.CommitID]bool
+}
+
+func readGraph(ctx context.Context, dir string, saves []Saved) (saveGraph, error) {
+	graph := saveGraph{map[proto.CommitID]commitRecord{}, map[proto.CommitID]bool{}}
+	var tips []string
+	for _, saved := range saves {
+		tips = append(tips, string(saved.Commit))
+	}
+	records, err := git(dir, "log", "-z", "--no-notes", "--boundary", strings.Replace(commitFormat, "=", "=tformat:%m", 1),
+		"--stdin", "--not", "--branches", "--tags", "--remotes", "--").withLines(tips).records(ctx)
+	for _, record := range records {
+		commit := parseCommit(record[1:])
+		graph.commits[commit.id], graph.kept[commit.id] = commit, record[0] == '-'
+	}
+	return graph, err
 }
 
 // keptAncestor returns id, or else an ancestor of it, that a branch, tag or
 // remote reaches. It returns "" if there is none.
-func keptAncestor(ctx context.Context, dir string, id proto.CommitID) (proto.CommitID, error) {
-	if id == "" {
-		return "", nil
+func (g saveGraph) keptAncestor(id proto.CommitID) proto.CommitID {
+	for id != "" && !g.kept[id] {
+		parents := g.commits[id].parents
+		if id = ""; len(parents) > 0 {
+			id = parents[0]
+		}
 	}
-	out, err := git(dir, "rev-list", "--boundary", string(id), "--not", "--branches", "--tags", "--remotes", "--").line(ctx)
-	if out == "" {
-		return id, err
-	}
-	_, boundary, _ := strings.Cut(out, "-")
-	first, _, _ := strings.Cut(boundary, "\n")
-	return proto.CommitID(first), err
+	return id
 }
 
-// strikeCommitted deletes from blobs those that a branch, tag or remote reaches.
-func strikeCommitted(ctx context.Context, dir string, blobs map[string]bool) error {
-	if len(blobs) == 0 {
+func (g saveGraph) pair(from, to proto.CommitID) treePair {
+	return treePair{orEmptyTree(g.commits[from].tree, string(to)), orEmptyTree(g.commits[to].tree, string(to))}
+}
+
+// strikeCommitted deletes the states that a commit of a branch, tag or remote has
+// brought about. No such commit is older than the head that the work began on.
+func strikeCommitted(ctx context.Context, dir string, states map[fileState]bool, since time.Time) error {
+	if len(states) == 0 {
 		return nil
 	}
-	return git(dir, "rev-list", "--objects", "--no-object-names", "--in-commit-order", "--missing=allow-any",
-		"--branches", "--tags", "--remotes", "--").stream(ctx, func(out *bufio.Reader) error {
-		ids := bufio.NewScanner(out)
-		for len(blobs) > 0 && ids.Scan() {
-			delete(blobs, ids.Text())
+	const clockSkew = 24 * time.Hour
+	args := []string{"log", "-z", "--format=", "--raw", "--no-abbrev", "--root", "--no-renames", "--diff-merges=first-parent",
+		"--ignore-submodules=none", "--no-relative", "--full-history", "--branches", "--tags", "--remotes",
+		"--max-age=" + strconv.FormatInt(max(since.Add(-clockSkew).Unix(), 0), 10), "--"}
+	return git(dir, args...).stream(ctx, func(out *bufio.Reader) error {
+		for len(states) > 0 {
+			about, _ := out.ReadString(0)
+			if f := strings.Fields(strings.TrimLeft(about, "\n:")); len(f) == 5 {
+				path, _ := out.ReadString(0)
+				delete(states, fileState{strings.TrimSuffix(path, "\x00"), versionOf(f[1], f[3])})
+			} else if about == "" {
+				break
+			}
 		}
-		return ids.Err()
+		return nil
 	})
 }
 
-// PruneSaved deletes the saved work whose loss would lose nothing, and says why
-// the rest stays. Refs for which keep is true are passed over in silence; keep
-// may be nil.
-func PruneSaved(ctx context.Context, dir string, keep func(ref string) bool, dryRun bool) (proto.PruneReply, error) {
+// Pruning says how PruneSaved goes about it.
+type Pruning struct {
+	// Keep names the saves to pass over in silence. It may be nil.
+	Keep func(Saved) bool
+	// Duplicates also takes a save whose every uncommitted state is in one that stays.
+	Duplicates bool
+	DryRun     bool
+}
+
+// PruneSaved deletes the saved work whose loss would lose nothing, and says why the rest stays.
+func PruneSaved(ctx context.Context, tree project.Tree, how Pruning) (proto.PruneReply, error) {
 	reply := proto.PruneReply{Removed: []string{}, Kept: []proto.Skipped{}}
-	all, err := ListSaved(ctx, dir)
+	all, err := ListSaved(ctx, folderOf(tree))
 	if err != nil {
 		return reply, err
 	}
-	for _, saved := range all {
+	var going []Saved
+	held := map[fileState]bool{}
+	for _, saved := range slices.Backward(all) {
+		duplicate := how.Duplicates && len(saved.chain) > 0 && !slices.ContainsFunc(saved.uncommitted, func(state fileState) bool { return !held[state] })
 		switch {
-		case keep != nil && keep(saved.Ref):
-		case !saved.Safe:
-			reply.Kept = append(reply.Kept, proto.Skipped{Path: saved.Ref, Reason: "it holds work that is in no commit"})
+		case how.Keep != nil && how.Keep(saved):
+		case saved.Safe || duplicate:
+			going, reply.Removed = append(going, saved), append(reply.Removed, saved.Ref)
+			continue
 		default:
-			if !dryRun {
-				if err := git(dir, "update-ref", "--no-deref", "-d", saved.Ref, string(saved.Commit)).run(ctx); err != nil {
-					return reply, err
-				}
-			}
-			reply.Removed = append(reply.Removed, saved.Ref)
+			reply.Kept = append(reply.Kept, proto.Skipped{Path: saved.Ref, Reason: "it holds work that is in no commit"})
+		}
+		for _, state := range saved.uncommitted {
+			// An automatic save will be replaced, so it holds nothing for another.
+			held[state] = held[state] || !IsAutomatic(saved.Ref)
 		}
 	}
-	return reply, nil
+	slices.Reverse(reply.Removed)
+	slices.Reverse(reply.Kept)
+	if how.DryRun {
+		return reply, nil
+	}
+	pruneCopies(tree, all)
+	return reply, deleteSaves(ctx, tree, going)
+}
+
+// deleteSaves deletes none if one of the refs has moved since it was listed.
+func deleteSaves(ctx context.Context, tree project.Tree, saves []Saved) error {
+	if len(saves) == 0 {
+		return nil
+	}
+	var deletions []string
+	for _, saved := range saves {
+		deletions = append(deletions, fmt.Sprintf("delete %s %s", saved.Ref, saved.Commit))
+	}
+	if err := git(folderOf(tree), "update-ref", "--no-deref", "--stdin").withLines(deletions).run(ctx); err != nil {
+		return err
+	}
+	for _, saved := range saves {
+		for _, link := range saved.chain {
+			copyFolder{tree, link.copies}.remove()
+		}
+	}
+	return nil
 }
 
 // DropSaved deletes a ref under refs/baton/, safe or not.
 func DropSaved(ctx context.Context, dir, ref string) error {
-	if err := checkOwnRef(ref); err != nil {
-		return err
-	}
 	tree, err := project.Locate(dir)
 	if err != nil {
 		return err
 	}
-	id, err := refValue(ctx, tree, ref)
+	saved, err := saveAt(ctx, tree, ref)
 	if err != nil {
 		return err
-	} else if id == "" {
+	} else if saved.work == "" {
 		return nothingSaved(ref)
 	}
-	return git(dir, "update-ref", "--no-deref", "-d", ref, string(id)).run(ctx)
+	return deleteSaves(ctx, tree, []Saved{{Ref: ref, Commit: saved.work, chain: []saveCommit{saved}}})
 }
 
 func nothingSaved(ref string) error {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,10 +18,31 @@ import (
 // ignored file that set-up left.
 const setUpFile = "baton-set-up"
 
+// pendingFile lies beside it until set-up has succeeded.
+const pendingFile = "baton-set-up-pending"
+
+// NeedsSetUp reports whether Add or Rebuild made the worktree, and RecordSetUp has not followed.
+func NeedsSetUp(root string) bool {
+	tree, err := worktreeAt(root)
+	return err == nil && exists(filepath.Join(tree.GitDir, pendingFile))
+}
+
+// furnish copies the included files into a new worktree, and marks it for set-up.
+func furnish(ctx context.Context, from, root string) (copied []string, err error) {
+	tree, err := worktreeAt(root)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(tree.GitDir, pendingFile), nil, 0o600); err != nil {
+		return nil, err
+	}
+	return copyIncluded(ctx, from, root)
+}
+
 // RecordSetUp notes the ignored files of a new worktree once its set-up command
 // has run. Those that nobody changes afterwards can be made again, so they are
-// no reason to keep the worktree. It reads no file's content.
-func RecordSetUp(ctx context.Context, root string) error {
+// no reason to keep the worktree. A file that is older than the set-up is not its work.
+func RecordSetUp(ctx context.Context, root string, began time.Time) error {
 	tree, err := worktreeAt(root)
 	if err != nil {
 		return err
@@ -31,11 +53,14 @@ func RecordSetUp(ctx context.Context, root string) error {
 	}
 	var record []byte
 	for _, rel := range ignored {
-		if s, ok := stampOf(root, rel); ok {
+		if s, ok := stampOf(root, rel); ok && !ChangedAt(filepath.Join(root, rel)).Before(began.Add(-fileClockLag)) {
 			record = append(record, s[:]...)
 		}
 	}
-	return os.WriteFile(filepath.Join(tree.GitDir, setUpFile), record, 0o600)
+	if err := os.WriteFile(filepath.Join(tree.GitDir, setUpFile), record, 0o600); err != nil {
+		return err
+	}
+	return os.RemoveAll(filepath.Join(tree.GitDir, pendingFile))
 }
 
 // ignoredFiles lists a nested repository as one path that ends in a slash.

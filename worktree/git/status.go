@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
 )
 
 // status is a worktree's uncommitted work, less the copies of notes.
@@ -55,6 +56,14 @@ func readStatus(ctx context.Context, root string) (status, error) {
 	return s, nil
 }
 
+// statusAt reads the status of the worktree whose top is root.
+func statusAt(ctx context.Context, root string) (tree project.Tree, s status, err error) {
+	if tree, err = worktreeAt(root); err == nil {
+		s, err = readStatus(ctx, root)
+	}
+	return tree, s, err
+}
+
 func parseChange(record string) change {
 	switch kind, rest, _ := strings.Cut(record, " "); kind {
 	case "?":
@@ -88,10 +97,7 @@ func (s status) allPaths() []string { return s.paths(func(change) bool { return 
 
 // Dirty lists every uncommitted path: staged, unstaged, untracked or in conflict.
 func Dirty(ctx context.Context, root string) ([]string, error) {
-	if _, err := worktreeAt(root); err != nil {
-		return nil, err
-	}
-	s, err := readStatus(ctx, root)
+	_, s, err := statusAt(ctx, root)
 	return s.allPaths(), err
 }
 

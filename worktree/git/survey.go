@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/baton/baton/proto"
@@ -48,10 +47,7 @@ func Inspect(ctx context.Context, root, base string) (Survey, error) {
 // standing reads a worktree's status and compares its head with base, which
 // may be "" for no commit.
 func standing(ctx context.Context, root, base string) (tree project.Tree, s status, d divergence, err error) {
-	if tree, err = worktreeAt(root); err != nil {
-		return tree, s, d, err
-	}
-	if s, err = readStatus(ctx, root); err != nil {
+	if tree, s, err = statusAt(ctx, root); err != nil {
 		return tree, s, d, err
 	}
 	var target proto.CommitID
@@ -66,8 +62,8 @@ func standing(ctx context.Context, root, base string) (tree project.Tree, s stat
 
 // Snapshot returns an unreferenced commit of the surveyed worktree, as
 // "git add -A; git commit" would make it, or the head if nothing is uncommitted.
-// The same content on the same head gives the same commit. An uncommitted file
-// over 50 MiB is represented by its checksum.
+// The same content on the same head gives the same commit. A file beyond the
+// budget of a save has a stand-in. Call it under WithScratch.
 func Snapshot(ctx context.Context, root string, s Survey) (proto.CommitID, error) {
 	if len(s.Uncommitted) == 0 {
 		return s.Head, nil
@@ -96,47 +92,4 @@ func Snapshot(ctx context.Context, root string, s Survey) (proto.CommitID, error
 	const date = "@4000000000 +0000"
 	id, err := git(root, append(args, content)...).withEnv("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).line(ctx)
 	return proto.CommitID(id), err
-}
-
-// Stat measures the change since the merge base with since: committed,
-// uncommitted and untracked. With an empty since, every file is new.
-func Stat(ctx context.Context, root, since string) (proto.Diffstat, error) {
-	tree, s, d, err := standing(ctx, root, since)
-	if err != nil {
-		return proto.Diffstat{}, err
-	}
-	content, err := contentTree(ctx, tree, s.changes, forMerging)
-	if err != nil {
-		return proto.Diffstat{}, err
-	}
-	return diffstat(ctx, root, orEmptyTree(string(d.mergeBase), content), content, "--")
-}
-
-// StatBetween measures the change in until since its merge base with since.
-func StatBetween(ctx context.Context, dir string, since, until proto.CommitID) (proto.Diffstat, error) {
-	return diffstat(ctx, dir, "--merge-base", "--end-of-options", string(since), string(until), "--")
-}
-
-func diffstat(ctx context.Context, dir string, compared ...string) (proto.Diffstat, error) {
-	args := []string{"diff-tree", "-r", "-z", "--numstat", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
-	records, err := git(dir, append(args, compared...)...).records(ctx)
-	var stat proto.Diffstat
-	for i := 0; i < len(records); i++ {
-		added, rest, _ := strings.Cut(records[i], "\t")
-		removed, path, _ := strings.Cut(rest, "\t")
-		// A rename has its two paths in records of their own.
-		if path == "" && i+2 < len(records) {
-			i += 2
-			path = records[i]
-		}
-		if !isNoteCopy(path) {
-			// A binary file has dashes for numbers, and counts no lines.
-			insertions, _ := strconv.Atoi(added)
-			deletions, _ := strconv.Atoi(removed)
-			stat.Files++
-			stat.Insertions += insertions
-			stat.Deletions += deletions
-		}
-	}
-	return stat, err
 }

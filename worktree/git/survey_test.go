@@ -29,10 +29,11 @@ func (r repo) snapshot() proto.CommitID {
 	return id
 }
 
-func (r repo) stat(since string) proto.Diffstat {
-	stat, err := git.Stat(r.t.Context(), r.root, since)
+func (r repo) stat(base string) proto.Diffstat {
+	began := r.inspect(base).MergeBase
+	work, _, err := git.OwnWork(r.t.Context(), r.root, git.Stint{Began: began, Since: began})
 	require.NoError(r.t, err)
-	return stat
+	return work.Diffstat
 }
 
 func TestInspectSnapshotAndStat(t *testing.T) {

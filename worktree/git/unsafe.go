@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,12 +15,12 @@ import (
 
 // Unsafe returns the reasons why removing the worktree at root, and its branch,
 // would lose work. Commits are safe once base has their changes, by a merge, a
-// rebase or a squash. Ignored files count only if they were copied in and then
-// changed, match .worktreeinclude, or are named .env*.
+// rebase or a squash. Ignored files count too, unless they can be made again: those
+// that set-up left and nobody changed, and those that match a disposable pattern.
 //
 // If root is gone, only its commits are judged. Its repository is then looked
 // for around root and at the current directory; not finding it is an error.
-func Unsafe(ctx context.Context, root, base string) ([]string, error) {
+func Unsafe(ctx context.Context, root, base string, disposable []string) ([]string, error) {
 	tree, err := worktreeAt(root)
 	intact := err == nil
 	if !intact {
@@ -37,11 +36,11 @@ func Unsafe(ctx context.Context, root, base string) ([]string, error) {
 	if entry.Main {
 		r = append(r, "it is the main worktree")
 	}
-	if entry.Locked && !lockedByBaton(tree.GitDir) {
+	if entry.Locked && !entry.LockedByBaton() {
 		r = append(r, "locked by git worktree lock")
 	}
 	if intact {
-		err = r.addFiles(ctx, tree)
+		err = r.addFiles(ctx, tree, disposable)
 	} else if !entry.Missing {
 		r = append(r, "its .git file is gone, so its files cannot be checked")
 	}
@@ -57,10 +56,15 @@ func Unsafe(ctx context.Context, root, base string) ([]string, error) {
 	return r, nil
 }
 
-// lockedByBaton tells the lock that guards a writer's worktree from a person's.
-func lockedByBaton(gitDir string) bool {
-	reason, _ := os.ReadFile(filepath.Join(gitDir, "locked"))
-	return strings.HasPrefix(string(reason), "baton:")
+// UnsafeFiles is the part of Unsafe that holds for a removal which keeps the branch.
+func UnsafeFiles(ctx context.Context, root string, disposable []string) ([]string, error) {
+	tree, err := worktreeAt(root)
+	if err != nil {
+		return nil, err
+	}
+	var r reasons
+	err = r.addFiles(ctx, tree, disposable)
+	return r, err
 }
 
 // Unmerged counts the commits of head whose changes have not reached base, by a
@@ -159,7 +163,7 @@ func (r *reasons) addCommits(ctx context.Context, tree project.Tree, entry Workt
 	return nil
 }
 
-func (r *reasons) addFiles(ctx context.Context, tree project.Tree) error {
+func (r *reasons) addFiles(ctx context.Context, tree project.Tree, disposable []string) error {
 	if name := operation(tree.GitDir); name != "" {
 		*r = append(*r, "a "+name+" is under way")
 	}
@@ -184,7 +188,7 @@ func (r *reasons) addFiles(ctx context.Context, tree project.Tree) error {
 	r.add("untracked", s.paths(func(c change) bool { return c.untracked }))
 	r.add("uncommitted notes that Baton did not write", slices.DeleteFunc(s.notes, isDatedNote))
 
-	ignored, err := git(tree.Root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard").records(ctx)
+	ignored, err := ignoredFiles(ctx, tree.Root)
 	if err != nil {
 		return err
 	}
@@ -193,11 +197,11 @@ func (r *reasons) addFiles(ctx context.Context, tree project.Tree) error {
 			nested = append(nested, folder)
 		}
 	}
-	if err := r.addIgnored(ctx, tree, ignored); err != nil {
+	if err := r.addIgnored(ctx, tree, ignored, disposable); err != nil {
 		return err
 	}
 	for _, rel := range union(nested) {
-		if err := r.addNested(ctx, tree, rel); err != nil {
+		if err := r.addNested(ctx, tree, rel, disposable); err != nil {
 			return err
 		}
 	}
@@ -216,49 +220,48 @@ func hasHiddenEdit(ctx context.Context, root, rel string, entry indexEntry) bool
 	return filtered != entry.id
 }
 
-func (r *reasons) addIgnored(ctx context.Context, tree project.Tree, ignored []string) error {
+func (r *reasons) addIgnored(ctx context.Context, tree project.Tree, ignored, disposable []string) error {
 	copied, err := copiedChecksums(tree.GitDir)
 	if err != nil {
 		return err
 	}
-	included := map[string]bool{}
-	for _, patterns := range []string{filepath.Join(tree.Root, includeFile), filepath.Join(tree.GitDir, keptPatternsFile)} {
-		matches, err := matching(ctx, tree.Root, patterns)
-		if err != nil {
+	setUp, err := setUpStamps(tree.GitDir)
+	if err != nil {
+		return err
+	}
+	var remade []string
+	if len(ignored) > 0 && len(disposable) > 0 {
+		list := git(tree.Root, "ls-files", "-z", "--others", "--ignored")
+		for _, pattern := range disposable {
+			list.args = append(list.args, "--exclude="+pattern)
+		}
+		if remade, err = list.records(ctx); err != nil {
 			return err
 		}
-		for _, rel := range matches {
-			included[rel] = true
-		}
+		slices.Sort(remade)
 	}
 	var changed, added []string
 	for _, rel := range ignored {
-		if strings.HasSuffix(rel, "/") || isNoteCopy(rel) {
+		then, wasCopied := copied[rel]
+		if _, listed := slices.BinarySearch(remade, rel); listed && !wasCopied || strings.HasSuffix(rel, "/") || isNoteCopy(rel) && isDatedNote(rel) {
 			continue
 		}
-		if then, wasCopied := copied[rel]; wasCopied {
-			if now, err := checksum(tree.Root, rel); err != nil || now != then {
-				changed = append(changed, rel)
-			}
-		} else if included[rel] || looksLikeEnv(rel) {
+		if stamp, ok := stampOf(tree.Root, rel); ok && setUp[stamp] {
+			continue
+		}
+		if !wasCopied {
 			added = append(added, rel)
+		} else if now, err := checksum(tree.Root, rel); err != nil || now != then {
+			changed = append(changed, rel)
 		}
 	}
 	r.add("ignored, but changed since it was copied", changed)
-	r.add("ignored, but new in this worktree", added)
+	r.add("ignored, but not disposable", added)
 	return nil
 }
 
-// looksLikeEnv leaves out the .env files that installed packages bring along.
-func looksLikeEnv(rel string) bool {
-	return strings.HasPrefix(strings.ToLower(path.Base(rel)), ".env") &&
-		!slices.ContainsFunc(strings.Split(rel, "/"), func(folder string) bool {
-			return folder == "node_modules" || folder == "site-packages"
-		})
-}
-
 // addNested judges a submodule or an ignored repository inside the worktree.
-func (r *reasons) addNested(ctx context.Context, outer project.Tree, rel string) error {
+func (r *reasons) addNested(ctx context.Context, outer project.Tree, rel string, disposable []string) error {
 	root := filepath.Join(outer.Root, rel)
 	inner, err := worktreeAt(root)
 	if err != nil {
@@ -273,7 +276,7 @@ func (r *reasons) addNested(ctx context.Context, outer project.Tree, rel string)
 		return nil
 	}
 	var within reasons
-	if err := within.addFiles(ctx, inner); err != nil {
+	if err := within.addFiles(ctx, inner, disposable); err != nil {
 		return err
 	}
 	// A submodule's commits are kept outside its folder, and judged there.

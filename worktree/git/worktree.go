@@ -31,8 +31,6 @@ func (w Worktree) LockedByBaton() bool {
 	return w.Locked && strings.HasPrefix(w.LockReason, lockPrefix)
 }
 
-const lockPrefix = "baton:"
-
 // List returns the worktrees, the main one first. A bare repository is not one.
 func List(ctx context.Context, dir string) ([]Worktree, error) {
 	here, err := project.Locate(dir)
@@ -195,7 +193,7 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 	if err := git(folderOf(source), "worktree", "add", "--quiet", "--", root, branch).run(lasting); err != nil {
 		return nil, err
 	}
-	copied, err = copyIncluded(ctx, source.Root, root)
+	copied, err = furnish(ctx, source.Root, root)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, errors.Join(err, git(folderOf(source), "worktree", "remove", "--force", "--", root).run(lasting))
 	}

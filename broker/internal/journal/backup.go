@@ -95,9 +95,18 @@ func badBackup(format string, args ...any) error {
 }
 
 func verifyBackup(path string) (backupFile, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return backupFile{}, err
+	}
+	defer file.Close()
+	return verifyContent(path, file)
+}
+
+func verifyContent(path string, content io.Reader) (backupFile, error) {
 	b := backupFile{path: path, first: 1}
 	var uncovered uint64 // the last record that the backup lacks
-	err := b.frames(func(frame []byte) error {
+	err := readFrames(content, func(frame []byte) error {
 		if tagOf(frame) == snapshotTag && b.head.Seq == 0 {
 			s, err := decodeSnapshot(frame)
 			b.snapshots = append(b.snapshots, s)
@@ -142,7 +151,11 @@ func (b backupFile) frames(each func(frame []byte) error) error {
 		return err
 	}
 	defer file.Close()
-	in, sum := bufio.NewReaderSize(file, 64<<10), sha256.New()
+	return readFrames(file, each)
+}
+
+func readFrames(content io.Reader, each func(frame []byte) error) error {
+	in, sum := bufio.NewReaderSize(content, 64<<10), sha256.New()
 	if header, _ := in.Peek(frameHeader); len(header) < frameHeader || tagOf(header) != backupStartTag {
 		return badBackup("it is not a Baton backup")
 	}

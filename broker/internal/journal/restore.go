@@ -26,21 +26,19 @@ func Restore(ctx context.Context, opts Options, r io.Reader) (err error) {
 	if err := new(Journal).loadFiles(at); err != nil {
 		return err
 	}
+	// It is verified as it is copied, so that what is no backup is refused at its first wrong byte.
+	var backup backupFile
 	var input error
-	err = writeSynced(at.spool(), func(w io.Writer) error {
-		_, err := io.Copy(w, readerFunc(func(p []byte) (n int, _ error) {
+	err = writeSynced(at.spool(), func(w io.Writer) (err error) {
+		backup, err = verifyContent(at.spool(), io.TeeReader(readerFunc(func(p []byte) (n int, _ error) {
 			n, input = r.Read(p)
 			return n, input
-		}))
+		}), w))
 		return err
 	})
 	if input != nil && !errors.Is(input, io.EOF) {
 		return badBackup("%v", input)
 	} else if err != nil {
-		return diskError(at.root, err)
-	}
-	backup, err := verifyBackup(at.spool())
-	if err != nil {
 		return diskError(at.root, err)
 	}
 	if at.cluster == nil {

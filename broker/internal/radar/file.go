@@ -19,6 +19,8 @@ const (
 	mostOutlines = 200
 	// mostRead is the size above which a file is known by its size and date alone.
 	mostRead = 1 << 20
+	// mostReadInAll bounds what one scan of a tree reads. The other files are known like large ones.
+	mostReadInAll = 32 << 20
 	// clockGrain is how coarse a file's date may be. A file that was written so
 	// shortly before a scan could be written again and keep its date.
 	clockGrain = 2 * time.Second
@@ -63,6 +65,7 @@ type fileReader struct {
 	mergeBase    proto.CommitID
 	last         *Tree
 	outlinesLeft int
+	bytesLeft    int64
 }
 
 func (r *fileReader) read(ctx context.Context, path string) File {
@@ -74,7 +77,12 @@ func (r *fileReader) read(ctx context.Context, path string) File {
 	if reusable && before.stamp == file.stamp && file.At.Before(r.last.At.Add(-clockGrain)) {
 		return before
 	}
-	content, readable := contentOf(full, file.stamp)
+	var content []byte
+	readable := r.bytesLeft > 0
+	if readable {
+		content, readable = contentOf(full, file.stamp)
+		r.bytesLeft -= int64(len(content))
+	}
 	if readable {
 		file.digest = sha256.Sum256(fmt.Append(content, file.stamp.mode))
 	} else {

@@ -1,6 +1,7 @@
 package radar
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path"
@@ -37,9 +38,11 @@ func (s *Scanner) Pairs(ctx context.Context, picture Picture, root string) []Pai
 		}
 		return footprintOf(tree.Root, s.changedSince(ctx, tree, other.Survey.MergeBase))
 	}
+	// A finished tree meets nobody, however many there are.
+	trees := slices.DeleteFunc(slices.Clone(picture.Trees), func(t *Tree) bool { return len(t.Survey.Changed) == 0 && t.Branch != picture.Base })
 	var pairs []Pair
-	for i, a := range picture.Trees {
-		for _, b := range picture.Trees[i+1:] {
+	for i, a := range trees {
+		for _, b := range trees[i+1:] {
 			if root != "" && root != a.Root && root != b.Root {
 				continue
 			}
@@ -48,20 +51,38 @@ func (s *Scanner) Pairs(ctx context.Context, picture Picture, root string) []Pai
 			}
 		}
 	}
-	inParallel(len(pairs), func(i int) { s.examine(ctx, &pairs[i]) })
+	if len(pairs) == 0 {
+		return nil
+	}
+	scratch, discard, err := git.WithScratch(ctx, s.dir)
+	if err == nil {
+		defer discard()
+	}
+	this := &round{fault: err}
+	inParallel(len(pairs), func(i int) { s.examine(cmp.Or(scratch, ctx), this, &pairs[i]) })
 	return slices.DeleteFunc(pairs, func(p Pair) bool { return len(p.Files)+len(p.Conflicts) == 0 })
 }
 
-func (s *Scanner) examine(ctx context.Context, pair *Pair) {
+// round is one call of Pairs. What it makes git write goes to a scratch folder, so that scans leave nothing in the repository.
+type round struct{ fault error }
+
+func (s *Scanner) examine(ctx context.Context, this *round, pair *Pair) {
 	a, b := pair.A, pair.B
 	// Commits that both have, as after one has merged the other, are no overlap.
 	if a.Survey.Ahead > 0 && b.Survey.Ahead > 0 &&
 		(len(common(pair.Files, a.Survey.Uncommitted)) < len(pair.Files) || len(common(pair.Files, b.Survey.Uncommitted)) < len(pair.Files)) {
 		pair.Files = common(pair.Files, common(s.changedSince(ctx, a, b.Survey.Head), s.changedSince(ctx, b, a.Survey.Head)))
 	}
+	var known bool
+	if pair.Conflicts, known = s.merges.peek(a.knownCommit(), b.knownCommit()); known {
+		return
+	}
+	if pair.Fault = this.fault; pair.Fault != nil {
+		return
+	}
 	var commits [2]proto.CommitID
 	for i, tree := range []*Tree{a, b} {
-		if commits[i], pair.Fault = tree.commit(ctx); pair.Fault != nil {
+		if commits[i], pair.Fault = tree.commit(ctx, this); pair.Fault != nil {
 			return
 		}
 	}

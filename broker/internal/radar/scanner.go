@@ -107,12 +107,15 @@ type memo struct {
 
 const mostRemembered = 4096
 
-func (m *memo) get(a, b proto.CommitID, find func() ([]string, error)) ([]string, error) {
-	key := [2]proto.CommitID{a, b}
+func (m *memo) peek(a, b proto.CommitID) ([]string, bool) {
 	m.mu.Lock()
-	paths, ok := m.known[key]
-	m.mu.Unlock()
-	if ok {
+	defer m.mu.Unlock()
+	paths, ok := m.known[[2]proto.CommitID{a, b}]
+	return paths, ok
+}
+
+func (m *memo) get(a, b proto.CommitID, find func() ([]string, error)) ([]string, error) {
+	if paths, ok := m.peek(a, b); ok {
 		return paths, nil
 	}
 	paths, err := find()
@@ -124,6 +127,6 @@ func (m *memo) get(a, b proto.CommitID, find func() ([]string, error)) ([]string
 	if m.known == nil || len(m.known) >= mostRemembered {
 		m.known = map[[2]proto.CommitID][]string{}
 	}
-	m.known[key] = paths
+	m.known[[2]proto.CommitID{a, b}] = paths
 	return paths, nil
 }

@@ -33,6 +33,11 @@ func (s Schedule) Due(last *Tree, calledAt, now time.Time) bool {
 	return now.Sub(last.At) >= min(max(quiet, s.Every), slowest*s.Every)
 }
 
-// Pause is the time from the end of one round of scans to the next. It keeps
-// scanning to a tenth of the time.
-func (s Schedule) Pause(took time.Duration) time.Duration { return max(s.Every, rest*took) }
+// Pause is the time from the end of one round of scans to the next, which is shorter
+// if a session has ended. It keeps scanning to a tenth of the time.
+func (s Schedule) Pause(took time.Duration, afterAnEnd bool) time.Duration {
+	if afterAnEnd {
+		return max(s.Every/10, rest*took)
+	}
+	return max(s.Every, rest*took)
+}

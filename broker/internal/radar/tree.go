@@ -27,10 +27,11 @@ type Tree struct {
 }
 
 // snapshot is made only for a tree that meets another, and is shared by the
-// scans that find the same content.
+// scans that find the same content. Its objects last only for the round that made them.
 type snapshot struct {
 	mu     sync.Mutex
 	commit proto.CommitID
+	round  *round
 }
 
 func scanTree(ctx context.Context, worktree git.Worktree, base string, last *Tree, now time.Time) *Tree {
@@ -41,7 +42,7 @@ func scanTree(ctx context.Context, worktree git.Worktree, base string, last *Tre
 	if tree.Survey, tree.Fault = git.Inspect(ctx, worktree.Root, base); tree.Fault != nil {
 		return tree
 	}
-	reader := fileReader{root: tree.Root, mergeBase: tree.Survey.MergeBase, last: last, outlinesLeft: mostOutlines}
+	reader := fileReader{root: tree.Root, mergeBase: tree.Survey.MergeBase, last: last, outlinesLeft: mostOutlines, bytesLeft: mostReadInAll}
 	for _, path := range tree.Survey.Changed {
 		if ctx.Err() != nil {
 			break
@@ -70,14 +71,23 @@ func (t *Tree) File(path string) (File, bool) {
 	return t.Files[i], true
 }
 
-func (t *Tree) commit(ctx context.Context) (proto.CommitID, error) {
+// commit returns the snapshot's id, making its objects if they are needed in this round.
+func (t *Tree) commit(ctx context.Context, needed *round) (proto.CommitID, error) {
 	t.snapshot.mu.Lock()
 	defer t.snapshot.mu.Unlock()
 	var err error
-	if t.snapshot.commit == "" {
+	if t.snapshot.commit == "" || t.snapshot.round != needed {
 		t.snapshot.commit, err = git.Snapshot(ctx, t.Root, t.Survey)
+		t.snapshot.round = needed
 	}
 	return t.snapshot.commit, err
+}
+
+// knownCommit is the id of the snapshot, if one was made.
+func (t *Tree) knownCommit() proto.CommitID {
+	t.snapshot.mu.Lock()
+	defer t.snapshot.mu.Unlock()
+	return t.snapshot.commit
 }
 
 // Wrote reports whether the change to path is this worktree's own work since a

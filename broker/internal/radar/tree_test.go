@@ -69,7 +69,7 @@ func TestScheduleBacksOffToNothing(t *testing.T) {
 	schedule, called := radar.Schedule{Every: 10 * time.Second}, time.Unix(1e9, 0)
 	var last *radar.Tree
 	var scans []int
-	for now := called; now.Before(called.Add(24 * time.Hour)); now = now.Add(schedule.Pause(0)) {
+	for now := called; now.Before(called.Add(24 * time.Hour)); now = now.Add(schedule.Pause(0, false)) {
 		if !schedule.Idle(called, now) && schedule.Due(last, called, now) {
 			last, scans = &radar.Tree{At: now}, append(scans, int(now.Sub(called).Seconds()))
 		}
@@ -80,5 +80,5 @@ func TestScheduleBacksOffToNothing(t *testing.T) {
 	assert.True(t, schedule.Due(last, next, next), "after a call")
 	assert.True(t, schedule.Due(&radar.Tree{At: last.At, MovedAt: last.At}, called, next), "after a change that came with no call")
 	assert.False(t, schedule.Due(last, next, next.Add(-time.Second)), "never sooner than Every")
-	assert.Equal(t, 27*time.Second, schedule.Pause(3*time.Second))
+	assert.Equal(t, 27*time.Second, schedule.Pause(3*time.Second, false))
 }

@@ -89,7 +89,7 @@ func (v View) parkedBeside(a *agent) []*agent {
 	if session.Runner != "" || session.Binding.Client == "" {
 		return nil
 	}
-	for _, other := range v.roster() {
+	for _, other := range v.where((*agent).present) {
 		if last := other.last(); other.handoverIs(proto.HandoverParked) && last.Host == session.Host && last.Worktree == session.Worktree {
 			parked = append(parked, other)
 		}

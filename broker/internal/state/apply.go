@@ -33,6 +33,8 @@ func (s *State) apply(e proto.Event) {
 		a.Used = true
 	case e.Kind == proto.WorktreeReleased:
 		s.trees.Release(e.Worktree.Host, e.Worktree.Path)
+	case e.Kind == proto.WorktreeMoved:
+		s.move(e.Worktree.Host, e.From, e.Worktree.Path)
 	case e.Kind.Within(proto.HandoverEvents):
 		a.Handover = e.Handover
 		if a.handoverIs(proto.HandoverAccepted) || a.handoverIs(proto.HandoverDropped) {
@@ -56,6 +58,11 @@ func (s *State) applyAgent(a *agent, e proto.Event) {
 			}
 		}
 		delete(s.agents, e.Agent)
+		if a.Forward == "" {
+			s.mail.Forget(e.Agent)
+		}
+	case proto.AgentLanded:
+		a.Landed = a.last().Generation
 	case proto.AgentMerged:
 		s.merge(a, s.agents[e.Into])
 	case proto.AgentCounted:
@@ -119,7 +126,7 @@ func (s *State) applyMail(a *agent, e proto.Event) {
 	for _, id := range e.Messages {
 		switch e.Kind {
 		case proto.MailShown:
-			s.mail.Show(e.Agent, id, a.last().ID)
+			s.mail.Show(e.Agent, id, a.last().ID, e.Seen)
 		case proto.MailAcked:
 			s.mail.Close(e.Agent, id, proto.Acknowledged)
 		case proto.MailReturned:
@@ -184,7 +191,10 @@ func (s *State) applyNote(a *agent, e proto.Event) {
 		s.carried += len(e.Carried)
 	case proto.NoteWithdrawn:
 		at := slices.IndexFunc(a.Carried, func(c proto.Carried) bool { return c.ID == e.Carried[0].ID })
-		a.Carried[at] = e.Carried[0]
+		if at >= 0 {
+			a.Carried[at] = e.Carried[0]
+			a.dropOldWithdrawn()
+		}
 	}
 }
 

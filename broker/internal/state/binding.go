@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
 )
 
 // Resolve finds the session that a local caller acts as. Presented is the session
@@ -214,7 +215,7 @@ func (tx *Tx) followOn(earlier proto.Session, binding proto.Binding, place Place
 	if note := a.lastNote(); tx.Writer(earlier.Worktree).Writer == a.Name && note != nil && note.Evidence != nil {
 		root, head = earlier.Worktree, note.Evidence.Head
 	}
-	tx.begin(a, proto.Session{Binding: binding, Process: binding.Process, Worktree: root, Head: head})
+	tx.begin(a, proto.Session{Binding: binding, Process: binding.Process, Worktree: root, Head: head, Given: earlier.Given && root == earlier.Worktree})
 	return a
 }
 
@@ -252,6 +253,7 @@ func (tx *Tx) Prompt(who Who, text string) error {
 	a, err := tx.acting(who)
 	if err == nil && a.FirstPrompt == "" && len(a.Notes) == 0 && !who.Subagent && !strings.HasPrefix(text, promptOpening) {
 		profile := a.Agent
+		text = note.Mask(text[:min(len(text), 2*proto.MaxMessageBytes)]) // before a cut can hide what a secret is
 		profile.FirstPrompt = strings.ToValidUTF8(text[:min(len(text), proto.MaxMessageBytes)], "")
 		tx.saveAgent(profile)
 	}
@@ -292,7 +294,7 @@ func (tx *Tx) TurnEnd(who Who) (proto.TurnEndReply, error) {
 		switch {
 		case message.Kind == proto.KindRequest && len(reply.Requests) < pageBytes/proto.MaxMessageBytes:
 			reply.Requests = append(reply.Requests, tx.asMail(who, message))
-		case message.Kind != proto.KindRequest && delivery.ShownTo == who.Session:
+		case message.Kind != proto.KindRequest && delivery.State == proto.Shown && delivery.ShownTo == who.Session:
 			shown = append(shown, message.ID)
 		}
 	}

@@ -32,9 +32,16 @@ func (v View) Tasks(id proto.TaskID) (proto.TasksReply, error) {
 }
 
 // board is a copy of the tasks, oldest first.
-func (v View) board() []proto.Task {
-	tasks, size := append([]proto.Task{}, v.tasks...), 0
-	for _, task := range tasks {
+func (v View) board() []proto.Task { return v.boardWithout(nil) }
+
+// boardWithout leaves out the tasks of hidden agents, which are all finished.
+func (v View) boardWithout(hidden map[proto.Name]bool) []proto.Task {
+	tasks, size := []proto.Task{}, 0
+	for _, task := range v.tasks {
+		if hidden[task.Agent] {
+			continue
+		}
+		tasks = append(tasks, task)
 		size += len(task.Goal) + len(task.Recommendation) + len(task.Reason) + len(task.DoneWhen) + len(task.After)*proto.MaxNameBytes
 		for _, zone := range task.Zones {
 			size += len(zone)

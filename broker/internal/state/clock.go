@@ -11,10 +11,11 @@ const environmentLost = "its runner is gone, and with it the environment that a 
 // Tick applies the rules that depend on time, and those on the processes that
 // the broker found gone.
 func (tx *Tx) Tick(gone map[proto.Process]bool) {
-	for _, a := range tx.roster() {
+	for _, a := range tx.where(func(a *agent) bool { return !a.ended() || tx.claims.CountOf(a.Name) > 0 }) {
 		tx.watchProcesses(a, gone)
 		tx.watchTimers(a)
 	}
+	tx.lapseHidden()
 	tx.dequeue(tx.waitIsOver, "the time is up")
 }
 
@@ -38,11 +39,11 @@ func (v View) watchedByBroker(a *agent) bool {
 	return last.Host == v.Host && (last.Live() || last.Running) && (a.Runner == nil || a.Runner.ID != last.Runner)
 }
 
-// Orphans lists the sessions that are to be stopped and have no runner to do it.
+// Orphans lists the sessions whose process Baton started, and whose runner is gone.
 func (v View) Orphans() []proto.Session {
 	var sessions []proto.Session
 	for _, a := range v.agents {
-		if last := a.last(); last.Stopping && v.watchedByBroker(a) {
+		if last := a.last(); (last.Stopping || last.Running) && v.watchedByBroker(a) {
 			sessions = append(sessions, last)
 		}
 	}
@@ -136,8 +137,14 @@ func (tx *Tx) Opened(foldCase bool) {
 	}
 }
 
-// Prune forgets generations and notes from before a time, but for each agent's last.
+// Prune forgets the agents that had settled before a time, and the others' generations
+// and notes from before then, but for the last.
 func (tx *Tx) Prune(before time.Time) {
+	for _, a := range tx.settled() {
+		if a.last().EndedAt.Before(before) {
+			tx.forget(a)
+		}
+	}
 	for _, a := range tx.agents {
 		if len(a.Sessions) > 1 && a.Sessions[0].EndedAt.Before(before) || len(a.Notes) > 1 && a.Notes[0].At.Before(before) {
 			tx.emit(proto.Event{Kind: proto.ProjectPruned, Before: before})

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,14 @@ type Edit struct {
 	// Places are the worktrees that it writes to.
 	Places  []Place
 	Touches []Touch
+	// Standing is the worktree in which the caller stands.
+	Standing Place
+	Damage
+}
+
+// Empty reports whether it changes nothing of the project.
+func (e Edit) Empty() bool {
+	return len(e.Places)+len(e.Touches)+len(e.Removed)+len(e.Refs)+len(e.Stashes) == 0 && e.Repository == ""
 }
 
 // Touch is the change to one file or directory.
@@ -112,12 +121,13 @@ func (v View) editor(who Who, edit Edit) (proto.Name, error) {
 		return "", proto.Errorf(proto.CodeNotWriter, "%s joined read-only", session.Agent).
 			WithHint("To write, get a worktree of your own:  baton worktree new")
 	}
+	a := v.agents[session.Agent]
 	for _, place := range edit.Places {
-		if err := v.mayWrite(session.Agent, place); err != nil {
+		if err := cmp.Or(v.staysHome(a, place), v.mayWrite(a.Name, place)); err != nil {
 			return "", err
 		}
 	}
-	return session.Agent, nil
+	return a.Name, v.spares(a, edit.Damage)
 }
 
 // Check says whether the caller may make an edit. The operator asks about claims only.
@@ -186,12 +196,7 @@ func (tx *Tx) admit(who Who, edit Edit, committing bool) (*agent, proto.EditRepl
 		return nil, proto.EditReply{}, tx.refuse(name, r.stopped)
 	}
 	a := tx.agents[name]
-	for _, place := range edit.Places {
-		// Going back and forth between its own trees changes nothing.
-		if tx.Writer(place.Root).Writer != name {
-			tx.workIn(a, place)
-		}
-	}
+	tx.writeIn(a, who, edit)
 	verb := "is editing"
 	if committing {
 		verb = "committed"

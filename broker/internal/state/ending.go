@@ -126,6 +126,9 @@ func (tx *Tx) Leave(who Who, closing Writing) (proto.LeaveReply, error) {
 	if err != nil {
 		return proto.LeaveReply{}, err
 	}
+	if a.roomFor(closing.Carried, nil) != nil {
+		closing.Carried = nil // They stay in the note's text, and bind no successor.
+	}
 	tx.store(a, proto.NoteClosing, closing)
 	reply := proto.LeaveReply{Agent: a.Name, Released: tx.claims.CountOf(a.Name)}
 	tx.retire(a, proto.EndLeft, nil)

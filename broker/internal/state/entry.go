@@ -79,7 +79,7 @@ func (s *State) Apply(record ...Entry) []Entry {
 	whole := s.parts.Join(record)
 	for _, entry := range whole {
 		for _, event := range entry.Events {
-			s.apply(event)
+			s.apply(Masked(event))
 		}
 		s.Remember(entry)
 	}

@@ -41,10 +41,12 @@ func describeEnd(session proto.Session) string {
 	}
 }
 
+const lastOutput = "\nIts last output:\n> "
+
 // outputOf quotes a session's last output, to follow a sentence.
 func outputOf(session proto.Session) string {
 	if session.Exit == nil || strings.TrimSpace(session.Exit.Output) == "" {
 		return ""
 	}
-	return "\nIts last output:\n> " + strings.ReplaceAll(strings.TrimSpace(session.Exit.Output), "\n", "\n> ")
+	return lastOutput + strings.ReplaceAll(strings.TrimSpace(session.Exit.Output), "\n", "\n> ")
 }

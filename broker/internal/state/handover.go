@@ -39,6 +39,9 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 		return proto.HandoverReply{}, err
 	}
 	a := tx.agents[tx.sessions[who.Session].Agent]
+	if err := a.roomFor(writing.Carried, nil); err != nil {
+		return proto.HandoverReply{}, err
+	}
 	launcher, startable := tx.SuccessorLauncher(who, request.Spawn)
 	unsaved := tx.toSave(a)
 	tx.store(a, proto.NoteHandover, writing)

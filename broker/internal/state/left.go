@@ -1,6 +1,12 @@
 package state
 
-import "github.com/baton/baton/proto"
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
 
 // Left is the work behind a pending handover, and the host on which it lies.
 type Left struct {
@@ -25,4 +31,44 @@ func (v View) LeftBy(name proto.Name) (Left, bool) {
 		}
 	}
 	return Left{}, false
+}
+
+// Stint is an agent's time in a worktree, over all its sessions there.
+type Stint struct {
+	Began   proto.CommitID
+	From    time.Time
+	Since   proto.CommitID
+	Resumed time.Time
+	Commits []proto.CommitID
+}
+
+// Stint is zero for a worktree that was never the agent's home.
+func (v View) Stint(name proto.Name, root string) (stint Stint) {
+	a := cmp.Or(v.agents[name], &agent{})
+	for _, session := range a.Sessions {
+		if session.Worktree != root {
+			continue
+		}
+		if stint.Since, stint.Resumed = session.Head, session.StartedAt; stint.From.IsZero() {
+			stint.Began, stint.From = session.Head, session.StartedAt
+		}
+	}
+	for _, note := range a.Notes {
+		if e := note.Evidence; e != nil && e.Worktree == root {
+			for _, commit := range e.Commits {
+				stint.Commits = append(stint.Commits, commit.ID)
+			}
+		}
+	}
+	return stint
+}
+
+// LastEvidence is the latest that was gathered for an agent in a worktree, or zero.
+func (v View) LastEvidence(name proto.Name, root string) proto.Evidence {
+	for _, note := range slices.Backward(cmp.Or(v.agents[name], &agent{}).Notes) {
+		if e := note.Evidence; e != nil && e.Worktree == root && e.Head != "" {
+			return *e
+		}
+	}
+	return proto.Evidence{}
 }

@@ -57,7 +57,7 @@ func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) 
 		}
 	}
 	reply.ID = tx.post(message, recipients)
-	if _, open := tx.mail.Delivery(from, message.ReplyTo); open && !who.Subagent && !tx.bypassesAsker(message.ReplyTo, recipients) {
+	if _, open := tx.mail.Delivery(from, message.ReplyTo); open && !who.Subagent && !tx.partlyRead(who, from, message.ReplyTo) && !tx.bypassesAsker(message.ReplyTo, recipients) {
 		tx.markMail(proto.MailAcked, from, []proto.MessageID{message.ReplyTo})
 	}
 	return reply, nil
@@ -96,8 +96,8 @@ func (v View) messageID(typed proto.MessageID) (proto.MessageID, error) {
 func (v View) recipients(from proto.Name, to proto.Address) ([]proto.Name, error) {
 	if role, group := strings.CutPrefix(string(to), "@"); group {
 		var names []proto.Name
-		for _, a := range v.roster() {
-			if a.present() && a.Name != from && (to == proto.Everyone || role != "" && a.Role == proto.Role(role)) {
+		for _, a := range v.where((*agent).present) {
+			if a.Name != from && (to == proto.Everyone || role != "" && a.Role == proto.Role(role)) {
 				names = append(names, a.Name)
 			}
 		}
@@ -178,7 +178,7 @@ func (tx *Tx) press(to proto.Name, format string, args ...any) {
 func (tx *Tx) postNotice(to proto.Name, body string, pressing bool) {
 	if to != proto.Operator {
 		a := tx.agents[to]
-		if a == nil || tx.heir(a).Left {
+		if a == nil || !tx.heir(a).present() {
 			return
 		}
 		to = tx.heir(a).Name
@@ -266,7 +266,14 @@ func (v View) Inbox(who Who, request proto.InboxRequest) (proto.InboxReply, erro
 
 func (v View) asMail(who Who, message proto.Message) proto.Mail {
 	session := v.sessions[who.Session]
-	return proto.Mail{Message: message, Older: session != nil && message.SentAt.Before(session.StartedAt)}
+	mail := proto.Mail{Message: maskedMessage(message)}
+	if session != nil {
+		mail.Older = message.SentAt.Before(session.StartedAt)
+		if delivery, _ := v.mail.Delivery(session.Agent, message.ID); delivery.ShownTo == session.ID {
+			mail.Seen = min(delivery.Seen, len(mail.Body))
+		}
+	}
+	return mail
 }
 
 // Ack closes messages in the caller's inbox. Closing one again does no harm.
@@ -275,17 +282,31 @@ func (tx *Tx) Ack(who Who, ids []proto.MessageID) (proto.AckReply, error) {
 	if err != nil {
 		return proto.AckReply{}, err
 	}
+	if at := slices.IndexFunc(open, func(id proto.MessageID) bool { return tx.partlyRead(who, name, id) }); at >= 0 {
+		return proto.AckReply{}, proto.Errorf(proto.CodeRefused, "you have been shown only a part of %s", open[at]).WithHint("Read the rest first:  baton inbox")
+	}
 	tx.markMail(proto.MailAcked, name, open)
 	return proto.AckReply{Acknowledged: len(open)}, nil
 }
 
-// Shown records that the caller's session has seen messages.
-func (tx *Tx) Shown(who Who, ids []proto.MessageID) error {
-	name, open, err := tx.ownMail(who, ids)
-	if err == nil {
-		tx.markMail(proto.MailShown, name, open)
+func (v View) partlyRead(who Who, name proto.Name, id proto.MessageID) bool {
+	delivery, _ := v.mail.Delivery(name, id)
+	return delivery.State == proto.Queued && delivery.Seen > 0 && delivery.ShownTo == who.Session
+}
+
+// Shown records that the caller's session has seen messages, the last of them perhaps in part.
+func (tx *Tx) Shown(who Who, request proto.MessagesRequest) error {
+	name, open, err := tx.ownMail(who, request.IDs)
+	if err != nil {
+		return err
 	}
-	return err
+	whole := len(open)
+	if request.Seen > 0 && whole > 0 && open[whole-1] == request.IDs[len(request.IDs)-1] {
+		whole--
+		tx.emit(proto.Event{Kind: proto.MailShown, Agent: name, Messages: open[whole:], Seen: request.Seen})
+	}
+	tx.markMail(proto.MailShown, name, open[:whole])
+	return nil
 }
 
 func (tx *Tx) ownMail(who Who, ids []proto.MessageID) (name proto.Name, open []proto.MessageID, err error) {
@@ -335,6 +356,7 @@ func (v View) Letters(who Who, request proto.LettersRequest) (proto.LettersReply
 		if bytes += len(letter.Body); bytes > pageBytes || len(page) == pageMessages {
 			break
 		}
+		letter.Message = maskedMessage(letter.Message)
 		page = append(page, letter)
 	}
 	slices.Reverse(page)

@@ -1,7 +1,7 @@
 package state
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,35 +31,6 @@ func (tx *Tx) saveNote(a *agent, note proto.Note, items []proto.Carried) []proto
 		origin = proto.Operator
 	}
 	return tx.carry(a, origin, items, false)
-}
-
-// carry adds the items that the chain lacks. A note that merely repeats a
-// withdrawn item does not bring it back; an item given on purpose does.
-func (tx *Tx) carry(a *agent, origin proto.Name, items []proto.Carried, deliberate bool) []proto.Carried {
-	type identity struct {
-		meaning proto.Meaning
-		text    string
-	}
-	known := map[identity]bool{}
-	for _, item := range a.Carried {
-		if item.WithdrawnBy == "" || !deliberate {
-			known[identity{item.Meaning, item.Text}] = true
-		}
-	}
-	var added []proto.Carried
-	for _, item := range items {
-		if key := (identity{item.Meaning, item.Text}); !known[key] {
-			known[key] = true
-			added = append(added, proto.Carried{
-				ID: proto.CarriedID(fmt.Sprintf("c%d", tx.carried+len(added)+1)), Meaning: item.Meaning, Text: item.Text, Why: item.Why,
-				Agent: origin, Generation: a.last().Generation,
-			})
-		}
-	}
-	if len(added) > 0 {
-		tx.emit(proto.Event{Kind: proto.NoteCarried, Agent: a.Name, Carried: added})
-	}
-	return added
 }
 
 // inherit makes a note from the agent's last one, for a session that wrote none now.
@@ -122,6 +93,9 @@ func (tx *Tx) Checkpoint(who Who, writing *Writing, items []proto.Carried) (prot
 			return proto.CheckpointReply{}, err
 		}
 	}
+	if err := a.roomFor(cmp.Or(writing, &Writing{}).Carried, items); err != nil {
+		return proto.CheckpointReply{}, err
+	}
 	reply := proto.CheckpointReply{Agent: a.Name}
 	if writing != nil {
 		reply.Carried = tx.store(a, proto.NoteCheckpoint, tx.revise(a, *writing))
@@ -148,6 +122,9 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.Checkpoint
 	if now := tx.stateOf(a); original == nil || now != proto.AgentParked && now != proto.AgentEnded {
 		return proto.CheckpointReply{}, proto.Errorf(proto.CodeRefused, "%s has no parked note: it is %s", a.Name, now).
 			WithHint(`Write to it instead:  baton send %s "..."`, a.Name)
+	}
+	if err := a.roomFor(writing.Carried, nil); err != nil {
+		return proto.CheckpointReply{}, err
 	}
 	writing.Note.Evidence = original.Evidence
 	note := tx.revise(a, writing).Note
@@ -201,7 +178,7 @@ func (v View) Brief(who Who, name proto.Name) (proto.Brief, error) {
 	last := a.last()
 	brief := proto.Brief{
 		Agent: a.Name, Generation: last.Generation, MustAccept: a.Handover != nil, Note: a.lastNote(), FirstPrompt: a.FirstPrompt,
-		Worktree: last.Worktree, Unread: v.mail.Count(a.Name), Tasks: v.tasksFor(a.Name),
+		Worktree: last.Worktree, Unread: v.mail.Count(a.Name),
 	}
 	if !a.live() {
 		brief.Generation++
@@ -211,12 +188,10 @@ func (v View) Brief(who Who, name proto.Name) (proto.Brief, error) {
 		brief.Worktree = note.Evidence.Worktree
 	}
 	held := v.claims.Of(a.Name)
-	brief.Claims = held[:min(len(held), proto.MaxZonesPerAsk)]
-	for _, item := range a.Carried {
-		if item.WithdrawnBy == "" {
-			brief.Carried = append(brief.Carried, item)
-		}
-	}
+	brief.Omitted = max(len(held)-proto.MaxZonesPerAsk, 0)
+	brief.Claims = newestThatFit(held[:len(held)-brief.Omitted], pageBytes/4, &brief.Omitted)
+	brief.Tasks = newestThatFit(v.tasksFor(a.Name), pageBytes, &brief.Omitted)
+	brief.Carried = newestThatFit(a.holding(), pageBytes, &brief.Omitted)
 	return brief, nil
 }
 
@@ -226,7 +201,7 @@ func (v View) History(who Who, request proto.HistoryRequest) (proto.HistoryReply
 	if err != nil {
 		return proto.HistoryReply{}, err
 	}
-	reply := proto.HistoryReply{Agent: a.Name, Generations: []proto.Generation{}, Carried: slices.Clone(a.Carried)}
+	reply := proto.HistoryReply{Agent: a.Name, Generations: []proto.Generation{}, Carried: newestThatFit(slices.Clone(a.Carried), 2*pageBytes, new(int))}
 	bytes := 0
 	for _, session := range a.Sessions {
 		if session.Generation <= request.After {

@@ -58,7 +58,7 @@ func (tx *Tx) advance(a *agent) {
 	switch {
 	case a.Runner.Wanted:
 		if a.Runner.Process.PID != 0 {
-			tx.start(a, a.Runner.Worktree, a.Runner.Head, a.Runner.ReadOnly)
+			tx.start(a, proto.Session{Worktree: a.Runner.Worktree, Head: a.Runner.Head, ReadOnly: a.Runner.ReadOnly, Given: a.Runner.Given})
 		}
 		return
 	case h == nil || h.When == proto.WhenLater:
@@ -92,7 +92,7 @@ func (tx *Tx) advance(a *agent) {
 	if !last.ReadOnly {
 		tx.takeTree(a.Name, last.Worktree)
 	}
-	tx.start(a, last.Worktree, head, last.ReadOnly)
+	tx.start(a, proto.Session{Worktree: last.Worktree, Head: head, ReadOnly: last.ReadOnly, Given: last.Given})
 }
 
 func (v View) treeTaken(a *agent) string {
@@ -115,13 +115,14 @@ func (v View) needed(a *agent) bool {
 	})
 }
 
-func (tx *Tx) start(a *agent, root string, head proto.CommitID, readOnly bool) {
+func (tx *Tx) start(a *agent, session proto.Session) {
 	runner := *a.Runner
 	if runner.Wanted {
 		runner.Wanted = false
 		tx.setRunner(runner)
 	}
-	tx.begin(a, proto.Session{Runner: runner.ID, Running: true, ReadOnly: readOnly, Worktree: root, Head: head})
+	session.Runner, session.Running = runner.ID, true
+	tx.begin(a, session)
 }
 
 // failStart follows a successor that ended before accepting.

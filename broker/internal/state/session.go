@@ -12,6 +12,12 @@ type Place struct {
 	Head proto.CommitID
 	// Clean means that it was just seen to hold nothing uncommitted.
 	Clean bool
+	// AddedAt is when a linked worktree was made. It is zero for the main checkout.
+	AddedAt time.Time
+	// MadeAs is the name under which Baton made it, if it did.
+	MadeAs proto.Name
+	// Passing means that a client made it, for a subagent or a part of a turn.
+	Passing bool
 	// Elsewhere means that the caller works on another machine, in a tree of its own.
 	Elsewhere bool
 }

@@ -25,6 +25,7 @@ type snapshot struct {
 	Starts   []time.Time      `json:"starts,omitempty"`
 	Carried  int              `json:"carried,omitempty"`
 	Parts    Parts            `json:"parts,omitempty"`
+	Masked   bool             `json:"masked,omitempty"`
 }
 
 // Snapshot encodes the whole state. Equal states give equal bytes.
@@ -32,7 +33,7 @@ func (s *State) Snapshot() ([]byte, error) {
 	line, err := json.Marshal(snapshot{
 		FoldCase: s.foldCase, Paused: s.paused, Agents: s.roster(),
 		Claims: s.claims.All(), Waiters: s.claims.Waiters(), Mail: s.mail, Trees: s.trees.All(),
-		Tasks: s.tasks, Starts: s.starts, Carried: s.carried, Parts: s.parts,
+		Tasks: s.tasks, Starts: s.starts, Carried: s.carried, Parts: s.parts, Masked: true,
 	})
 	return s.told.appendTo(s.receipts.appendTo(append(line, '\n'))), err
 }
@@ -62,6 +63,9 @@ func Restore(data []byte) (*State, error) {
 	}
 	for _, tree := range stored.Trees {
 		s.trees.Take(tree)
+	}
+	if !stored.Masked {
+		s.mask()
 	}
 	return s, nil
 }

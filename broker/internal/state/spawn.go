@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
 )
 
 const day = 24 * time.Hour
@@ -61,7 +62,7 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 			return proto.SpawnReply{}, startElsewhere(err, name)
 		}
 	}
-	gist, _, _ := strings.Cut(strings.TrimSpace(spawning.Goal), "\n\n")
+	gist, _, _ := strings.Cut(strings.TrimSpace(note.Mask(spawning.Goal)), "\n\n")
 	ask := proto.Waiter{Agent: name, Zones: spawning.Claims, Mode: proto.Hard, Why: proto.OneLine(gist, 80)}
 	verdict, err := tx.claims.Judge(ask)
 	if err != nil {
@@ -88,7 +89,8 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 	tx.grant(ask, verdict.Overlaps, proto.ClaimRequest{})
 	tx.setRunner(proto.Runner{
 		ID: proto.RunnerID(tx.NewID()), Agent: name, Host: tx.Host, Process: spawning.Terminal, Terminal: spawning.Terminal.PID != 0,
-		Launcher: spawning.Launcher, Worktree: spawning.Place.Root, Head: spawning.Place.Head, ReadOnly: spawning.ReadOnly, Wanted: true, Since: tx.Now,
+		Launcher: spawning.Launcher, Worktree: spawning.Place.Root, Head: spawning.Place.Head, ReadOnly: spawning.ReadOnly,
+		Given: spawning.Place.linked(), Wanted: true, Since: tx.Now,
 	})
 	if a.Handover != nil {
 		tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) { h.When, h.Failures, h.NotBefore = proto.WhenNow, 0, time.Time{} })

@@ -4,7 +4,7 @@
 package state
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
@@ -48,6 +48,8 @@ type agent struct {
 	Nudged map[proto.Nudge]nudge `json:"nudged,omitempty"`
 	// Used means that it has edited, claimed, mailed or written a note.
 	Used bool `json:"used,omitempty"`
+	// Landed is the last generation that was seen to have left no unmerged or uncommitted work.
+	Landed int `json:"landed,omitempty"`
 }
 
 // New returns the state of an empty journal.
@@ -62,11 +64,17 @@ func New() *State {
 	}
 }
 
-func (s *State) roster() []*agent {
-	agents := make([]*agent, 0, len(s.agents))
-	for _, name := range slices.Sorted(maps.Keys(s.agents)) {
-		agents = append(agents, s.agents[name])
+func (s *State) roster() []*agent { return s.where(func(*agent) bool { return true }) }
+
+// where lists the agents that fit, by name.
+func (s *State) where(fits func(*agent) bool) []*agent {
+	var agents []*agent
+	for _, a := range s.agents {
+		if fits(a) {
+			agents = append(agents, a)
+		}
 	}
+	slices.SortFunc(agents, func(a, b *agent) int { return cmp.Compare(a.Name, b.Name) })
 	return agents
 }
 

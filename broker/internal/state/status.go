@@ -2,8 +2,6 @@ package state
 
 import (
 	"cmp"
-	"slices"
-	"time"
 
 	"github.com/baton/baton/proto"
 )
@@ -45,22 +43,26 @@ func (v View) statusOf(a *agent) proto.AgentStatus {
 }
 
 // Status describes the project, with one page of its claims.
-func (v View) Status(claimsFrom int) proto.Status {
+func (v View) Status(request proto.StatusRequest) proto.Status {
+	var hidden map[proto.Name]bool
+	if !request.All {
+		hidden = v.hidden()
+	}
 	status := proto.Status{
 		Broker: proto.BrokerStatus{Host: v.Host, Paused: v.paused}, OperatorUnread: v.mail.Count(proto.Operator),
 		Agents: []proto.AgentStatus{}, Handovers: []proto.Handover{},
 		Waiters:   append([]proto.Waiter{}, v.claims.Waiters()...),
 		Worktrees: append([]proto.Worktree{}, v.trees.All()...),
-		Tasks:     v.board(),
+		Tasks:     v.boardWithout(hidden), Settled: len(hidden),
 	}
-	for _, a := range v.roster() {
+	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
 		status.Agents = append(status.Agents, v.statusOf(a))
 		if a.Handover != nil {
 			status.Handovers = append(status.Handovers, *a.Handover)
 		}
 	}
 	held := v.claims.All()
-	from := min(max(claimsFrom, 0), len(held))
+	from := min(max(request.ClaimsFrom, 0), len(held))
 	to := min(from+claimsPerPage, len(held))
 	status.Claims = append([]proto.Claim{}, held[from:to]...)
 	if to < len(held) {
@@ -81,8 +83,8 @@ func (v View) Self(who Who) (proto.Self, error) {
 		Session: session, Crew: []proto.AgentStatus{}, Claims: append([]proto.Claim{}, held[:min(len(held), claimsPerPage)]...),
 		Unread: v.mail.Count(a.Name), MustAccept: a.mustAccept(), HasBrief: a.hasBrief(),
 	}
-	for _, other := range v.roster() {
-		if other != a && other.present() && len(self.Crew) < crewShown {
+	for _, other := range v.where((*agent).present) {
+		if other != a && len(self.Crew) < crewShown {
 			self.Crew = append(self.Crew, v.statusOf(other))
 		}
 	}
@@ -95,29 +97,31 @@ func (v View) Self(who Who) (proto.Self, error) {
 // Account is what the state knows for an agent's part of the report.
 type Account struct {
 	proto.AgentReport
-	Note *proto.Note
-	// Began is the head at which its first generation in this worktree began.
-	Began proto.CommitID
+	Note  *proto.Note
+	Stint Stint
 	// OnlyRead is set if no generation could write, so that no change is its work.
 	OnlyRead bool
 }
 
-// Accounts tells what became of the agents that were at work since a time.
-func (v View) Accounts(since time.Time) ([]Account, []proto.Task) {
+// Accounts tells what became of the agents. Its reply has all but their reports.
+func (v View) Accounts(request proto.ReportRequest) ([]Account, proto.ReportReply) {
+	var hidden map[proto.Name]bool
+	if !request.All && request.Since.IsZero() {
+		hidden = v.hidden()
+	}
 	var accounts []Account
-	for _, a := range v.roster() {
+	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
 		last := a.last()
-		if !a.present() && last.EndedAt.Before(since) || a.Unnamed && !a.Used {
+		if !a.present() && last.EndedAt.Before(request.Since) || a.Unnamed && !a.Used {
 			continue
 		}
-		account := Account{AgentReport: proto.AgentReport{AgentStatus: v.statusOf(a), Outcome: v.outcome(a)}, Note: a.lastNote()}
+		account := Account{
+			AgentReport: proto.AgentReport{AgentStatus: v.statusOf(a), Outcome: v.outcome(a)},
+			Note:        a.lastNote(), Stint: v.Stint(a.Name, last.Worktree), OnlyRead: a.onlyRead(),
+		}
 		if !account.State.Working() && a.Forward == "" {
 			account.Reopen = a.reopenCommand()
 		}
-		if first := slices.IndexFunc(a.Sessions, func(s *proto.Session) bool { return s.Worktree == last.Worktree }); first >= 0 {
-			account.Began = a.Sessions[first].Head
-		}
-		account.OnlyRead = !slices.ContainsFunc(a.Sessions, func(s *proto.Session) bool { return !s.ReadOnly })
 		for message := range v.mail.Open(proto.Operator, "") {
 			if message.From == a.Name && message.Kind == proto.KindRequest {
 				account.Questions = append(account.Questions, proto.OneLine(message.Body, 1000)+" ("+string(message.ID)+")")
@@ -125,7 +129,7 @@ func (v View) Accounts(since time.Time) ([]Account, []proto.Task) {
 		}
 		accounts = append(accounts, account)
 	}
-	return accounts, v.board()
+	return accounts, proto.ReportReply{Agents: []proto.AgentReport{}, Tasks: v.boardWithout(hidden), Settled: len(hidden)}
 }
 
 func (v View) outcome(a *agent) string {

@@ -258,7 +258,7 @@ func (tx *Tx) RecordTask(who Who, request proto.RecordTaskRequest) (proto.Task, 
 		task.Merged, found = request.Merged, append(found, fmt.Sprintf("merging as %.10s", request.Merged))
 	}
 	tx.emit(proto.Event{Kind: task.State.Event(), Agent: task.Agent, Task: &task, Detail: strings.Join(found, "; ")})
-	return task, nil
+	return maskedTask(task), nil
 }
 
 // reopenTasks frees the tasks of an agent that nobody continues. A plan's task

@@ -35,6 +35,7 @@ type Who struct {
 }
 
 func (tx *Tx) emit(event proto.Event) {
+	event = Masked(event)
 	event.At = tx.Now
 	tx.apply(event)
 	tx.Events = append(tx.Events, event)

@@ -55,15 +55,6 @@ func (tx *Tx) releaseTrees(name proto.Name) {
 	}
 }
 
-// workIn makes a live agent the writer of a tree, and that tree the one it works in.
-func (tx *Tx) workIn(a *agent, place Place) {
-	tx.takeTree(a.Name, place.Root)
-	if session := a.last(); a.live() && (session.Worktree != place.Root || session.ReadOnly) {
-		session.Worktree, session.Head, session.ReadOnly = place.Root, place.Head, false
-		tx.changeSession(session)
-	}
-}
-
 // Writer returns the entry of one of this host's trees; Writer is empty if it is free.
 func (v View) Writer(root string) proto.Worktree {
 	tree, _ := v.trees.Writer(v.Host, root)
@@ -80,7 +71,7 @@ func (tx *Tx) MoveIn(who Who, place Place) error {
 	if err := tx.mayWrite(a.Name, place); err != nil {
 		return err
 	}
-	tx.workIn(a, place)
+	tx.give(a, place)
 	return nil
 }
 
@@ -100,7 +91,7 @@ func (tx *Tx) GiveTree(who Who, name proto.Name, place Place) (proto.Worktree, e
 	if tx.Writer(place.Root).Writer != a.Name {
 		tx.notice(a.Name, "The operator made you the writer of %s.", place.Root)
 	}
-	tx.workIn(a, place)
+	tx.give(a, place)
 	return tx.Writer(place.Root), nil
 }
 
@@ -118,8 +109,8 @@ func (v View) Removable(root string) error {
 	if writer := v.Writer(root).Writer; writer != "" {
 		return proto.Errorf(proto.CodeRefused, "%s is its writer", writer)
 	}
-	for _, a := range v.roster() {
-		if last := a.last(); last.Host == v.Host && last.Worktree == root && (a.present() || a.settling()) {
+	for _, a := range v.where(func(a *agent) bool { return a.present() || a.settling() }) {
+		if last := a.last(); last.Host == v.Host && last.Worktree == root {
 			return proto.Errorf(proto.CodeRefused, "%s is %s in it", a.Name, v.stateOf(a))
 		}
 	}

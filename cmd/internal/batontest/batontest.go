@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ const Patience = 60 * time.Second
 // from TestMain with cli.Main.
 func Main(m *testing.M, baton func() int) {
 	// A broker or client inside a test starts processes from the test binary's own path.
-	if len(os.Args) > 1 && (os.Args[1] == "serve" || os.Args[1] == "runner") {
+	if len(os.Args) > 1 && slices.Contains([]string{"serve", "runner", "contain"}, os.Args[1]) {
 		os.Exit(baton())
 	}
 	testscript.Main(m, map[string]func(){"baton": func() { os.Exit(baton()) }})

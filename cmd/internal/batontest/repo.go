@@ -205,7 +205,7 @@ func (r *Repo) Status() proto.Status {
 	r.t.Helper()
 	c := r.Dial("")
 	defer c.Close()
-	status, err := client.Call(r.t.Context(), c, proto.OpStatus, proto.StatusRequest{})
+	status, err := client.Call(r.t.Context(), c, proto.OpStatus, proto.StatusRequest{All: true})
 	require.NoError(r.t, err)
 	return status
 }

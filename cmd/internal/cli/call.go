@@ -75,15 +75,14 @@ func endingSignals() []os.Signal {
 	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
 }
 
-// dialFollower connects as dial does. A command that follows gets a connection
-// that starts no further broker, or it would undo every shutdown.
+// dialFollower connects as dial does. A command that follows gets a connection that respects a shutdown.
 func dialFollower(ctx context.Context, follows bool) (*client.Client, error) {
 	c, err := dial(ctx)
 	if err != nil || !follows {
 		return c, err
 	}
 	c.Close()
-	return connect.Existing(ctx, ".")
+	return connect.Watching(ctx, ".")
 }
 
 const glanceLimit = 2 * time.Second
@@ -99,6 +98,22 @@ func glance[Request, Reply any](ctx context.Context, op proto.Op[Request, Reply]
 	}
 	defer c.Close()
 	return client.Call(ctx, c, op, request)
+}
+
+// callerIsSession asks the broker, which alone knows a client that its hooks have bound.
+func callerIsSession(ctx context.Context) (bool, error) {
+	if connect.Origin().Token != "" {
+		return true, nil
+	}
+	c, err := dial(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer c.Close()
+	if _, err = client.Call(ctx, c, proto.OpSelf, proto.None{}); proto.HasCode(err, proto.CodeInvalid) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // needLocal refuses a command that makes sense only on the broker's machine.

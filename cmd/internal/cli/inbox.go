@@ -54,8 +54,19 @@ func runInbox(ctx context.Context, a *app, options inboxOptions) error {
 		all.Messages, pages = append(all.Messages, page.Messages...), append(pages, proto.MessagesRequest{IDs: ids})
 		request, more = proto.InboxRequest{After: ids[len(ids)-1]}, page.More
 	}
-	if err := a.print(all, render.InboxReply(all)); err != nil || !options.ack {
+	if err := a.print(all, render.InboxReply(all)); err != nil {
 		return err
+	}
+	for _, mail := range all.Messages {
+		// One that was being read in pages has now been shown whole.
+		if mail.Seen > 0 {
+			if _, err := client.Call(ctx, c, proto.OpShown, proto.MessagesRequest{IDs: []proto.MessageID{mail.ID}}); err != nil {
+				return a.afterResult(err)
+			}
+		}
+	}
+	if !options.ack {
+		return nil
 	}
 	for _, page := range pages {
 		if _, err := client.Call(ctx, c, proto.OpAck, page); err != nil {

@@ -16,8 +16,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/note"
 )
 
 const (
@@ -138,6 +140,12 @@ func runOutput(ctx context.Context, a *app, options logOptions) error {
 		return err
 	}
 	defer file.Close()
+	if older, err := os.Open(launch.OlderLog(file.Name())); err == nil {
+		defer older.Close()
+		if err := a.copyLines(ctx, older, false); err != nil {
+			return err
+		}
+	}
 	return a.copyLines(ctx, file, options.follow)
 }
 
@@ -147,8 +155,13 @@ const maxOutputLine = 64 << 10
 func (a *app) copyLines(ctx context.Context, file *os.File, follow bool) error {
 	var pending []byte
 	chunk := make([]byte, 32<<10)
-	for ctx.Err() == nil {
-		n, err := file.Read(chunk)
+	for offset := int64(0); ctx.Err() == nil; {
+		if info, err := file.Stat(); err == nil && (info.Size() < offset || info.Size()-offset > 2*launch.MaxLogBytes) {
+			// It has been rotated, or is about to be.
+			offset = max(info.Size()-launch.MaxLogBytes, 0)
+		}
+		n, err := file.ReadAt(chunk, offset)
+		offset += int64(n)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
@@ -157,10 +170,8 @@ func (a *app) copyLines(ctx context.Context, file *os.File, follow bool) error {
 		if n == 0 && !follow || len(pending)-whole > maxOutputLine {
 			whole = len(pending)
 		}
-		for line := range bytes.Lines(pending[:whole]) {
-			if err := a.printOutputLine(strings.TrimRight(string(line), "\r\n")); err != nil {
-				return err
-			}
+		if err := a.printOutput(string(pending[:whole])); err != nil {
+			return err
 		}
 		pending = pending[whole:]
 		if n == 0 && !follow {
@@ -178,12 +189,20 @@ var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\))`)
 })
 
-func (a *app) printOutputLine(line string) error {
-	if a.json {
-		return a.printJSON(struct {
-			Text string `json:"text"`
-		}{line})
+func (a *app) printOutput(text string) error {
+	if strings.Contains(text, "\x1b") && !a.json {
+		text = escapeSequence().ReplaceAllString(text, "")
 	}
-	_, err := fmt.Fprintln(a.out, proto.Printable(escapeSequence().ReplaceAllString(line, "")))
-	return err
+	if text = note.Mask(text); text != "" && !a.json {
+		_, err := fmt.Fprintln(a.out, proto.Printable(strings.TrimSuffix(text, "\n")))
+		return err
+	}
+	for line := range strings.Lines(text) {
+		if err := a.printJSON(struct {
+			Text string `json:"text"`
+		}{strings.TrimRight(line, "\r\n")}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -4,11 +4,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/crew"
 )
 
 // Main runs the command that the process's arguments name, and returns its exit status.
@@ -18,6 +22,10 @@ func Main() int {
 	// A hook runs on every edit, so it is dispatched here, before any command is built.
 	if isHookCall(args) {
 		return a.report(runHook(context.Background(), a, args[1:]))
+	}
+	if len(args) > 1 && args[0] == crew.ContainCommand {
+		status, err := launch.Contain(args[1:], crew.ProofGrace)
+		return cmp.Or(a.report(err), status)
 	}
 	return a.execute(context.Background(), args)
 }
@@ -50,6 +58,7 @@ func (a *app) sections() []section {
 			newJoinCommand(a),
 			newLeaveCommand(a),
 			newStopCommand(a),
+			newForgetCommand(a),
 			newPauseCommand(a),
 			newResumeCommand(a),
 			newRunnerCommand(a),

@@ -126,7 +126,7 @@ func localEvidence(ctx context.Context) *proto.Evidence {
 	if err != nil || tree.Root == "" {
 		return nil
 	}
-	evidence := git.Gather(ctx, tree.Root, git.Gathering{Since: sessionHead(ctx)}, time.Now())
+	evidence := git.Gather(ctx, tree.Root, git.Gathering{Stint: git.Stint{Since: sessionHead(ctx)}}, time.Now())
 	return &evidence
 }
 

@@ -54,12 +54,11 @@ func runSavedPush(ctx context.Context, a *app, name proto.Name, remote string, y
 	if err != nil {
 		return err
 	}
-	// This call starts the broker, which alone knows whether a bound client is asking.
 	brief, err := call(ctx, proto.OpBrief, proto.AgentRequest{Agent: name})
 	if err != nil {
 		return err
 	}
-	if session, err := callerIsSession(ctx, tree); err != nil {
+	if session, err := callerIsSession(ctx); err != nil {
 		return err
 	} else if session {
 		return proto.Errorf(proto.CodeForbidden, "only the operator may push saved work").

@@ -22,5 +22,6 @@ did not verify, its questions, and the command that reopens it.`,
 		},
 	}
 	cmd.Flags().Var(timeValue{&request.Since}, "since", "Keep to agents at work since then: 12h, 2d or 2026-03-01")
+	cmd.Flags().BoolVar(&request.All, "all", false, allUsage)
 	return cmd
 }

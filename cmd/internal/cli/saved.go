@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
@@ -67,30 +66,6 @@ func newSavedListCommand(a *app) *cobra.Command {
 	}
 }
 
-// mayRewrite asks the broker on behalf of a session. A person needs no leave,
-// and so can restore work while the broker cannot start.
-func mayRewrite(ctx context.Context, tree project.Tree) error {
-	if session, err := callerIsSession(ctx, tree); !session {
-		return err
-	}
-	_, err := call(ctx, proto.OpCheck, proto.EditRequest{Trees: []string{tree.Root}})
-	return err
-}
-
-func callerIsSession(ctx context.Context, tree project.Tree) (bool, error) {
-	if connect.Origin().Token != "" {
-		return true, nil
-	}
-	if !connect.Answers(tree) {
-		return false, nil
-	}
-	_, err := call(ctx, proto.OpSelf, proto.None{})
-	if proto.HasCode(err, proto.CodeInvalid) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 func newSavedPruneCommand(a *app) *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
@@ -99,22 +74,13 @@ func newSavedPruneCommand(a *app) *cobra.Command {
 		Example: "  baton saved prune --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			tree, all, err := listSaved(cmd.Context())
+			tree, err := locate()
 			if err != nil {
 				return err
 			}
-			var reply proto.PruneReply
-			for _, saved := range all {
-				if !saved.Safe {
-					reply.Kept = append(reply.Kept, proto.Skipped{Path: saved.Ref, Reason: "it holds work that is in no commit"})
-					continue
-				}
-				if !dryRun {
-					if err := git.DropSaved(cmd.Context(), tree.CommonDir, saved.Ref); err != nil {
-						return err
-					}
-				}
-				reply.Removed = append(reply.Removed, saved.Ref)
+			reply, err := git.PruneSaved(cmd.Context(), tree, git.Pruning{DryRun: dryRun})
+			if err != nil {
+				return err
 			}
 			words := pruneWords(dryRun)(reply)
 			if len(reply.Kept) > 0 {
@@ -149,7 +115,7 @@ func runSavedDrop(ctx context.Context, a *app, ref string) error {
 	if found < 0 {
 		return proto.Errorf(proto.CodeNotFound, "no work is saved at %s", ref).WithHint("See what is:  baton saved list")
 	}
-	if session, err := callerIsSession(ctx, tree); err != nil {
+	if session, err := callerIsSession(ctx); err != nil {
 		return err
 	} else if session {
 		return proto.Errorf(proto.CodeForbidden, "only the operator may drop saved work").

@@ -21,30 +21,33 @@ const (
 	// redrawPause lets a burst of changes make one redraw.
 	redrawPause = 100 * time.Millisecond
 	clearScreen = "\x1b[H\x1b[2J"
+
+	allUsage = "Include the agents that have ended with nothing open"
 )
 
 func newStatusCommand(a *app) *cobra.Command {
-	var watch bool
+	var watch, all bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the agents, claims, worktrees and pending handovers",
 		Example: `  baton status
   baton status --watch`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), a, watch) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), a, watch, all) },
 	}
 	cmd.Flags().BoolVar(&watch, "watch", false, "Show it again at every change")
+	cmd.Flags().BoolVar(&all, "all", false, allUsage)
 	return cmd
 }
 
-func runStatus(ctx context.Context, a *app, watch bool) error {
+func runStatus(ctx context.Context, a *app, watch, all bool) error {
 	c, err := dialFollower(ctx, watch)
 	if err != nil {
 		return err
 	}
 	defer c.Close()
 	redraw := watch && !a.json && isTerminal(a.out)
-	for request := (proto.StatusRequest{}); ; time.Sleep(redrawPause) {
+	for request := (proto.StatusRequest{All: all}); ; time.Sleep(redrawPause) {
 		status, err := wholeStatus(ctx, c, request)
 		if err != nil {
 			return err
@@ -60,7 +63,7 @@ func runStatus(ctx context.Context, a *app, watch bool) error {
 				return err
 			}
 		}
-		request = proto.StatusRequest{After: status.Broker.Seq, Wait: proto.Duration{Duration: refreshEvery}}
+		request.After, request.Wait.Duration = status.Broker.Seq, refreshEvery
 	}
 }
 

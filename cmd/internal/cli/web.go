@@ -51,7 +51,7 @@ func runWeb(ctx context.Context, a *app, port int) error {
 	if !proto.HasCode(err, proto.CodeInvalid) {
 		return err
 	}
-	operator, err := connect.Operator(ctx, ".")
+	operator, err := connect.Watching(ctx, ".")
 	if err != nil {
 		return err
 	}

@@ -47,6 +47,42 @@ func Existing(ctx context.Context, dir string) (*client.Client, error) {
 	return client.Dial(ctx, commandOptions(dir))
 }
 
+// Watching connects as Command does, to a broker that runs. It starts one again only
+// after a kill, or it would undo every shutdown.
+func Watching(ctx context.Context, dir string) (*client.Client, error) {
+	if Remote() {
+		return dialRemote(ctx)
+	}
+	tree, err := project.Locate(dir)
+	if err != nil {
+		return nil, err
+	}
+	options := commandOptions(dir)
+	options.Start = func(ctx context.Context) error {
+		// This covers the gap while a newer binary replaces the broker.
+		for deadline := time.Now().Add(2 * time.Second); !Answers(tree); {
+			if Killed(tree) {
+				return Start(ctx, tree)
+			} else if time.Now().After(deadline) || !Pause(ctx, lockedRetry) {
+				return proto.Errorf(proto.CodeFailed, "the broker has stopped").WithHint("Any command starts it:  baton status")
+			}
+		}
+		return nil
+	}
+	return client.Dial(ctx, options)
+}
+
+// Killed reports whether a broker has died and left its address behind.
+func Killed(tree project.Tree) bool {
+	address, err := tree.Address()
+	if err != nil || launch.Alive(address.Process) {
+		return false
+	}
+	// It may have finished a clean shutdown between those two looks.
+	_, err = tree.Address()
+	return err == nil
+}
+
 // Operator connects as the operator, whatever the environment says, and starts
 // a broker if none runs.
 func Operator(ctx context.Context, dir string) (*client.Client, error) {

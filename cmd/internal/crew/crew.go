@@ -7,6 +7,7 @@
 package crew
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -53,7 +54,9 @@ type run struct {
 	Options
 	plan   Plan
 	broker *client.Client
-	bench  *bench
+	// Whoever holds the prover may also use head, which is the end of the plan's branch, and move that branch.
+	prover *prover
+	head   proto.CommitID
 }
 
 // windDown bounds the stopping of agents, once the run itself is over.
@@ -62,7 +65,7 @@ const windDown = time.Minute
 // Run works on the plan until nothing more can be done. Unless all is done it
 // returns an error, and with it the outcome if any work had begun.
 func Run(ctx context.Context, broker *client.Client, plan Plan, options Options) (*Outcome, error) {
-	r := &run{Options: options, plan: plan, broker: broker}
+	r := &run{Options: options, plan: plan, broker: broker, prover: newProver(broker, options.Tree, plan.Name, options.Env, options.ProofLimit)}
 	lock, err := r.lock()
 	if err != nil {
 		return nil, err
@@ -87,7 +90,6 @@ func Run(ctx context.Context, broker *client.Client, plan Plan, options Options)
 	if err != nil {
 		r.stopAgents(closing)
 	}
-	r.bench.remove(closing)
 	return r.conclude(closing, err)
 }
 
@@ -127,10 +129,6 @@ func pending(task proto.Task) bool {
 
 func (r *run) planned(id proto.TaskID) bool {
 	return slices.ContainsFunc(r.plan.Tasks, func(task proto.AddTaskRequest) bool { return task.ID == id })
-}
-
-func (r *run) tip(ctx context.Context) (proto.CommitID, error) {
-	return git.Tip(ctx, r.Tree.Root, r.plan.Branch())
 }
 
 // tasks returns the plan's tasks as the journal has them, in the plan's order.
@@ -219,7 +217,7 @@ func (r *run) proveAll(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !merged || task.State == proto.TaskDone && task.Proven() && task.Proof.Commit == tip {
+		if !merged && task.State != proto.TaskDone || task.State == proto.TaskDone && task.Proven() && task.Proof.Commit == tip {
 			continue
 		}
 		if err := r.confirm(ctx, task, tip); err != nil {
@@ -253,9 +251,10 @@ func (r *run) stopAgents(ctx context.Context) {
 func (r *run) conclude(ctx context.Context, failure error) (*Outcome, error) {
 	tasks, listErr := r.tasks(ctx)
 	tip, tipErr := r.tip(ctx)
-	if listErr != nil || tipErr != nil {
-		return nil, errors.Join(failure, listErr, tipErr)
+	if listErr != nil {
+		return nil, errors.Join(failure, listErr)
 	}
+	failure = cmp.Or(failure, tipErr)
 	left := slices.DeleteFunc(slices.Clone(tasks), func(task proto.Task) bool { return task.State == proto.TaskDone })
 	if failure == nil && len(left) > 0 {
 		failure = proto.Errorf(proto.CodeFailed, "%d of %s not done", len(left), proto.Count(len(tasks), "task")).

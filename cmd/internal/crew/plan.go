@@ -23,7 +23,7 @@ type Plan struct {
 }
 
 // Branch is where the plan's finished tasks are merged.
-func (p Plan) Branch() string { return "baton/" + string(p.Name) }
+func (p Plan) Branch() string { return p.Name.PlanBranch() }
 
 // entry is one [[task]] as it was written.
 type entry struct {

@@ -1,6 +1,7 @@
 package crew
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/baton/baton/proto"
@@ -8,7 +9,7 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-// prepare files the tasks and readies the branch and the bench.
+// prepare files the tasks and readies the branch.
 func (r *run) prepare(ctx context.Context) error {
 	head := git.Head(r.Tree)
 	if head == "" {
@@ -26,19 +27,16 @@ func (r *run) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	tip, err := r.tip(ctx)
+	tip, err := git.Tip(ctx, r.Tree.Root, r.plan.Branch())
 	if err != nil {
 		return err
 	}
 	// A branch that the user has merged, or that has nothing yet, follows their head.
 	behind, err := git.Reaches(ctx, r.Tree.Root, head, tip)
-	if err == nil && (tip == "" || behind) {
-		err = git.MoveBranch(ctx, r.Tree.Root, r.plan.Branch(), tip, head)
+	if r.head = tip; tip == "" || behind {
+		r.head = head
 	}
-	if err != nil {
-		return err
-	}
-	if r.bench, err = r.openBench(ctx); err != nil {
+	if err := cmp.Or(err, r.setBranch(ctx, tip), r.prover.clear(ctx)); err != nil {
 		return err
 	}
 	return r.reconcile(ctx)

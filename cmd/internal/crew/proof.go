@@ -3,8 +3,14 @@ package crew
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/baton/baton/broker/launch"
@@ -14,34 +20,87 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-// proofGrace is the time between TERM and KILL for a proof.
-const proofGrace = 2 * time.Second
+const (
+	// ProofGrace is the time between TERM and KILL for a proof.
+	ProofGrace = 2 * time.Second
+	// ContainCommand is the first argument with which the baton program runs launch.Contain.
+	ContainCommand = "contain"
+)
 
-// trial says where and for how long a done_when runs.
-type trial struct {
-	root, log string
-	env       []string
-	limit     time.Duration
-	started   func(proto.Process)
+// prover runs proofs, one at a time. Each gets a new worktree, so that it sees the
+// commit and what set-up makes of it, and nothing that an agent or another proof left.
+type prover struct {
+	sync.Mutex
+	broker *client.Client
+	tree   project.Tree
+	// name is that of the worktree, and of the files in the data folder.
+	name  proto.Name
+	env   []string
+	limit time.Duration
 }
 
-// run gives the command to sh, in a process group of its own, and leaves none
-// of its processes behind. A run that ctx cut short is an error, not a proof.
-func (t trial) run(ctx context.Context, command string, commit proto.CommitID) (proto.Proof, error) {
-	child, err := launch.Start(launch.Command{Args: []string{"/bin/sh", "-c", command}, Dir: t.root, Env: launch.CleanEnv(t.env), Log: t.log})
+func newProver(broker *client.Client, tree project.Tree, owner proto.Name, env []string, limit time.Duration) *prover {
+	return &prover{broker: broker, tree: tree, name: proto.Name(fmt.Sprintf("%.57s--proof", owner)), env: env, limit: limit}
+}
+
+func (p *prover) file(suffix string) string {
+	return filepath.Join(p.tree.DataDir(), "crew", string(p.name)+suffix)
+}
+
+// clear ends and removes what a proof has left, also one whose crew was killed.
+func (p *prover) clear(ctx context.Context) error {
+	var orphan proto.Process
+	if raw, err := os.ReadFile(p.file(".process")); err == nil && json.Unmarshal(raw, &orphan) == nil {
+		launch.Stop(orphan, ProofGrace, nil)
+	}
+	for _, file := range []string{p.file(".process"), p.file(".log"), launch.OlderLog(p.file(".log"))} {
+		os.Remove(file)
+	}
+	dir := cmp.Or(p.tree.Root, p.tree.CommonDir)
+	for _, tree := range git.Linked(p.tree.CommonDir) {
+		if filepath.Base(tree.Root) == string(p.name) {
+			if err := errors.Join(os.RemoveAll(tree.Root), os.RemoveAll(tree.GitDir)); err != nil {
+				return err
+			}
+		}
+	}
+	_, err := git.Run(ctx, dir, "-c", "core.hooksPath="+os.DevNull, "update-ref", "-d", "refs/heads/agent/"+string(p.name))
+	return err
+}
+
+// run gives a command to sh, and leaves none of its processes behind. A run that
+// ctx cut short is an error, not a proof.
+func (p *prover) run(ctx context.Context, command string, commit proto.CommitID) (proof proto.Proof, err error) {
+	executable, err := os.Executable()
+	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(p.file("")), 0o700), p.clear(ctx)); err != nil {
+		return proof, err
+	}
+	// What stays is cleared before the next proof.
+	defer func() { _ = p.clear(context.WithoutCancel(ctx)) }()
+	proof = proto.Proof{Commit: commit, Command: command}
+	tree, err := client.Call(ctx, p.broker, proto.OpWorktreeNew, proto.NewWorktreeRequest{Name: p.name, From: string(commit), Env: p.env})
+	if proto.HasCode(err, proto.CodeFailed) && ctx.Err() == nil && strings.Contains(err.Error(), "worktree_setup") {
+		proof.Status, proof.Output = 1, err.Error()
+		return proof, nil
+	} else if err != nil {
+		return proof, err
+	}
+	child, err := launch.Start(launch.Command{
+		Args: []string{executable, ContainCommand, "/bin/sh", "-c", command}, Dir: tree.Path, Env: launch.CleanEnv(p.env), Log: p.file(".log"),
+	})
 	if err != nil {
-		return proto.Proof{}, err
+		return proof, err
 	}
-	if t.started != nil {
-		t.started(child.Process())
+	if raw, err := json.Marshal(child.Process()); err == nil {
+		_ = os.WriteFile(p.file(".process"), raw, 0o600)
 	}
-	limited, cancel := context.WithTimeout(ctx, t.limit)
+	limited, cancel := context.WithTimeout(ctx, p.limit)
 	defer cancel()
-	disarm := context.AfterFunc(limited, func() { child.Stop(proofGrace, nil) })
+	disarm := context.AfterFunc(limited, func() { child.Stop(ProofGrace, nil) })
 	exit := child.Wait()
-	inTime := disarm()
-	child.Stop(proofGrace, nil)
-	return proto.Proof{Commit: commit, Command: command, Status: exit.Status, Output: exit.Output, TimedOut: !inTime}, ctx.Err()
+	proof.Status, proof.Output, proof.TimedOut = exit.Status, exit.Output, !disarm()
+	child.Stop(ProofGrace, nil)
+	return proof, ctx.Err()
 }
 
 // cleanHead returns a worktree's commit, or why that does not stand for the work in it.
@@ -66,20 +125,20 @@ func cleanHead(ctx context.Context, root string) (head proto.CommitID, unfit str
 func short(commit proto.CommitID) string { return string(commit[:min(len(commit), 10)]) }
 
 // Prove runs the done_when of a task that is in no plan, and journals the
-// result. It runs in the worktree of the task's agent, or else in here. Only the
+// result. It proves the commit of the task's agent's worktree, or else of here. Only the
 // operator may call it: the caller's identity must have been settled before.
 func Prove(ctx context.Context, operator *client.Client, task proto.Task, here string, env []string, limit time.Duration) error {
 	if task.Plan != "" {
 		return proto.Errorf(proto.CodeRefused, "task %s is done when its crew has merged it", task.ID).
 			WithHint("Commit the work on agent/%s, and run the plan again:  baton crew PLAN", task.ID)
 	}
-	status, err := client.Call(ctx, operator, proto.OpStatus, proto.StatusRequest{})
+	status, err := client.Call(ctx, operator, proto.OpStatus, proto.StatusRequest{All: true})
 	if err != nil {
 		return err
 	}
 	root := here
 	if i := slices.IndexFunc(status.Agents, func(agent proto.AgentStatus) bool { return agent.Name == task.Agent }); i >= 0 {
-		if _, err := os.Stat(status.Agents[i].Worktree); err == nil {
+		if git.Intact(status.Agents[i].Worktree) {
 			root = status.Agents[i].Worktree
 		}
 	}
@@ -96,13 +155,11 @@ func Prove(ctx context.Context, operator *client.Client, task proto.Task, here s
 			return cmp.Or[error](err, notDone("no change was committed since it was filed"))
 		}
 	}
-	log, err := os.CreateTemp("", "baton-proof-")
+	tree, err := project.Locate(root)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(log.Name())
-	defer log.Close()
-	proof, err := trial{root: root, env: env, limit: limit, log: log.Name()}.run(ctx, task.DoneWhen, head)
+	proof, err := newProver(operator, tree, proto.Name(task.ID), env, limit).run(ctx, task.DoneWhen, head)
 	if err != nil {
 		return err
 	}

@@ -39,8 +39,7 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		case agent.halted != "" && witnessed:
 			return false, r.close(ctx, id, proto.TaskBlocked, agent.halted)
 		}
-		tree, err := client.Call(ctx, r.broker, proto.OpWorktreeNew,
-			proto.NewWorktreeRequest{Name: proto.Name(id), From: "refs/heads/" + r.plan.Branch(), Env: r.Env})
+		tree, err := r.worktree(ctx, id)
 		if err != nil {
 			return false, err
 		}
@@ -71,6 +70,24 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 	}
 }
 
+// worktree readies a task's own.
+func (r *run) worktree(ctx context.Context, id proto.TaskID) (tree proto.NewWorktreeReply, err error) {
+	tip, err := r.lockedTip(ctx)
+	if err == nil {
+		tree, err = client.Call(ctx, r.broker, proto.OpWorktreeNew, proto.NewWorktreeRequest{Name: proto.Name(id), From: string(tip), Env: r.Env})
+	}
+	if err != nil {
+		return tree, err
+	}
+	return tree, git.FinishFastForward(ctx, tree.Path)
+}
+
+func (r *run) lockedTip(ctx context.Context) (proto.CommitID, error) {
+	r.prover.Lock()
+	defer r.prover.Unlock()
+	return r.tip(ctx)
+}
+
 // rest is what became of an agent that is not at work.
 type rest struct {
 	known bool
@@ -81,7 +98,7 @@ type rest struct {
 // await returns once the agent has no session and none on its way, and says
 // whether it had one.
 func (r *run) await(ctx context.Context, name proto.Name) (rest, bool, error) {
-	var request proto.StatusRequest
+	request := proto.StatusRequest{All: true}
 	for generation, waited := 0, false; ; waited = true {
 		status, err := client.Call(ctx, r.broker, proto.OpStatus, request)
 		i := slices.IndexFunc(status.Agents, func(agent proto.AgentStatus) bool { return agent.Name == name })
@@ -96,7 +113,7 @@ func (r *run) await(ctx context.Context, name proto.Name) (rest, bool, error) {
 			generation = agent.Generation
 			r.say(proto.TaskID(name), Working, "generation %d", generation)
 		}
-		request = proto.StatusRequest{After: status.Broker.Seq, Wait: proto.Duration{Duration: 10 * time.Second}}
+		request.After, request.Wait.Duration = status.Broker.Seq, 10*time.Second
 	}
 }
 
@@ -173,7 +190,7 @@ func defines(file, name string) bool {
 
 // catchUp moves a clean worktree that has nothing of its own to the end of the plan's branch.
 func (r *run) catchUp(ctx context.Context, root string) error {
-	tip, err := r.tip(ctx)
+	tip, err := r.lockedTip(ctx)
 	if err != nil {
 		return err
 	}

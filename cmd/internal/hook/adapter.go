@@ -1,12 +1,16 @@
 package hook
 
-import "github.com/baton/baton/proto"
+import (
+	"context"
+
+	"github.com/baton/baton/proto"
+)
 
 // adapter is what sets one client apart from the others.
 type adapter interface {
 	moment(e event) moment
 	// edit reads which files and trees a tool call would change.
-	edit(e event) proto.EditRequest
+	edit(ctx context.Context, e event) proto.EditRequest
 	// hears reports whether context given in reply to e reaches the model.
 	hears(e event) bool
 	// deny writes a refusal of the tool call into out.

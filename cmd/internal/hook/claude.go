@@ -1,9 +1,11 @@
 package hook
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
+	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
 )
 
@@ -29,7 +31,7 @@ func (claude) moment(e event) moment {
 	return ignored
 }
 
-func (claude) edit(e event) proto.EditRequest {
+func (claude) edit(ctx context.Context, e event) proto.EditRequest {
 	switch e.Tool {
 	case "Write":
 		return e.written()
@@ -40,7 +42,7 @@ func (claude) edit(e event) proto.EditRequest {
 	case "NotebookEdit":
 		return e.change(proto.Change{Path: e.input().Notebook})
 	case "Bash":
-		return shellEdit(e.Dir, e.input().Command)
+		return shell.Read(ctx, e.Dir, e.input().Command)
 	}
 	return proto.EditRequest{}
 }

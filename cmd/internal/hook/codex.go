@@ -1,21 +1,23 @@
 package hook
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
+	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
 )
 
 // codex names its events, and takes its replies, as Claude Code does.
 type codex struct{ claude }
 
-func (codex) edit(e event) proto.EditRequest {
+func (codex) edit(ctx context.Context, e event) proto.EditRequest {
 	switch e.Tool {
 	case "apply_patch":
-		return proto.EditRequest{Changes: patchChanges(e.Dir, e.input().Command)}
+		return proto.EditRequest{Changes: shell.Patch(e.Dir, e.input().Command)}
 	case "Bash":
-		return shellEdit(e.Dir, e.input().Command)
+		return shell.Read(ctx, e.Dir, e.input().Command)
 	}
 	return proto.EditRequest{}
 }

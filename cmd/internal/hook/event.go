@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"path/filepath"
 
+	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
 )
 
@@ -90,13 +90,6 @@ func (e event) change(change proto.Change) proto.EditRequest {
 	if change.Path == "" {
 		return proto.EditRequest{}
 	}
-	change.Path = within(e.Dir, change.Path)
+	change.Path = shell.Within(e.Dir, change.Path)
 	return proto.EditRequest{Changes: []proto.Change{change}}
-}
-
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }

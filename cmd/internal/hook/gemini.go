@@ -1,8 +1,10 @@
 package hook
 
 import (
+	"context"
 	"encoding/json"
 
+	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
 )
 
@@ -34,7 +36,7 @@ func (gemini) moment(e event) moment {
 	return ignored
 }
 
-func (gemini) edit(e event) proto.EditRequest {
+func (gemini) edit(ctx context.Context, e event) proto.EditRequest {
 	switch e.Tool {
 	case "write_file":
 		return e.written()
@@ -42,7 +44,7 @@ func (gemini) edit(e event) proto.EditRequest {
 		return e.replaced()
 	case "run_shell_command":
 		input := e.input()
-		return shellEdit(within(e.Dir, input.Dir), input.Command)
+		return shell.Read(ctx, shell.Within(e.Dir, input.Dir), input.Command)
 	}
 	return proto.EditRequest{}
 }

@@ -4,16 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 )
-
-// maxContentBytes bounds the text sent with an edit. Past it, whole files count.
-const maxContentBytes = 1 << 20
 
 // guard lets the broker judge a tool call that would change files.
 func (v *visit) guard(ctx context.Context) {
@@ -25,7 +22,7 @@ func (v *visit) guard(ctx context.Context) {
 		return
 	}
 	var warnings []string
-	for _, request := range portions(v.client.edit(v.event)) {
+	for _, request := range portions(v.client.edit(ctx, v.event)) {
 		reply, err := callBound(ctx, v, proto.OpEdit, request)
 		if err != nil {
 			v.refuse(err)
@@ -68,17 +65,18 @@ func portions(edit proto.EditRequest) []proto.EditRequest {
 			size += len(replacement.Old) + len(replacement.New)
 		}
 	}
-	if size > maxContentBytes {
+	if size > shell.MaxContentBytes {
 		for i, change := range edit.Changes {
-			edit.Changes[i] = proto.Change{Path: change.Path}
+			edit.Changes[i] = proto.Change{Path: change.Path, Link: change.Link}
 		}
 	}
 	var requests []proto.EditRequest
-	for changes := range slices.Chunk(edit.Changes, proto.MaxZonesPerAsk) {
-		requests = append(requests, proto.EditRequest{Changes: changes, Trees: edit.Trees})
-	}
-	if len(requests) == 0 && len(edit.Trees) > 0 {
-		requests = append(requests, edit)
+	for !edit.Empty() {
+		request := edit
+		changes, removals := min(len(edit.Changes), proto.MaxZonesPerAsk), min(len(edit.Removals), proto.MaxZonesPerAsk)
+		request.Changes, request.Removals = edit.Changes[:changes], edit.Removals[:removals]
+		requests = append(requests, request)
+		edit = proto.EditRequest{Changes: edit.Changes[changes:], Removals: edit.Removals[removals:]}
 	}
 	return requests
 }

@@ -154,9 +154,9 @@ func (v *visit) answer(ctx context.Context, out io.Writer) error {
 	if err := encoder.Encode(v.output); err != nil {
 		return err
 	}
-	if len(v.shown) > 0 {
+	if len(v.shown.IDs) > 0 {
 		// If this fails, the mail is only shown again.
-		_, _ = call(ctx, v, proto.OpShown, proto.MessagesRequest{IDs: v.shown})
+		_, _ = call(ctx, v, proto.OpShown, v.shown)
 	}
 	return nil
 }

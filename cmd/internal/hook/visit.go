@@ -29,7 +29,7 @@ type visit struct {
 	output output
 	// context is what the model is to be told, and shown the mail in that.
 	context []string
-	shown   []proto.MessageID
+	shown   proto.MessagesRequest
 }
 
 func (v *visit) close() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/cmd/internal/render"
+	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 )
@@ -39,11 +40,11 @@ type inboxArgs struct {
 func (s *server) addInbox() {
 	tool[inboxArgs]{
 		name: "inbox", description: "Read your mail. A message stays until acknowledged; a reply closes a request.",
-		run: inbox,
+		run: runInbox,
 	}.addTo(s)
 }
 
-func inbox(ctx context.Context, c *caller, args inboxArgs) (string, error) {
+func runInbox(ctx context.Context, c *caller, args inboxArgs) (string, error) {
 	wait, err := parseWait(args.Wait)
 	if err != nil {
 		return "", err
@@ -73,21 +74,16 @@ func read(ctx context.Context, c *caller, request proto.InboxRequest) (string, e
 		return "", err
 	}
 	// Clients cut long results short, and what was cut must not count as shown.
-	const mostBytes, frameBytes = 9_000, 150
-	var shown proto.MessagesRequest
-	size := 0
-	for _, mail := range reply.Messages {
-		if size += len(mail.Body) + frameBytes; size > mostBytes && len(shown.IDs) > 0 {
-			break
-		}
-		shown.IDs = append(shown.IDs, mail.ID)
-	}
-	text := render.InboxReply(proto.InboxReply{Messages: reply.Messages[:len(shown.IDs)]})
-	if len(shown.IDs) == 0 {
-		return text, nil
-	}
-	if reply.More || len(shown.IDs) < len(reply.Messages) {
-		text = paragraphs(text, fmt.Sprintf("There is more. Call inbox with after=%s.", shown.IDs[len(shown.IDs)-1]))
+	text, shown := inbox.Page(reply.Messages, proto.MaxInjectedChars, proto.MaxInjectedChars)
+	switch last := len(shown.IDs) - 1; {
+	case last < 0:
+		return render.InboxReply(reply), nil
+	case shown.Seen > 0 && last == 0 && request.After == "":
+		text = paragraphs(text, "There is more. Call inbox again.")
+	case shown.Seen > 0:
+		text = paragraphs(text, fmt.Sprintf("There is more. Call inbox with after=%s.", append([]proto.MessageID{request.After}, shown.IDs...)[last]))
+	case reply.More || len(shown.IDs) < len(reply.Messages):
+		text = paragraphs(text, fmt.Sprintf("There is more. Call inbox with after=%s.", shown.IDs[last]))
 	}
 	_, err = client.Call(ctx, c.Client, proto.OpShown, shown)
 	return text, err

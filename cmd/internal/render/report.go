@@ -9,6 +9,7 @@ func ReportReply(reply proto.ReportReply) string {
 		out.paragraph(agentReport(agent))
 	}
 	out.paragraph(taskTable(reply.Tasks))
+	out.paragraph(settled(reply.Settled, "report"))
 	if len(out) == 0 {
 		return "No agent was at work in that time."
 	}

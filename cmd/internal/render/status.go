@@ -17,10 +17,11 @@ func Status(status proto.Status, now time.Time) string {
 	if status.Broker.Paused {
 		out.add("Spawning is paused:  baton resume")
 	}
-	if len(status.Agents) == 0 {
+	if len(status.Agents)+status.Settled == 0 {
 		out.paragraph("No agents yet. Start one:  baton run NAME -- COMMAND")
 	}
 	out.paragraph(agentTable(status.Agents, now))
+	out.paragraph(settled(status.Settled, "status"))
 	out.paragraph(claimTable(status.Claims, now))
 	if status.NextClaims != 0 {
 		out.add("There are more claims:  baton status")
@@ -33,6 +34,13 @@ func Status(status proto.Status, now time.Time) string {
 		out.paragraph(fmt.Sprintf("The operator has %s:  baton inbox", proto.Count(status.OperatorUnread, "unread message")))
 	}
 	return out.String()
+}
+
+func settled(count int, command string) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Not shown: %s that ended with nothing open:  baton %s --all", proto.Count(count, "agent"), command)
 }
 
 func agentTable(agents []proto.AgentStatus, now time.Time) string {

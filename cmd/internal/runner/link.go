@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 
-	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
@@ -55,8 +55,10 @@ func call[Reply any](ctx context.Context, l *link, need need, op proto.Op[proto.
 		if err = l.dial(ctx); err == nil {
 			reply, err = client.Call(ctx, l.client, op, report)
 		}
-		if err != nil && l.folderGone() {
+		if before := l.tree; err != nil && l.folderGone() {
 			return reply, errFolderGone
+		} else if l.tree != before {
+			continue
 		}
 		if !proto.HasCode(err, proto.CodeUnavailable) {
 			return reply, err
@@ -86,9 +88,9 @@ func (l *link) close() {
 func (l *link) findBroker(ctx context.Context) error {
 	for deadline := time.Now().Add(newBrokerWait); !connect.Answers(l.tree); {
 		switch {
-		case l.folderGone():
+		case gone(l.tree):
 			return errFolderGone
-		case l.need == needed || l.brokerKilled():
+		case l.need == needed || connect.Killed(l.tree):
 			return connect.Start(ctx, l.tree)
 		case l.need == awaited && time.Now().After(deadline):
 			return errShutDown
@@ -99,18 +101,22 @@ func (l *link) findBroker(ctx context.Context) error {
 	return nil
 }
 
-// brokerKilled reports whether a broker has died and left its address behind.
-func (l *link) brokerKilled() bool {
-	address, err := l.tree.Address()
-	if err != nil || launch.Alive(address.Process) {
+// folderGone first looks for a repository that was moved with this process in it.
+func (l *link) folderGone() bool {
+	if !gone(l.tree) {
 		return false
 	}
-	// It may have finished a clean shutdown between those two looks.
-	_, err = l.tree.Address()
-	return err == nil
+	dir, _ := syscall.Getwd()
+	moved, err := project.Locate(dir)
+	if dir == "" || err != nil || gone(moved) {
+		return true
+	}
+	l.close()
+	l.tree, l.client = moved, nil
+	return false
 }
 
-func (l *link) folderGone() bool {
-	_, err := os.Stat(l.tree.TokenFile(proto.CallerOperator))
+func gone(tree project.Tree) bool {
+	_, err := os.Stat(tree.TokenFile(proto.CallerOperator))
 	return errors.Is(err, fs.ErrNotExist)
 }

@@ -69,7 +69,7 @@ export function waiters({ status }) {
     tag("waiting", "warn"), who(waiter.agent), "for", h("code", waiter.zones.join(" ")), h("span.quiet.grow", waiter.why), ago(waiter.since)));
 }
 
-export function radar(view, { pairs, trespasses, worktrees, base }) {
+export function radar(view, { pairs, trespasses, worktrees, base, at }) {
   const side = (tree) => tree.writer ? who(tree.writer) : h("span.who", tree.branch || place(view, tree.path));
   const some = (names) => names.slice(0, 6).join("  ") + (names.length > 6 ? `  and ${names.length - 6} more` : "");
   const busy = worktrees.filter((tree) => tree.files?.length || tree.fault);
@@ -80,6 +80,7 @@ export function radar(view, { pairs, trespasses, worktrees, base }) {
       fault ? tag("not tried", "warn") : conflicts?.length ? tag("would conflict", "bad") : tag("merges cleanly", "good"),
       side(a), "and", side(b), h("code.grow", some(conflicts?.length ? conflicts : files)), fault && h("span.quiet", fault))),
     pairs.length + trespasses.length === 0 && empty("No two worktrees have changed the same file."),
+    at && Date.now() - new Date(at) > 60_000 && h("p.row.quiet", "Last scanned ", ago(at)),
     busy.length > 0 && h("div.row.trees", busy.map((tree) => [
       side(tree),
       h("span.quiet", { title: `Commits ahead of and behind ${base}` }, `${tree.ahead} ahead, ${tree.behind} behind`),

@@ -1,64 +1,18 @@
 package crew
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"sync"
 
-	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/worktree/git"
 )
 
-// bench is the scratch worktree in which a plan's proofs run, so that they see
-// only what was committed and leave nothing in an agent's tree. Whoever holds
-// it may also move the plan's branch.
-type bench struct {
-	sync.Mutex
-	dir, root, branch string
-}
-
-func (r *run) openBench(ctx context.Context) (*bench, error) {
-	// A crew that was killed may have left a proof running here.
-	var orphan proto.Process
-	if raw, err := os.ReadFile(r.file(".process")); err == nil && json.Unmarshal(raw, &orphan) == nil {
-		launch.Stop(orphan, proofGrace, nil)
-	}
-	if err := os.RemoveAll(r.file(".log")); err != nil {
-		return nil, err
-	}
-	name := r.plan.Name + "--proof"
-	tree, err := client.Call(ctx, r.broker, proto.OpWorktreeNew,
-		proto.NewWorktreeRequest{Name: name, From: "refs/heads/" + r.plan.Branch(), Env: r.Env})
-	return &bench{dir: r.Tree.Root, root: tree.Path, branch: "agent/" + string(name)}, err
-}
-
-// remove may fail without harm: the next run takes up a bench that is left.
-func (b *bench) remove(ctx context.Context) {
-	if git.Remove(ctx, b.dir, git.Worktree{Root: b.root}, false) == nil {
-		_, _ = git.Run(ctx, b.dir, "branch", "-D", b.branch)
-	}
-}
-
-// try runs a task's done_when on a commit. The caller holds the bench.
-func (r *run) try(ctx context.Context, task proto.Task, commit proto.CommitID) (proto.Proof, error) {
-	if err := git.Overwrite(ctx, r.bench.root, commit); err != nil {
-		return proto.Proof{}, err
-	}
-	trial := trial{root: r.bench.root, env: r.Env, limit: r.ProofLimit, log: r.file(".log"), started: func(process proto.Process) {
-		if raw, err := json.Marshal(process); err == nil {
-			_ = os.WriteFile(r.file(".process"), raw, 0o600)
-		}
-	}}
-	return trial.run(ctx, task.DoneWhen, commit)
-}
-
-// prove is try, with the result journaled.
+// prove runs a task's done_when on a commit, and journals the result. The caller holds the prover.
 func (r *run) prove(ctx context.Context, task proto.Task, commit proto.CommitID) (proto.Proof, error) {
-	proof, err := r.try(ctx, task, commit)
+	proof, err := r.prover.run(ctx, task.DoneWhen, commit)
 	if err == nil {
 		_, err = client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: task.ID, Proof: &proof})
 	}
@@ -66,13 +20,13 @@ func (r *run) prove(ctx context.Context, task proto.Task, commit proto.CommitID)
 }
 
 func (r *run) warnIfVacuous(ctx context.Context, task proto.Task) error {
-	r.bench.Lock()
-	defer r.bench.Unlock()
+	r.prover.Lock()
+	defer r.prover.Unlock()
 	tip, err := r.tip(ctx)
 	if err != nil {
 		return err
 	}
-	proof, err := r.try(ctx, task, tip)
+	proof, err := r.prover.run(ctx, task.DoneWhen, tip)
 	if err == nil && proof.Passed() {
 		r.say(task.ID, Warning, "done_when passes before any work, so it cannot show that the work was done")
 	}
@@ -86,8 +40,8 @@ func (r *run) land(ctx context.Context, task proto.Task, root string) (failure s
 	if unfit != "" {
 		return unfit, ctx.Err()
 	}
-	r.bench.Lock()
-	defer r.bench.Unlock()
+	r.prover.Lock()
+	defer r.prover.Unlock()
 	branch := r.plan.Branch()
 	tip, err := r.tip(ctx)
 	if err != nil {
@@ -114,5 +68,24 @@ func (r *run) land(ctx context.Context, task proto.Task, root string) (failure s
 	if _, err := client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: task.ID, Merged: merged}); err != nil {
 		return "", err
 	}
-	return "", git.MoveBranch(ctx, r.Tree.Root, branch, tip, merged)
+	r.head = merged
+	return "", r.setBranch(ctx, tip)
+}
+
+// tip is where the journal says that the plan's branch ends. If an agent has moved
+// the branch, it is put back. The caller holds the prover.
+func (r *run) tip(ctx context.Context) (proto.CommitID, error) {
+	return r.head, r.setBranch(ctx, r.head)
+}
+
+func (r *run) setBranch(ctx context.Context, expected proto.CommitID) error {
+	branch := r.plan.Branch()
+	found, err := git.Tip(ctx, r.Tree.Root, branch)
+	if err != nil || found == r.head {
+		return err
+	}
+	if found != expected {
+		r.say(proto.TaskID(r.plan.Name), Warning, "%s was moved to %s, and is put back: only proven work belongs on it", branch, cmp.Or(short(found), "nothing"))
+	}
+	return git.MoveBranch(ctx, r.Tree.Root, branch, found, r.head)
 }

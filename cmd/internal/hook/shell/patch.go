@@ -1,4 +1,4 @@
-package hook
+package shell
 
 import (
 	"os"
@@ -8,25 +8,28 @@ import (
 	"github.com/baton/baton/proto"
 )
 
+// MaxContentBytes bounds the text sent with an edit. Past it, whole files count.
+const MaxContentBytes = 1 << 20
+
 // patchedFile is one file's part of a patch in Codex's format.
 type patchedFile struct {
 	verb, path, movedTo string
 	body                []string
 }
 
-// patchChanges lists every file that a patch adds, updates, moves or deletes,
+// Patch lists every file that a patch adds, updates, moves or deletes,
 // with its new content where that can be worked out.
-func patchChanges(dir, patch string) []proto.Change {
+func Patch(dir, patch string) []proto.Change {
 	var changes []proto.Change
 	for _, file := range splitPatch(patch) {
-		change := proto.Change{Path: within(dir, file.path)}
+		change := proto.Change{Path: Within(dir, file.path)}
 		switch {
 		case file.movedTo != "":
-			changes = append(changes, proto.Change{Path: within(dir, file.movedTo)})
+			changes = append(changes, proto.Change{Path: Within(dir, file.movedTo)})
 		case file.verb == "Add File":
 			change.After = applyHunks("", file.body)
 		case file.verb == "Update File":
-			if info, err := os.Stat(change.Path); err == nil && info.Mode().IsRegular() && info.Size() <= maxContentBytes {
+			if info, err := os.Stat(change.Path); err == nil && info.Mode().IsRegular() && info.Size() <= MaxContentBytes {
 				if before, err := os.ReadFile(change.Path); err == nil {
 					change.After = applyHunks(string(before), file.body)
 				}

@@ -1,16 +1,23 @@
-package hook
+// Package shell reads from a command line or a patch what it would change,
+// without running it. It knows no client, and nothing of what is allowed.
+package shell
 
 import (
+	"cmp"
+	"context"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
 )
 
 const (
@@ -33,19 +40,35 @@ type shell struct {
 	depth     int
 	// pushed holds the folders that popd goes back to.
 	pushed []string
+	// dotGlob makes * match names that begin with a dot.
+	dotGlob bool
 }
 
 // findings is what a shell and its subshells have seen.
 type findings struct {
+	ctx        context.Context
 	request    proto.EditRequest
-	listed     map[string]bool
+	listed     map[listing]bool
 	statements int
+	// ranOther means that a program has run whose writes are not known.
+	ranOther bool
 }
 
-// shellEdit lists the files that a command plainly writes, and the folders in
-// which it runs a git command that changes the tree or the index.
-func shellEdit(dir, command string) proto.EditRequest {
-	s := shell{findings: &findings{listed: map[string]bool{}}, dir: dir, variables: map[string]string{}}
+// listing is a change that the request has already.
+type listing struct {
+	path string
+	link bool
+}
+
+// Read describes what a command plainly does to files, worktrees, refs and the
+// stash. Where only the disk can tell, it looks, for at most half of ctx's time.
+func Read(ctx context.Context, dir, command string) proto.EditRequest {
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	s := shell{findings: &findings{ctx: ctx, listed: map[listing]bool{}}, dir: dir, variables: map[string]string{}}
 	if home, err := os.UserHomeDir(); err == nil {
 		s.variables["HOME"] = home
 	}
@@ -54,7 +77,7 @@ func shellEdit(dir, command string) proto.EditRequest {
 }
 
 func (s *shell) subshell() *shell {
-	return &shell{findings: s.findings, dir: s.dir, variables: maps.Clone(s.variables), depth: s.depth}
+	return &shell{findings: s.findings, dir: s.dir, variables: maps.Clone(s.variables), depth: s.depth, dotGlob: s.dotGlob}
 }
 
 func (s *shell) script(text string) {
@@ -85,6 +108,7 @@ func (s *shell) walk(root syntax.Node) {
 			return false
 		case *syntax.BinaryCmd:
 			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
+				s.pipe(node)
 				s.subshell().walk(node.X)
 				s.subshell().walk(node.Y)
 				return false
@@ -139,7 +163,12 @@ func (s *shell) statement(statement *syntax.Stmt) {
 		if len(command.Args) == 0 {
 			s.assign(command.Assigns)
 		}
-		s.call(s.words(command.Args...), input)
+		words := s.words(command.Args...)
+		if len(command.Assigns) > 0 { // they hold for this command only
+			s = s.subshell()
+			s.assign(command.Assigns)
+		}
+		s.call(words, input)
 	}
 }
 
@@ -174,7 +203,41 @@ func (s *shell) words(words ...*syntax.Word) []string {
 }
 
 func (s *shell) expansion() *expand.Config {
-	return &expand.Config{Env: expand.FuncEnviron(s.variable), ReadDir2: os.ReadDir}
+	return &expand.Config{
+		Env: expand.FuncEnviron(s.variable), ReadDir2: os.ReadDir, DotGlob: s.dotGlob,
+		CmdSubst: func(out io.Writer, command *syntax.CmdSubst) error {
+			_, err := io.WriteString(out, s.output(command))
+			return err
+		},
+	}
+}
+
+// output knows what the usual ways to ask for a folder print.
+func (s *shell) output(command *syntax.CmdSubst) string {
+	if len(command.Stmts) != 1 || s.dir == unknown {
+		return unknown
+	}
+	var text strings.Builder
+	if call, ok := command.Stmts[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) <= 3 {
+		for _, word := range call.Args {
+			text.WriteString(word.Lit() + " ")
+		}
+	}
+	switch text.String() {
+	case "pwd ":
+		return s.dir
+	case "git rev-parse --show-toplevel ":
+		return cmp.Or(s.tree().Root, unknown)
+	case "git rev-parse --git-common-dir ":
+		return cmp.Or(s.tree().CommonDir, unknown)
+	}
+	return unknown
+}
+
+// tree is the worktree around the current folder, or zero.
+func (s *shell) tree() project.Tree {
+	tree, _ := project.Locate(s.dir)
+	return tree
 }
 
 func (s *shell) variable(name string) string {
@@ -191,6 +254,8 @@ func (s *shell) plain(parts []syntax.WordPart) bool {
 			return false
 		case *syntax.DblQuoted:
 			return !s.plain(part.Parts)
+		case *syntax.CmdSubst:
+			return s.output(part) == unknown
 		case *syntax.ParamExp:
 			if part.Param == nil || part.Excl || part.Length || part.Index != nil || part.Slice != nil || part.Repl != nil || part.Exp != nil {
 				return true
@@ -207,15 +272,40 @@ func (s *shell) path(word string) string {
 	if word == "" || strings.Contains(word, unknown) || s.dir == unknown && !filepath.IsAbs(word) {
 		return unknown
 	}
-	return within(s.dir, word)
+	return Within(s.dir, word)
 }
 
+// Within makes a path absolute, from dir.
+func Within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// writes notes files that are opened for writing, which goes through a symlink.
 func (s *shell) writes(words ...string) {
 	for _, word := range words {
-		if path := s.path(word); path != unknown && !isDevice(path) && !isIdleGlob(path) && !s.listed[path] {
-			s.listed[path] = true
-			s.request.Changes = append(s.request.Changes, proto.Change{Path: path})
-		}
+		s.change(s.path(word), false)
+	}
+}
+
+// replaces notes names that are removed or replaced, which leaves a symlink's target alone.
+func (s *shell) replaces(words ...string) {
+	for _, word := range words {
+		s.change(s.path(word), !namesTarget(word))
+	}
+}
+
+// namesTarget reports whether a word that names a symlink stands for the folder behind it.
+func namesTarget(word string) bool {
+	return strings.HasSuffix(word, "/") || filepath.Base(word) == "."
+}
+
+func (s *shell) change(path string, link bool) {
+	if key := (listing{path, link}); path != unknown && !isDevice(path) && !isIdleGlob(path) && !s.listed[key] {
+		s.listed[key] = true
+		s.request.Changes = append(s.request.Changes, proto.Change{Path: path, Link: link})
 	}
 }
 

@@ -1,0 +1,103 @@
+package state
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/proto"
+)
+
+// maxMade bounds the worktrees that an agent is remembered to have made.
+const maxMade = 20
+
+func (p Place) linked() bool { return !p.AddedAt.IsZero() }
+
+// give makes a tree an agent's home, in which it stays.
+func (tx *Tx) give(a *agent, place Place) {
+	tx.takeTree(a.Name, place.Root)
+	tx.moveHome(a, place, true)
+}
+
+func (tx *Tx) moveHome(a *agent, place Place, given bool) {
+	session := a.last()
+	if !a.live() || session.Worktree == place.Root && session.Given == given && !session.ReadOnly {
+		return
+	}
+	if session.Worktree != place.Root || session.ReadOnly {
+		session.Worktree, session.Head = place.Root, place.Head
+	}
+	session.ReadOnly, session.Given = false, given
+	tx.changeSession(session)
+}
+
+// writeIn makes an agent the writer of the trees of an edit. Its home follows only its
+// main thread: to where that stands, or out of a main checkout in which it has written nothing.
+func (tx *Tx) writeIn(a *agent, who Who, edit Edit) {
+	session := a.last()
+	unsettled := tx.Writer(session.Worktree).Writer != a.Name && (session.Worktree == "" || edit.Standing.Root == session.Worktree && !edit.Standing.linked())
+	for _, place := range edit.Places {
+		tx.takeTree(a.Name, place.Root)
+		if !session.Given && !who.Subagent && !place.Passing && (place.Root == edit.Standing.Root || unsettled && len(edit.Places) == 1) {
+			tx.moveHome(a, place, false)
+		}
+	}
+}
+
+// staysHome refuses an agent that was given a tree any other, but for those that
+// it or its client has made, and those that it writes already.
+func (v View) staysHome(a *agent, place Place) error {
+	session := a.last()
+	if !session.Given || place.Root == session.Worktree || v.Writer(place.Root).Writer == a.Name || v.made(a, place) {
+		return nil
+	}
+	return proto.Errorf(proto.CodeNotWriter, "%s was given the worktree %s, and %s is not part of it", a.Name, session.Worktree, place.Root).
+		WithHint("Make the change in your own worktree:  cd %s\nIf it must be made there, ask:  baton send operator --request \"...\"", proto.ShellWord(session.Worktree))
+}
+
+// made takes a tree for the agent's own making if it appeared in the agent's time, and is nobody else's.
+func (v View) made(a *agent, place Place) bool {
+	if place.MadeAs != "" {
+		return place.MadeAs == a.Name || slices.Contains(a.Made, place.MadeAs)
+	}
+	const fileClockLag = 20 * time.Millisecond
+	return place.AddedAt.After(a.Sessions[0].StartedAt.Add(-fileClockLag)) &&
+		len(v.where(func(other *agent) bool { return other != a && other.last().Worktree == place.Root && other.Used })) == 0
+}
+
+// Made records that the caller had Baton make a worktree under another name than its own.
+func (tx *Tx) Made(who Who, name proto.Name) error {
+	a, err := tx.working(who)
+	if err == nil && !slices.Contains(a.Made, name) {
+		profile := a.Agent
+		profile.Made = slices.Concat(a.Made[max(len(a.Made)-maxMade+1, 0):], []proto.Name{name})
+		tx.saveAgent(profile)
+	}
+	return err
+}
+
+// Vanished tells of a live agent's worktree that is gone, and how to bring it back.
+// Saved is the ref of its last automatic save, if it has one.
+func (tx *Tx) Vanished(root, saved, checkout string) {
+	tree := tx.Writer(root)
+	a := tx.agents[tree.Writer]
+	if a == nil || !a.live() {
+		return
+	}
+	if root != a.last().Worktree && saved == "" {
+		// A passing tree has served its purpose.
+		tx.releaseTree(tree)
+		return
+	}
+	remedy := "It had no uncommitted work when it was last saved."
+	if saved != "" {
+		remedy = fmt.Sprintf("Its uncommitted work is saved. To bring back both:  cd %s && baton saved restore %s", proto.ShellWord(checkout), saved)
+	} else if a.ownsByName(root) {
+		remedy += fmt.Sprintf(" To bring it back:  cd %s && baton worktree new %s", proto.ShellWord(checkout), a.Name)
+	}
+	tx.press(a.Name, "Your worktree %s is gone. Change nothing until it is back.\n%s", root, remedy)
+	tx.notice(proto.Operator, "The worktree of %s is gone: %s.\n%s", a.Name, root, remedy)
+}
+
+func (a *agent) ownsByName(root string) bool { return path.Base(root) == string(a.Name) }

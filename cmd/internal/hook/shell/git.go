@@ -1,0 +1,250 @@
+package shell
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
+	"github.com/baton/baton/worktree/git"
+)
+
+const branchPrefix = "refs/heads/"
+
+// git notes what a git command does. It is called on a subshell, whose folder it changes.
+func (s *shell) git(arguments []string, input string) {
+	arguments, repository := s.gitOptions(arguments)
+	if len(arguments) == 0 || s.dir == unknown || repository == unknown {
+		return
+	}
+	verb, arguments := arguments[0], arguments[1:]
+	parsed := parseArguments(arguments, "mF", "message")
+	if parsed.has("help", "h", "dry-run") {
+		return
+	}
+	switch verb {
+	case "worktree":
+		s.worktree(repository, parseArguments(arguments, "bB", "reason", "expire"))
+	case "stash":
+		s.stash(repository, parsed)
+	case "clean":
+		parsed = parseArguments(arguments, "e", "exclude")
+		s.clean(parsed)
+	default:
+		for _, ref := range changedRefs(verb, arguments, input) {
+			s.changesRef(repository, ref)
+		}
+	}
+	if !changesTree(verb, parsed) {
+		return
+	}
+	for _, dir := range []string{s.dir, repository} {
+		if !slices.Contains(s.request.Trees, dir) {
+			s.request.Trees = append(s.request.Trees, dir)
+		}
+	}
+	switch {
+	case verb == "mv":
+		s.transfer("mv", arguments)
+	case verb == "rm" && !parsed.has("cached"):
+		s.replaces(parsed.operands...)
+	}
+}
+
+// gitOptions reads what stands before the verb, and moves to the folder whose files
+// git works on. Repository is a folder of the worktree whose index and head it uses.
+func (s *shell) gitOptions(arguments []string) (rest []string, repository string) {
+	gitDir, workTree := s.variables["GIT_DIR"], s.variables["GIT_WORK_TREE"]
+	for len(arguments) > 1 && strings.HasPrefix(arguments[0], "-") {
+		option, value, attached := strings.Cut(arguments[0], "=")
+		arguments = arguments[1:]
+		if !attached && slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree"}, option) {
+			value, arguments = arguments[0], arguments[1:]
+		}
+		switch option {
+		case "-C":
+			s.dir = s.path(cmp.Or(value, "."))
+		case "--git-dir":
+			gitDir = value
+		case "--work-tree":
+			workTree = value
+		}
+	}
+	repository = s.dir
+	if gitDir != "" {
+		if repository = s.path(gitDir); repository != unknown {
+			repository = git.CheckoutOf(repository)
+		}
+	}
+	if workTree != "" {
+		s.dir = s.path(workTree)
+	}
+	return arguments, repository
+}
+
+func changesTree(verb string, parsed argumentList) bool {
+	switch verb {
+	case "checkout", "switch", "restore", "reset", "commit", "merge", "rebase", "pull", "cherry-pick", "revert", "am":
+		return true
+	case "add", "stage", "clean", "rm", "mv":
+		return !parsed.has("n")
+	case "apply":
+		return parsed.has("apply") || !parsed.has("check", "stat", "numstat", "summary")
+	case "stash":
+		return len(parsed.operands) == 0 || parsed.operands[0] != "list" && parsed.operands[0] != "show"
+	}
+	return false
+}
+
+// changedRefs lists the refs that a command deletes, renames or sets by force.
+func changedRefs(verb string, arguments []string, input string) []string {
+	var branches []string
+	switch verb {
+	case "checkout":
+		branches = parseArguments(arguments, "bB").all("B")
+	case "switch":
+		branches = parseArguments(arguments, "cC", "force-create").all("C", "force-create")
+	case "branch":
+		branches = forcedBranches(parseArguments(arguments, "u"))
+	case "update-ref":
+		parsed := parseArguments(arguments, "m")
+		refs := parsed.operands[:min(len(parsed.operands), 1)]
+		for line := range strings.Lines(input) {
+			if words := strings.Fields(line); len(words) > 1 && (words[0] == "update" || words[0] == "delete") {
+				refs = append(refs, words[1])
+			}
+		}
+		return refs
+	case "push":
+		// A push to "." changes this repository's own refs.
+		if parsed := parseArguments(arguments, "o"); len(parsed.operands) > 1 && parsed.operands[0] == "." {
+			for _, refspec := range parsed.operands[1:] {
+				branches = append(branches, refspec[strings.LastIndex(refspec, ":")+1:])
+			}
+		}
+	}
+	for i, branch := range branches {
+		if !strings.HasPrefix(branch, "refs/") {
+			branches[i] = branchPrefix + branch
+		}
+	}
+	return branches
+}
+
+// forcedBranches passes over a plain -d, with which git itself keeps unmerged work.
+func forcedBranches(parsed argumentList) []string {
+	names, force := parsed.operands, parsed.has("f", "force")
+	switch {
+	case len(names) == 0 || parsed.has("r", "remotes"):
+		return nil
+	case parsed.has("D", "m", "M", "move"), force && parsed.has("d", "delete"):
+		return names
+	case parsed.has("C"), force && parsed.has("c", "copy"):
+		return names[len(names)-1:]
+	case force:
+		return names[:1]
+	}
+	return nil
+}
+
+func (s *shell) changesRef(repository, ref string) {
+	switch {
+	case strings.Contains(ref, unknown):
+	case ref == "refs/stash":
+		s.request.Stashes = append(s.request.Stashes, proto.StashUse{Dir: repository, Action: proto.StashClear})
+	default:
+		s.request.Refs = append(s.request.Refs, proto.RefChange{Dir: repository, Ref: ref})
+	}
+}
+
+// clean asks git what it would delete. With one -f it leaves every nested worktree alone.
+func (s *shell) clean(parsed argumentList) {
+	if len(parsed.all("f", "force")) < 2 || parsed.has("n") {
+		return
+	}
+	clean := git.Clean{Folders: parsed.has("d"), IgnoredToo: parsed.has("x"), IgnoredOnly: parsed.has("X"), Pathspecs: parsed.operands}
+	clean.Excludes = slices.DeleteFunc(parsed.all("e", "exclude"), isUnknown)
+	if slices.ContainsFunc(clean.Pathspecs, isUnknown) {
+		clean.Pathspecs = []string{"."}
+	}
+	paths, _ := git.WouldClean(s.ctx, s.dir, clean)
+	if s.ctx.Err() != nil {
+		// There was no time to find out, so every worktree in the folder counts.
+		here, _ := project.Resolve(s.dir)
+		for _, linked := range git.Linked(s.tree().CommonDir) {
+			if strings.HasPrefix(linked.Root, here+"/") {
+				paths = append(paths, linked.Root)
+			}
+		}
+	}
+	s.removes(paths...)
+}
+
+func isUnknown(word string) bool { return strings.Contains(word, unknown) }
+
+func (s *shell) worktree(repository string, parsed argumentList) {
+	tree, err := project.Locate(repository)
+	if err != nil || len(parsed.operands) == 0 {
+		return
+	}
+	action, name := parsed.operands[0], ""
+	if len(parsed.operands) > 1 {
+		name = parsed.operands[1]
+	}
+	if action == "add" && name != "" {
+		for _, branch := range parsed.all("B") {
+			s.changesRef(repository, branchPrefix+branch)
+		}
+		return
+	}
+	path, _ := project.Resolve(s.path(name))
+	for _, linked := range git.Linked(tree.CommonDir) {
+		// Git takes the end of a worktree's path for its name.
+		named := name != "" && (linked.Root == path || strings.HasSuffix(linked.Root, "/"+name))
+		switch {
+		case named && (action == "remove" || action == "move"):
+			s.removes(linked.Root)
+			if linked.Missing() {
+				s.removes(linked.GitDir)
+			}
+		case named && action == "unlock":
+			s.removes(filepath.Join(linked.GitDir, "locked"))
+		case action == "prune" && !parsed.has("n") && linked.Missing() && !linked.Locked():
+			s.removes(linked.GitDir)
+		}
+	}
+}
+
+func (s *shell) stash(repository string, parsed argumentList) {
+	action, operands := "push", parsed.operands
+	if len(operands) > 0 && slices.Contains([]string{"push", "save", "store", "create", "list", "show", "pop", "apply", "drop", "branch", "clear"}, operands[0]) {
+		action, operands = operands[0], operands[1:]
+	}
+	use := proto.StashUse{Dir: repository, Action: proto.StashAction(action)}
+	switch action {
+	case "list", "show", "create":
+		return
+	case "store":
+		use.Action = proto.StashPush
+	case "save":
+		use.Action, operands = proto.StashPush, nil
+		fallthrough
+	case "push":
+		// A stash of nothing makes no entry, so a pop that follows it takes someone else's.
+		if !s.ranOther && len(s.request.Changes)+len(s.request.Trees) == 0 && !parsed.has("a", "all") {
+			if found, err := git.WouldStash(s.ctx, s.dir, parsed.has("u", "include-untracked"), operands); err == nil && !found {
+				return
+			}
+		}
+	case "branch":
+		operands = operands[min(len(operands), 1):]
+		fallthrough
+	default:
+		if use.Entry = last(operands); isUnknown(use.Entry) {
+			return
+		}
+	}
+	s.request.Stashes = append(s.request.Stashes, use)
+}

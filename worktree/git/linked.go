@@ -1,0 +1,94 @@
+package git
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/proto/project"
+)
+
+// LinkedTree is a worktree other than the main one, with the folder in which git keeps its index and head.
+type LinkedTree struct{ Root, GitDir string }
+
+// Linked lists a repository's linked worktrees without starting a process.
+func Linked(commonDir string) []LinkedTree {
+	var trees []LinkedTree
+	for _, gitDir := range subfolders(filepath.Join(commonDir, "worktrees")) {
+		if root := CheckoutOf(gitDir); root != gitDir {
+			trees = append(trees, LinkedTree{Root: root, GitDir: gitDir})
+		}
+	}
+	return trees
+}
+
+// FindLinked returns git's record of the worktree at root, whose folder may be gone.
+func FindLinked(commonDir, root string) (LinkedTree, bool) {
+	if usual := filepath.Join(commonDir, "worktrees", filepath.Base(root)); CheckoutOf(usual) == root {
+		return LinkedTree{Root: root, GitDir: usual}, true
+	}
+	for _, tree := range Linked(commonDir) {
+		if tree.Root == root {
+			return tree, true
+		}
+	}
+	return LinkedTree{}, false
+}
+
+// Missing reports whether the tree's folder, or its link to the repository, is gone.
+func (t LinkedTree) Missing() bool { return isGone(filepath.Join(t.Root, ".git")) }
+
+// Locked reports whether git worktree lock protects the tree.
+func (t LinkedTree) Locked() bool { return !isGone(filepath.Join(t.GitDir, "locked")) }
+
+const (
+	lockPrefix = "baton:"
+	lockReason = lockPrefix + " an agent works here; see baton status"
+)
+
+// SetLocked does what git worktree lock and unlock do, without a process. It leaves a person's lock alone.
+func (t LinkedTree) SetLocked(locked bool) error {
+	file := filepath.Join(t.GitDir, "locked")
+	reason, err := os.ReadFile(file)
+	switch {
+	case locked && errors.Is(err, fs.ErrNotExist):
+		return os.WriteFile(file, []byte(lockReason+"\n"), 0o666)
+	case !locked && strings.HasPrefix(string(reason), lockPrefix):
+		return os.Remove(file)
+	}
+	return nil
+}
+
+// link makes the tree and git's record of it name each other.
+func (t LinkedTree) link() error {
+	dotGit := filepath.Join(t.Root, ".git")
+	return errors.Join(os.WriteFile(dotGit, []byte("gitdir: "+t.GitDir+"\n"), 0o666),
+		os.WriteFile(filepath.Join(t.GitDir, "gitdir"), []byte(dotGit+"\n"), 0o666))
+}
+
+// CheckoutOf returns the root of the worktree that a git folder belongs to, or else that folder.
+func CheckoutOf(gitDir string) string {
+	if filepath.Base(gitDir) == ".git" {
+		return filepath.Dir(gitDir)
+	}
+	linked := project.LinkedRoot(gitDir)
+	if linked == "" {
+		return gitDir
+	}
+	root, _ := project.Resolve(linked)
+	return cmp.Or(root, gitDir)
+}
+
+// AddedAt is when a linked worktree was made, and zero for the main one.
+func AddedAt(tree project.Tree) time.Time {
+	// Git writes this file once.
+	info, err := os.Stat(filepath.Join(tree.GitDir, "commondir"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
