@@ -125,7 +125,11 @@ func (b *Broker) committed(entries []state.Entry, own bool) {
 				b.lookout.owe(event.Session.Worktree)
 			}
 			if event.Worktree != nil && event.Worktree.Host == b.folder.host {
-				b.lockTree(event.Worktree.Path)
+				if b.lockTree(event.Worktree.Path); event.Kind == proto.WorktreeTaken {
+					b.folder.trees.taken.Store(event.Worktree.Path, b.recordName(event.Worktree.Path))
+				} else {
+					b.folder.trees.taken.Delete(event.Worktree.Path)
+				}
 			}
 			if event.Kind == proto.AgentForgotten {
 				b.folder.eraseFilesOf(event.Agent)

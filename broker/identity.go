@@ -59,9 +59,16 @@ func (f *folder) identify() error {
 	}
 	address, err := f.Address()
 	foreign := errors.Is(err, project.ErrForeignAddress)
-	if id.Place == "" && foreign {
-		// A released broker recorded its place only in its address.
+	switch {
+	case id.Place != "" || !foreign:
+	case address.Folder != "":
+		// In format 1 as first released, only the address tells the place.
 		id.Place = filepath.Dir(address.Folder)
+	default:
+		id.Key = newIdentity().Key
+		if err := f.markMended(true); err != nil {
+			return err
+		}
 	}
 	if id.Place = cmp.Or(id.Place, f.CommonDir); !project.SameFile(id.Place, f.CommonDir) {
 		f.formerly = id.Place

@@ -117,6 +117,11 @@ func (b *Broker) commitBatch(pending []*job) []*job {
 			if parts, entry, err = entry.Split(entryBytes); err == nil {
 				encoded, err = json.Marshal(entry)
 			}
+			if err == nil && len(payload)+len(encoded) >= journal.MaxPayload {
+				// Its reply alone is too large, so no part of it is written.
+				b.rollBack()
+				return append(b.failed(pending[:taken+1:taken+1], journal.ErrTooLarge), pending[taken+1:]...)
+			}
 		}
 		if err != nil {
 			b.log.Error("a request could not be decided", "error", err)

@@ -19,6 +19,16 @@ type treeRecords struct {
 	mu sync.Mutex
 	// names maps a tree's root to its folder in git's worktrees/, or to "" if it has none.
 	names map[string]string
+	// taken has the same for the trees that got a writer since, and needs no lock.
+	taken sync.Map
+}
+
+// recordName is the folder of git's record of a linked worktree, or "".
+func (b *Broker) recordName(root string) string {
+	if tree, ok := b.treeOf(root); ok && tree.Root == root && tree.GitDir != tree.CommonDir {
+		return filepath.Base(tree.GitDir)
+	}
+	return ""
 }
 
 // followMoves records the worktrees that git now finds at another path.
@@ -35,11 +45,12 @@ func (b *Broker) followMoves() {
 	names := make(map[string]string, len(roots))
 	for _, root := range roots {
 		name, seen := known.names[root]
-		if !seen {
-			if tree, ok := b.treeOf(root); ok && tree.Root == root && tree.GitDir != tree.CommonDir {
-				name = filepath.Base(tree.GitDir)
-			}
-		} else if to := b.movedTo(root, name); to != "" {
+		if taken, ok := known.taken.LoadAndDelete(root); ok {
+			name = taken.(string)
+		} else if !seen {
+			name = b.recordName(root)
+		}
+		if to := b.movedTo(root, name); to != "" {
 			err := b.change(b.ctx, func(tx *state.Tx) { tx.Moved(root, to) })
 			if b.warn("following a worktree that moved", err); err == nil {
 				root = to

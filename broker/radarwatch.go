@@ -1,13 +1,14 @@
 package broker
 
 import (
+	"context"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/baton/baton/broker/internal/radar"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
 )
 
 // longestScanNap lets a change of the setting take effect soon.
@@ -15,7 +16,7 @@ const longestScanNap = 5 * time.Second
 
 // scanWorktrees runs the radar while the crew is at work, and once more after a session has ended.
 func (b *Broker) scanWorktrees() {
-	ended, took := time.Now(), time.Duration(0)
+	ended, probed, took := time.Now(), time.Now(), time.Duration(0)
 	for {
 		nap := longestScanNap
 		if schedule := b.scanSchedule(); schedule.Every > 0 {
@@ -39,9 +40,13 @@ func (b *Broker) scanWorktrees() {
 		due := func(root string) bool {
 			return owed[root] || schedule.Due(b.lookout.scanner.Last(root), calledAt[root], now)
 		}
-		// A writer with no hooks gives no sign of life but its files.
-		if schedule.Idle(b.lookout.lastSignOfLife(calledAt), now) && len(owed) == 0 && !slices.ContainsFunc(b.unhookedTrees(), due) {
-			continue
+		if schedule.Idle(b.lookout.lastSignOfLife(calledAt), now) && len(owed) == 0 {
+			if now.Sub(probed) < schedule.Slowest() {
+				continue
+			}
+			if probed = now; !b.unhookedWriterStirs() {
+				continue
+			}
 		}
 		_, err := b.sweep(due)
 		b.warn("scanning the worktrees", err)
@@ -49,15 +54,18 @@ func (b *Broker) scanWorktrees() {
 	}
 }
 
-func (b *Broker) unhookedTrees() (roots []string) {
-	b.read(func(v state.View) {
-		for root, session := range v.LiveWriters() {
-			if session.Binding.Client == "" {
-				roots = append(roots, root)
-			}
+// unhookedWriterStirs looks at the files of the writers that give no other sign of life.
+func (b *Broker) unhookedWriterStirs() bool {
+	var writers map[string]proto.Session
+	b.read(func(v state.View) { writers = v.LiveWriters() })
+	ctx, cancel := context.WithTimeout(b.ctx, scanWithin)
+	defer cancel()
+	for root, session := range writers {
+		if last := b.lookout.scanner.Last(root); session.Binding.Client == "" && last != nil && git.ChangedSince(ctx, root, last.At) {
+			return true
 		}
-	})
-	return roots
+	}
+	return false
 }
 
 func (l *lookout) owe(root string) {

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -60,7 +59,10 @@ func (t Tree) Address() (Address, error) {
 	if err != nil || address.Socket == t.SharedSocket() {
 		return address, err
 	}
-	if address.Folder = cmp.Or(address.Folder, filepath.Dir(address.Socket)); !SameFile(address.Folder, t.DataDir()) {
+	if address.Folder == "" && filepath.Base(address.Socket) == "broker.sock" {
+		address.Folder = filepath.Dir(address.Socket)
+	}
+	if !SameFile(address.Folder, t.DataDir()) && (address.Folder != "" || filepath.Dir(address.Socket) == filepath.Dir(t.SharedSocket())) {
 		err = ErrForeignAddress
 	}
 	return address, err

@@ -56,7 +56,7 @@ func madeHere(ctx context.Context, tree project.Tree, head proto.CommitID, since
 	log.made = map[proto.CommitID]bool{}
 	for _, move := range moves {
 		// The log's dates are the committer's, which can be set, so they alone are not enough.
-		if move.commit == head && !move.at.After(since.Add(-time.Second)) {
+		if move.commit == head && move.at.Before(since.Truncate(time.Second)) {
 			break
 		}
 		action, detail, _ := strings.Cut(move.subject, ": ")
@@ -139,9 +139,11 @@ type Stint struct {
 	// Began and From are the head and the time at the start of the first session.
 	Began proto.CommitID
 	From  time.Time
-	// Since and Resumed are those of the latest.
-	Since   proto.CommitID
-	Resumed time.Time
+	// Held and HeldFrom are those from which it has had the worktree without a break.
+	Held     proto.CommitID
+	HeldFrom time.Time
+	// Since is the head at the start of the latest session.
+	Since proto.CommitID
 	// Commits are those that the earlier sessions made.
 	Commits []proto.CommitID
 }
@@ -153,7 +155,7 @@ func OwnWork(ctx context.Context, root string, stint Stint) (work proto.Work, br
 	if err != nil {
 		return work, "", err
 	}
-	log, err := madeHere(ctx, tree, stint.Since, stint.Resumed)
+	log, err := madeHere(ctx, tree, stint.Held, stint.HeldFrom)
 	if err != nil {
 		return work, "", err
 	}
@@ -171,13 +173,13 @@ func ownWork(ctx context.Context, tree project.Tree, s status, stint Stint, log 
 	for _, id := range stint.Commits {
 		own[id] = true
 	}
-	for _, commit := range commits {
-		own[commit.ID] = own[commit.ID] || log.has(commit.ID)
-	}
 	if stint.Began != stint.Since {
 		if commits, err = commitsBetween(ctx, tree.Root, stint.Began, s.head); err != nil {
 			return work, err
 		}
+	}
+	for _, commit := range commits {
+		own[commit.ID] = own[commit.ID] || log.has(commit.ID)
 	}
 	summed, shared := map[string]lineCount{}, map[string]bool{}
 	for _, commit := range commits {

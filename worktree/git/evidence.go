@@ -93,7 +93,7 @@ func addHistory(ctx context.Context, tree project.Tree, s status, stint Stint, e
 	if stint.Since == "" && stint.From.IsZero() {
 		return nil
 	}
-	log, err := madeHere(ctx, tree, stint.Since, stint.Resumed)
+	log, err := madeHere(ctx, tree, stint.Held, stint.HeldFrom)
 	if err != nil {
 		return err
 	}

@@ -231,18 +231,23 @@ func TestSavedWorkIsSafeOnceEveryVersionIsCommitted(t *testing.T) {
 	tree.write("a.txt", "working", "b.txt", lines("c"))
 	saved := tree.save().Saved
 	require.NoError(t, git.Remove(t.Context(), r.root, r.list()[1], true))
-	assert.Equal(t, []git.Saved{{Ref: savedRef, Commit: saved.Commit, At: noon, Files: []string{"a.txt", "b.txt"}}}, r.listSaved())
+	assert.EqualExportedValues(t, []git.Saved{{Ref: savedRef, Commit: saved.Commit, At: noon, Files: []string{"a.txt", "b.txt"}}}, r.listSaved())
 
 	versions := []string{"earlier", "staged", "working", "committed"}
 	start := r.head()
 	for _, lacking := range append(versions, "") {
 		r.git("reset", "-q", "--hard", string(start))
 		for _, content := range versions {
-			if content != lacking {
-				r.write(content, content)
+			switch {
+			case content == lacking:
+				r.commit("under another name", content)
+			case content == "committed":
+				r.commit("on the branch", content)
+			default:
+				r.commit("a.txt", content)
 			}
 		}
-		r.commit()
+		r.commit("b.txt", lines("c"))
 		assert.Equal(t, lacking == "", r.listSaved()[0].Safe, lacking)
 	}
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
@@ -142,4 +143,10 @@ func operation(gitDir string) string {
 		return "bisect"
 	}
 	return ""
+}
+
+// ChangedSince reports whether an uncommitted file of a worktree is newer than a time. It costs less than a survey.
+func ChangedSince(ctx context.Context, root string, since time.Time) bool {
+	paths, _ := git(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard").records(ctx)
+	return slices.ContainsFunc(paths, func(rel string) bool { return ChangedAt(filepath.Join(root, rel)).After(since) })
 }

@@ -42,7 +42,7 @@ func TestListAndRemove(t *testing.T) {
 	trees := []git.Worktree{
 		{Root: r.root, Branch: "main", Head: head, Main: true},
 		{Root: gone.root, Branch: "gone", Head: head, Missing: true},
-		{Root: locked.root, Branch: "locked", Head: head, Locked: true},
+		{Root: locked.root, Branch: "locked", Head: head, Locked: true, LockReason: "on\nhold"},
 		{Root: r.path("../trees/new\nline"), Head: head},
 	}
 	require.Equal(t, trees, locked.at("dir").list())
@@ -127,7 +127,7 @@ func TestAddCopiesIncludedFiles(t *testing.T) {
 	assert.Empty(t, tree.unsafe())
 
 	tree.write(".env", "changed", "local/new", "", "build/out", "")
-	assert.Equal(t, "ignored, but changed since it was copied: .env\nignored, but new in this worktree: local/new", tree.unsafe())
+	assert.Equal(t, "ignored, but changed since it was copied: .env\nignored, but not disposable: build/out, local/new", tree.unsafe())
 }
 
 func TestAddChoosesTheCommit(t *testing.T) {
@@ -189,12 +189,12 @@ func TestUnsafe(t *testing.T) {
 		want    string
 	}{
 		"clean": {func(_, tree repo) {
-			tree.write("build/out", "", "build/node_modules/x/.env", "", ".agent/handoffs/2026-03-04-n.md", "")
+			tree.write("build/x.pyc", "", "build/node_modules/x/.env", "", ".agent/handoffs/2026-03-04-n.md", "")
 		}, ""},
 		"a person's note": {func(_, tree repo) { tree.write(".claude/handoffs/plan.md", "") }, "did not write: .claude/handoffs/plan.md"},
 		"modified":        {func(_, tree repo) { tree.write("a.txt", "x") }, "modified: a.txt"},
 		"untracked":       {func(_, tree repo) { tree.write("x/y", "") }, "untracked: x/y"},
-		"new .env":        {func(_, tree repo) { tree.write("dir/.env.local", "") }, "new in this worktree: dir/.env.local"},
+		"new .env":        {func(_, tree repo) { tree.write("dir/.env.local", "") }, "not disposable: dir/.env.local"},
 		"assumed unchanged": {func(_, tree repo) {
 			tree.git("update-index", "--assume-unchanged", "a.txt", "b.txt")
 			tree.write("b.txt", "x")
@@ -226,7 +226,7 @@ func TestUnsafe(t *testing.T) {
 		"missing, unmerged": {func(r, tree repo) { edit(tree); r.remove("../trees") }, "unmerged"},
 		"no .git":           {func(_, tree repo) { tree.remove(".git") }, "cannot be checked"},
 		"clean submodule":   {func(r, tree repo) { submodule(r, tree) }, ""},
-		"submodule .env":    {func(r, tree repo) { submodule(r, tree).write(".env", "") }, "nested repository sub: ignored, but new in this worktree: .env"},
+		"submodule .env":    {func(r, tree repo) { submodule(r, tree).write(".env", "") }, "nested repository sub: ignored, but not disposable: .env"},
 		"submodule branch": {func(r, tree repo) {
 			sub := submodule(r, tree)
 			sub.git("switch", "-c", "side")

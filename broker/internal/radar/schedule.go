@@ -30,7 +30,7 @@ func (s Schedule) Due(last *Tree, calledAt, now time.Time) bool {
 	}
 	// The wait is as long as the worktree had been quiet, so it doubles.
 	quiet := min(last.At.Sub(calledAt), last.At.Sub(last.MovedAt))
-	return now.Sub(last.At) >= min(max(quiet, s.Every), slowest*s.Every)
+	return now.Sub(last.At) >= min(max(quiet, s.Every), s.Slowest())
 }
 
 // Pause is the time from the end of one round of scans to the next, which is shorter
@@ -41,3 +41,6 @@ func (s Schedule) Pause(took time.Duration, afterAnEnd bool) time.Duration {
 	}
 	return max(s.Every, rest*took)
 }
+
+// Slowest is the most time between two looks at a worktree.
+func (s Schedule) Slowest() time.Duration { return slowest * s.Every }

@@ -52,7 +52,11 @@ func (v View) staysHome(a *agent, place Place) error {
 	if !session.Given || place.Root == session.Worktree || v.Writer(place.Root).Writer == a.Name || v.made(a, place) {
 		return nil
 	}
-	return proto.Errorf(proto.CodeNotWriter, "%s was given the worktree %s, and %s is not part of it", a.Name, session.Worktree, place.Root).
+	other := place.Root + " is not part of it"
+	if writer := v.Writer(place.Root).Writer; writer != "" {
+		other = fmt.Sprintf("%s is the writer of %s", writer, place.Root)
+	}
+	return proto.Errorf(proto.CodeNotWriter, "%s was given the worktree %s, and %s", a.Name, session.Worktree, other).
 		WithHint("Make the change in your own worktree:  cd %s\nIf it must be made there, ask:  baton send operator --request \"...\"", proto.ShellWord(session.Worktree))
 }
 

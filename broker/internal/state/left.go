@@ -35,23 +35,29 @@ func (v View) LeftBy(name proto.Name) (Left, bool) {
 
 // Stint is an agent's time in a worktree, over all its sessions there.
 type Stint struct {
-	Began   proto.CommitID
-	From    time.Time
-	Since   proto.CommitID
-	Resumed time.Time
-	Commits []proto.CommitID
+	Began    proto.CommitID
+	From     time.Time
+	Held     proto.CommitID
+	HeldFrom time.Time
+	Since    proto.CommitID
+	Commits  []proto.CommitID
 }
 
 // Stint is zero for a worktree that was never the agent's home.
 func (v View) Stint(name proto.Name, root string) (stint Stint) {
 	a := cmp.Or(v.agents[name], &agent{})
+	held := false
 	for _, session := range a.Sessions {
 		if session.Worktree != root {
 			continue
 		}
-		if stint.Since, stint.Resumed = session.Head, session.StartedAt; stint.From.IsZero() {
+		if stint.Since = session.Head; stint.From.IsZero() {
 			stint.Began, stint.From = session.Head, session.StartedAt
 		}
+		if !held {
+			stint.Held, stint.HeldFrom = session.Head, session.StartedAt
+		}
+		held = session.End == proto.EndHandover
 	}
 	for _, note := range a.Notes {
 		if e := note.Evidence; e != nil && e.Worktree == root {

@@ -63,7 +63,7 @@ func objection(pkg, imported string) string {
 	case pkg == "proto" && strings.Contains(first, "."):
 		return "proto uses the standard library only"
 	case pure && slices.ContainsFunc(impure, func(p string) bool { return under(imported, p) }),
-		pure && internal && own != "proto" && !slices.Contains(tables, own):
+		pure && internal && own != "proto" && own != "proto/note" && !slices.Contains(tables, own):
 		return "it must stay pure"
 	case internal && layerOf(own) < layerOf(pkg):
 		return "imports point down"

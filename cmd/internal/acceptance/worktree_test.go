@@ -26,12 +26,11 @@ baton handover note.md`
 	require.Equal(t, 5, handover.From)
 }
 
-func TestAWorktreeThatWasDeletedByHandIsExplained(t *testing.T) {
+func TestAWorktreeThatWasDeletedByHandIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	repo := batontest.NewRepo(t)
 	repo.Baton("worktree", "new", "auth")
 	require.NoError(t, os.RemoveAll(repo.Path(".agent/worktrees/auth")))
-	require.Contains(t, repo.Run("worktree", "new", "auth").Stderr, "git worktree prune")
-	repo.Git("worktree", "prune")
 	repo.Baton("worktree", "new", "auth")
+	require.Equal(t, "## agent/auth", repo.In(".agent/worktrees/auth").Git("status", "-sb"))
 }

@@ -28,6 +28,7 @@ var measures = []measure{
 	{"start", measureFirstCommand},
 	{"history", measureHistory},
 	{"handover", measureHandover},
+	{"sessions", measureEndedSessions},
 	{"memory", measureMemory},
 	{"idle", measureIdle},
 }

@@ -39,6 +39,7 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := cmp.Or(err, r.setBranch(ctx, tip), r.prover.clear(ctx)); err != nil {
 		return err
 	}
+	r.prover.removeLog()
 	return r.reconcile(ctx)
 }
 

@@ -37,10 +37,20 @@ type prover struct {
 	name  proto.Name
 	env   []string
 	limit time.Duration
+	// log has the output of all its proofs.
+	log string
 }
 
 func newProver(broker *client.Client, tree project.Tree, owner proto.Name, env []string, limit time.Duration) *prover {
-	return &prover{broker: broker, tree: tree, name: proto.Name(fmt.Sprintf("%.57s--proof", owner)), env: env, limit: limit}
+	return &prover{
+		broker: broker, tree: tree, name: proto.Name(fmt.Sprintf("%.57s--proof", owner)), env: env, limit: limit,
+		log: filepath.Join(tree.DataDir(), "crew", string(owner)+".log"),
+	}
+}
+
+func (p *prover) removeLog() {
+	os.Remove(p.log)
+	os.Remove(launch.OlderLog(p.log))
 }
 
 func (p *prover) file(suffix string) string {
@@ -53,9 +63,7 @@ func (p *prover) clear(ctx context.Context) error {
 	if raw, err := os.ReadFile(p.file(".process")); err == nil && json.Unmarshal(raw, &orphan) == nil {
 		launch.Stop(orphan, ProofGrace, nil)
 	}
-	for _, file := range []string{p.file(".process"), p.file(".log"), launch.OlderLog(p.file(".log"))} {
-		os.Remove(file)
-	}
+	os.Remove(p.file(".process"))
 	dir := cmp.Or(p.tree.Root, p.tree.CommonDir)
 	for _, tree := range git.Linked(p.tree.CommonDir) {
 		if filepath.Base(tree.Root) == string(p.name) {
@@ -86,7 +94,7 @@ func (p *prover) run(ctx context.Context, command string, commit proto.CommitID)
 		return proof, err
 	}
 	child, err := launch.Start(launch.Command{
-		Args: []string{executable, ContainCommand, "/bin/sh", "-c", command}, Dir: tree.Path, Env: launch.CleanEnv(p.env), Log: p.file(".log"),
+		Args: []string{executable, ContainCommand, "/bin/sh", "-c", command}, Dir: tree.Path, Env: launch.CleanEnv(p.env), Log: p.log,
 	})
 	if err != nil {
 		return proof, err
@@ -159,7 +167,9 @@ func Prove(ctx context.Context, operator *client.Client, task proto.Task, here s
 	if err != nil {
 		return err
 	}
-	proof, err := newProver(operator, tree, proto.Name(task.ID), env, limit).run(ctx, task.DoneWhen, head)
+	prover := newProver(operator, tree, proto.Name(task.ID), env, limit)
+	defer prover.removeLog()
+	proof, err := prover.run(ctx, task.DoneWhen, head)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package faults_test
 
 import (
+	"crypto/rand"
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -43,4 +45,32 @@ func TestAFullDisk(t *testing.T) {
 	free()
 	assert.Equal(t, []string{large}, bodies(r))
 	must(t, r.Dial(""), proto.OpVerify, proto.None{})
+}
+
+func TestAHandoverWithLittleFreeDisk(t *testing.T) {
+	r := newRepo(t)
+	disk := r.Path("../disk")
+	require.NoError(t, os.Mkdir(disk, 0o700))
+	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=40m"); err != nil {
+		t.Skipf("a full disk needs a small tmpfs, and mounting one is not permitted: %v", err)
+	}
+	t.Cleanup(func() {
+		assert.NoError(t, batontest.Sweep(r.Home, disk))
+		assert.NoError(t, syscall.Unmount(disk, syscall.MNT_DETACH))
+	})
+	r.Git("clone", "-q", ".", disk)
+	auth := r.In(disk)
+	auth = auth.As(auth.Join("auth"))
+	auth.Write("README.md", "the real edit")
+	for i := range 25 {
+		content := make([]byte, 1<<20)
+		_, _ = rand.Read(content)
+		auth.Write(fmt.Sprint("build/", i), string(content))
+	}
+	var reply proto.HandoverReply
+	auth.Input("Next step: go on").JSON(&reply, "handover", "-")
+	require.NotNil(t, reply.Saved)
+	assert.Equal(t, "the real edit", auth.Git("show", reply.Saved.Ref+":README.md"))
+	assert.Contains(t, reply.Saved.Skipped[0].Reason, "too little free disk space")
+	assert.NoError(t, os.WriteFile(disk+"/room", make([]byte, 8<<20), 0o600))
 }

@@ -52,10 +52,20 @@ func TestMuchMailComesInOrderUnderTheCap(t *testing.T) {
 	for i, size := range []int{5_000, 5_000, 60_000, 5_000} {
 		repo.Baton("send", "auth", fmt.Sprint("part ", i, strings.Repeat("é", size/2), " end"))
 	}
-	for _, want := range []string{`(?s)part 0é+ end.*More mail`, `part 1é+ end`, `(?s)part 2é+….*cut short`, `part 3é+ end`} {
-		assert.Regexp(t, want, c.afterTool().told())
+	assert.Regexp(t, `(?s)part 0é+ end.*More mail`, c.afterTool().told())
+	told := c.afterTool().told()
+	assert.Regexp(t, `(?s)part 1é+ end.*part 2é+\n.*m3 goes on`, told)
+
+	c.endTurn()
+	assert.Equal(t, 2, repo.Agent("auth").Unread, "a message of which a part was shown stays")
+	assert.Contains(t, c.run("baton ack m3", "").Stderr, "only a part of m3")
+	for range 8 {
+		told += c.afterTool().told()
 	}
-	assert.Empty(t, c.afterTool().raw)
+	assert.Equal(t, 2_500+30_000+2_500, strings.Count(told, "é"), "all of it, once")
+	assert.Regexp(t, `part 3é+ end`, told)
+	c.endTurn()
+	assert.Zero(t, repo.Agent("auth").Unread)
 }
 
 func TestAnOpenRequestKeepsATurnGoingOnlySoOften(t *testing.T) {

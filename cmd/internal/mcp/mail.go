@@ -74,7 +74,8 @@ func read(ctx context.Context, c *caller, request proto.InboxRequest) (string, e
 		return "", err
 	}
 	// Clients cut long results short, and what was cut must not count as shown.
-	text, shown := inbox.Page(reply.Messages, proto.MaxInjectedChars, proto.MaxInjectedChars)
+	const pageBytes = 10_100 // With the last line, under 10 KiB.
+	text, shown := inbox.Page(reply.Messages, pageBytes, pageBytes)
 	switch last := len(shown.IDs) - 1; {
 	case last < 0:
 		return render.InboxReply(reply), nil
