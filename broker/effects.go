@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	notifyQueue  = 100
-	notifyWithin = 30 * time.Second
+	notifyQueue    = 100
+	gatheredAtOnce = 4
+	notifyWithin   = 30 * time.Second
 )
 
 // effects is what the broker holds in memory only, to act on committed state.
@@ -30,6 +31,7 @@ type effects struct {
 	trees     keyedLocks
 	// landingDue asks for a look at what ended agents have left open.
 	landingDue chan struct{}
+	gathering  chan struct{}
 
 	mu sync.Mutex
 	// envs are environments by session or runner. They hold secrets, and are never written.
@@ -40,7 +42,7 @@ type effects struct {
 
 func (e *effects) init() {
 	e.due, e.operatorsMail = make(chan struct{}, 1), make(chan proto.Message, notifyQueue)
-	e.landingDue = make(chan struct{}, 1)
+	e.landingDue, e.gathering = make(chan struct{}, 1), make(chan struct{}, gatheredAtOnce)
 	e.envs, e.underway = map[string][]string{}, map[string]bool{}
 }
 
@@ -149,6 +151,9 @@ func (b *Broker) carryOut() {
 	b.read(func(v state.View) { unsaved, orphans = v.Unsaved(), v.Orphans() })
 	for _, session := range unsaved {
 		b.once("save "+string(session.ID), func() {
+			// However many sessions end at once, git and the memory have only a few to bear.
+			b.effects.gathering <- struct{}{}
+			defer func() { <-b.effects.gathering }()
 			evidence := b.gather(session, session.Unsaved)
 			if b.ctx.Err() == nil {
 				b.warn("saving an ended session's work", b.change(b.ctx, func(tx *state.Tx) { tx.Saved(session.ID, evidence) }))

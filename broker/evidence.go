@@ -31,7 +31,11 @@ func (b *Broker) gather(session proto.Session, roots []string) proto.Evidence {
 		gathering.SaveAs = ref
 	}
 	scanned := make(chan proto.Evidence, 1)
-	go func() { scanned <- b.impact(ctx, roots[0]) }()
+	if stint.Until == "" {
+		go func() { scanned <- b.impact(ctx, roots[0]) }()
+	} else {
+		close(scanned) // What a scan would find there now is another agent's.
+	}
 	evidence, impact := b.gatherTree(ctx, session.Agent, roots[0], gathering), <-scanned
 	evidence.Symbols, evidence.Overlaps, evidence.Warnings = impact.Symbols, impact.Overlaps, append(evidence.Warnings, impact.Warnings...)
 	if gathering.SaveAs == "" && stint.From.Equal(session.StartedAt) {

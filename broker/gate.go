@@ -42,7 +42,7 @@ type gate struct {
 
 func openGate(folder *folder, listen config.Listen, receive func(*gate, *nats.Msg)) (_ *gate, err error) {
 	options := &server.Options{
-		DontListen: true, NoLog: true, NoSigs: true, NoSystemAccount: true, MaxPayload: proto.MaxRequestBytes,
+		DontListen: true, NoLog: true, NoSigs: true, NoSystemAccount: true, MaxPayload: proto.MaxRequestBytes, MaxClosedClients: 1,
 		AuthTimeout: gateTimeout.Seconds(), CustomClientAuthentication: admission{folder.issuer},
 	}
 	if listen.Address != "" {

@@ -78,11 +78,15 @@ func (c *call) measure(account state.Account) (string, *proto.Diffstat) {
 	if account.Note != nil && account.Note.Evidence != nil {
 		evidence = *account.Note.Evidence
 	}
+	stint := func() (stint state.Stint) {
+		c.read(func(v state.View) { stint = v.Stint(account.Name, account.Worktree) })
+		return stint
+	}
 	here := account.Host == c.folder.host
 	if here && (account.State.Working() || evidence.Worktree == "") && git.Intact(account.Worktree) {
 		var writer proto.Name
 		c.read(func(v state.View) { writer = v.Writer(account.Worktree).Writer })
-		work, branch, err := git.OwnWork(c.ctx, account.Worktree, git.Stint(account.Stint))
+		work, branch, err := git.OwnWork(c.ctx, account.Worktree, git.Stint(stint()))
 		switch {
 		case err != nil:
 			return branch, nil
@@ -96,16 +100,16 @@ func (c *call) measure(account state.Account) (string, *proto.Diffstat) {
 	} else if !here {
 		return evidence.Branch, nil
 	}
-	return evidence.Branch, c.recordedStat(account, evidence)
+	return evidence.Branch, c.recordedStat(stint().Began, evidence)
 }
 
 // recordedStat measures up to the commit that holds the work as it was left, if git still has it.
-func (c *call) recordedStat(account state.Account, evidence proto.Evidence) *proto.Diffstat {
-	_, left := evidence.Parcel(account.Name)
-	if account.Stint.Began == "" || left == "" {
+func (c *call) recordedStat(began proto.CommitID, evidence proto.Evidence) *proto.Diffstat {
+	_, left := evidence.Parcel("")
+	if began == "" || left == "" {
 		return nil
 	}
-	stat, err := git.StatBetween(c.ctx, c.home(), account.Stint.Began, left)
+	stat, err := git.StatBetween(c.ctx, c.home(), began, left)
 	if err != nil {
 		return nil
 	}

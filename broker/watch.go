@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/baton/baton/broker/internal/state"
@@ -20,6 +22,7 @@ const (
 // watch lets time pass for the state, and notices the processes that have gone.
 func (b *Broker) watch() {
 	ticked, idleSince := time.Now(), time.Now()
+	var use memoryUse
 	head, vanished := proto.CommitID(""), map[string]bool{}
 	for {
 		b.carryOut()
@@ -52,6 +55,7 @@ func (b *Broker) watch() {
 		if b.tick(time.Since(idleSince)); !b.folder.exists() {
 			continue
 		}
+		b.returnMemory(&use)
 		b.followMoves()
 		b.noticeVanished(vanished)
 		if now := git.Head(project.Tree{GitDir: b.folder.CommonDir, CommonDir: b.folder.CommonDir}); now != head {
@@ -96,4 +100,19 @@ func (b *Broker) goneProcesses() map[proto.Process]bool {
 	var watched []proto.Process
 	b.read(func(v state.View) { watched = v.Watched() })
 	return b.vigil.Gone(watched)
+}
+
+// memoryUse holds the journal's position at the last tick, and when memory was last returned.
+type memoryUse struct{ ticked, returned uint64 }
+
+// returnMemory gives the system back what a busy time took, once that is over. Go would keep it for minutes.
+func (b *Broker) returnMemory(use *memoryUse) {
+	const busy = 100
+	seq, _ := b.ledger.position()
+	if seq == use.ticked && seq > use.returned+busy && b.options.ExitWhenIdle {
+		use.returned = seq
+		runtime.GC() // Buffer pools outlive one collection.
+		debug.FreeOSMemory()
+	}
+	use.ticked = seq
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -97,9 +98,9 @@ func commitsBetween(ctx context.Context, dir string, since, head proto.CommitID)
 	for _, record := range records {
 		record = strings.TrimPrefix(record, "\n")
 		if id, subject, _ := strings.Cut(record, " "); isObjectID(id) {
-			commits = append(commits, loggedCommit{proto.Commit{ID: proto.CommitID(id), Subject: proto.OneLine(subject, 200)}, map[string]lineCount{}})
+			commits = append(commits, loggedCommit{proto.Commit{ID: proto.CommitID(strings.Clone(id)), Subject: strings.Clone(proto.OneLine(subject, 200))}, map[string]lineCount{}})
 		} else if rel, count := parseNumstat(record); len(commits) > 0 && rel != "" && !isNoteCopy(rel) {
-			commits[len(commits)-1].files[rel] = count
+			commits[len(commits)-1].files[strings.Clone(rel)] = count
 		}
 	}
 	return commits, err
@@ -146,6 +147,9 @@ type Stint struct {
 	Since proto.CommitID
 	// Commits are those that the earlier sessions made.
 	Commits []proto.CommitID
+	// Until and UntilAt are the head and the time at which another agent began there, if one has since.
+	Until   proto.CommitID
+	UntilAt time.Time
 }
 
 // OwnWork measures what was done during a stint. What was uncommitted before it,
@@ -159,7 +163,7 @@ func OwnWork(ctx context.Context, root string, stint Stint) (work proto.Work, br
 	if err != nil {
 		return work, "", err
 	}
-	commits, err := commitsBetween(ctx, root, stint.Since, s.head)
+	commits, err := commitsBetween(ctx, root, stint.Since, cmp.Or(stint.Until, s.head))
 	if err != nil {
 		return work, "", err
 	}
@@ -174,7 +178,7 @@ func ownWork(ctx context.Context, tree project.Tree, s status, stint Stint, log 
 		own[id] = true
 	}
 	if stint.Began != stint.Since {
-		if commits, err = commitsBetween(ctx, tree.Root, stint.Began, s.head); err != nil {
+		if commits, err = commitsBetween(ctx, tree.Root, stint.Began, cmp.Or(stint.Until, s.head)); err != nil {
 			return work, err
 		}
 	}
@@ -192,14 +196,15 @@ func ownWork(ctx context.Context, tree project.Tree, s status, stint Stint, log 
 		}
 	}
 	changes := slices.DeleteFunc(slices.Clone(s.changes), func(c change) bool {
-		return ChangedAt(filepath.Join(tree.Root, c.path)).Before(stint.From.Add(-fileClockLag))
+		at := ChangedAt(filepath.Join(tree.Root, c.path)).Add(fileClockLag)
+		return at.Before(stint.From) || stint.Until != "" && at.After(stint.UntilAt)
 	})
 	uncommitted := status{changes: changes}.allPaths()
 	work.Uncommitted = capped(uncommitted, new(int))
 	if work.Branches, err = branchesLeft(ctx, tree.Root, log, own); err != nil || len(summed)+len(changes) == 0 {
 		return work, err
 	}
-	net, sinceHead, err := measureSince(ctx, tree, s.head, stint.Began, changes, len(shared) > 0)
+	net, sinceHead, err := measureSince(ctx, tree, cmp.Or(stint.Until, s.head), stint.Began, changes, len(shared) > 0)
 	for _, rel := range union(slices.Collect(maps.Keys(summed)), uncommitted) {
 		count, changed := net[rel]
 		if shared[rel] {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -97,7 +98,7 @@ func addHistory(ctx context.Context, tree project.Tree, s status, stint Stint, e
 	if err != nil {
 		return err
 	}
-	commits, err := commitsBetween(ctx, tree.Root, stint.Since, s.head)
+	commits, err := commitsBetween(ctx, tree.Root, stint.Since, cmp.Or(stint.Until, s.head))
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,10 @@ package git
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +39,7 @@ type fileState struct {
 	version
 }
 
-// ListSaved returns the saved work, oldest first. It runs git four times, however much there is.
+// ListSaved returns the saved work, oldest first. It runs git five times, however much there is.
 func ListSaved(ctx context.Context, dir string) ([]Saved, error) {
 	tree, err := project.Locate(dir)
 	if err != nil {
@@ -51,16 +54,14 @@ func ListSaved(ctx context.Context, dir string) ([]Saved, error) {
 		return nil, err
 	}
 	var pairs []treePair
-	oldest := time.Now()
+	var bases []string
 	for i := range list {
 		for link, ok := parseSave(graph.commits[list[i].Commit]); ok; link, ok = parseSave(graph.commits[link.previous]) {
 			list[i].chain = append(list[i].chain, link)
 			// If the head's branch is gone, the save also holds what was committed there.
 			kept := graph.keptAncestor(link.head)
 			pairs = append(pairs, graph.pair(link.head, link.work), graph.pair(link.head, link.index), graph.pair(kept, link.work), graph.pair(kept, link.index))
-			if at := graph.commits[kept].at; at.Before(oldest) {
-				oldest = at
-			}
+			bases = append(bases, string(kept))
 		}
 	}
 	diffs, err := diffPairs(ctx, dir, pairs)
@@ -82,7 +83,7 @@ func ListSaved(ctx context.Context, dir string) ([]Saved, error) {
 			unseen[state] = true
 		}
 	}
-	if err := strikeCommitted(ctx, dir, unseen, oldest); err != nil {
+	if err := strikeCommitted(ctx, dir, unseen, union(bases)); err != nil {
 		return nil, err
 	}
 	for i := range list {
@@ -90,6 +91,29 @@ func ListSaved(ctx context.Context, dir string) ([]Saved, error) {
 		list[i].Safe = len(list[i].chain) > 0 && len(list[i].uncommitted) == 0
 	}
 	return list, nil
+}
+
+// ShowSaved is ListSaved for reading only. The longer ago work was saved, the more commits
+// that has to read, so its answer is kept for as long as no ref has moved.
+func ShowSaved(ctx context.Context, tree project.Tree) ([]Saved, error) {
+	refs, err := git(folderOf(tree), "for-each-ref", "--format=%(refname) %(objectname)", savedRefs, branchPrefix, "refs/tags/", "refs/remotes/").line(ctx)
+	if !strings.Contains(refs, savedRefs) || err != nil {
+		return nil, err
+	}
+	var known struct {
+		Refs  string
+		Saves []Saved
+	}
+	file := filepath.Join(tree.DataDir(), "saved.json")
+	if content, _ := os.ReadFile(file); json.Unmarshal(content, &known) == nil && known.Refs == shortHash(refs) {
+		return known.Saves, nil
+	}
+	known.Refs = shortHash(refs)
+	if known.Saves, err = ListSaved(ctx, folderOf(tree)); err == nil {
+		content, _ := json.Marshal(known)      // These are plain values.
+		_ = os.WriteFile(file, content, 0o600) // One that is missing or cut short is only passed over.
+	}
+	return known.Saves, err
 }
 
 // listRefs lists the refs that match, oldest first.
@@ -141,15 +165,22 @@ func (g saveGraph) pair(from, to proto.CommitID) treePair {
 }
 
 // strikeCommitted deletes the states that a commit of a branch, tag or remote has
-// brought about. No such commit is older than the head that the work began on.
-func strikeCommitted(ctx context.Context, dir string, states map[fileState]bool, since time.Time) error {
+// brought about, since the commits on which the work began.
+func strikeCommitted(ctx context.Context, dir string, states map[fileState]bool, bases []string) error {
 	if len(states) == 0 {
 		return nil
 	}
-	const clockSkew = 24 * time.Hour
 	args := []string{"log", "-z", "--format=", "--raw", "--no-abbrev", "--root", "--no-renames", "--diff-merges=first-parent",
-		"--ignore-submodules=none", "--no-relative", "--full-history", "--branches", "--tags", "--remotes",
-		"--max-age=" + strconv.FormatInt(max(since.Add(-clockSkew).Unix(), 0), 10), "--"}
+		"--ignore-submodules=none", "--no-relative", "--branches", "--tags", "--remotes"}
+	shared := bases[0]
+	if len(bases) > 1 && shared != "" {
+		// If they share none, all of history is read.
+		shared, _ = git(dir, append([]string{"merge-base", "--octopus"}, bases...)...).line(ctx)
+	}
+	if shared != "" {
+		args = append(args, "^"+shared)
+	}
+	args = append(args, "--")
 	return git(dir, args...).stream(ctx, func(out *bufio.Reader) error {
 		for len(states) > 0 {
 			about, _ := out.ReadString(0)

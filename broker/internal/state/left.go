@@ -41,6 +41,8 @@ type Stint struct {
 	HeldFrom time.Time
 	Since    proto.CommitID
 	Commits  []proto.CommitID
+	Until    proto.CommitID
+	UntilAt  time.Time
 }
 
 // Stint is zero for a worktree that was never the agent's home.
@@ -63,6 +65,14 @@ func (v View) Stint(name proto.Name, root string) (stint Stint) {
 		if e := note.Evidence; e != nil && e.Worktree == root {
 			for _, commit := range e.Commits {
 				stint.Commits = append(stint.Commits, commit.ID)
+			}
+		}
+	}
+	if last := a.last(); !last.Live() {
+		for _, session := range v.sessions {
+			follows := session.Worktree == root && session.Host == last.Host && !session.ReadOnly && session.StartedAt.After(last.EndedAt) && v.agents[session.Agent].Used
+			if follows && (stint.Until == "" || session.StartedAt.Before(stint.UntilAt)) {
+				stint.Until, stint.UntilAt = session.Head, session.StartedAt
 			}
 		}
 	}

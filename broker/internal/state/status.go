@@ -97,8 +97,7 @@ func (v View) Self(who Who) (proto.Self, error) {
 // Account is what the state knows for an agent's part of the report.
 type Account struct {
 	proto.AgentReport
-	Note  *proto.Note
-	Stint Stint
+	Note *proto.Note
 	// OnlyRead is set if no generation could write, so that no change is its work.
 	OnlyRead bool
 }
@@ -117,7 +116,7 @@ func (v View) Accounts(request proto.ReportRequest) ([]Account, proto.ReportRepl
 		}
 		account := Account{
 			AgentReport: proto.AgentReport{AgentStatus: v.statusOf(a), Outcome: v.outcome(a)},
-			Note:        a.lastNote(), Stint: v.Stint(a.Name, last.Worktree), OnlyRead: a.onlyRead(),
+			Note:        a.lastNote(), OnlyRead: a.onlyRead(),
 		}
 		if !account.State.Working() && a.Forward == "" {
 			account.Reopen = a.reopenCommand()

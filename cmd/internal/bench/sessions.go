@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -45,14 +46,27 @@ func measureEndedSessions(l *lab) {
 	row("Broker memory after 1,000 ended sessions", fmt.Sprintf("%.0f MB", memory[1]), fmt.Sprintf("%.0f MB, after 100", memory[0]), fmt.Sprintf("%.1f×", ratio), "≤ 1.5×", ratio <= 1.5)
 }
 
-// withEndedSessions has so many clients each edit, end a turn, commit and quit. Then
-// three agents leave work open: uncommitted, unmerged and parked.
+// withEndedSessions has three agents leave work open: uncommitted, unmerged and parked.
+// Then so many clients each edit, end a turn, commit and quit.
 func (l *lab) withEndedSessions(count int) repo {
 	r := l.newRepo(100)
 	write(r.path(".git/baton/enabled"), "")
 	r.dial("").Close()
 	commit := func(tree repo) {
 		tree.run("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-qam", "Work")
+	}
+	for _, name := range []string{"uncommitted", "unmerged", "parked"} {
+		r.run(l.baton, "worktree", "new", name)
+		tree := repo{l, r.path(".agent/worktrees/" + name)}
+		agent := tree.dial(call(tree.dial(""), proto.OpJoin, proto.JoinRequest{Agent: proto.Name(name)}).Session)
+		if write(tree.path("pkg1/file1.go"), "package "+name+"\n"); name == "unmerged" {
+			commit(tree)
+		}
+		if name == "parked" {
+			call(agent, proto.OpHandover, proto.HandoverRequest{NoteInput: proto.NoteInput{Text: "Next step: go on"}})
+		} else {
+			call(agent, proto.OpLeave, proto.NoteInput{})
+		}
 	}
 	for i := range count {
 		origin := &proto.Origin{Client: proto.Claude, Conversation: proto.ConversationID(fmt.Sprint(i))}
@@ -67,17 +81,10 @@ func (l *lab) withEndedSessions(count int) repo {
 		call(hook, proto.OpClientEnd, proto.None{})
 		hook.Close()
 	}
-	for _, name := range []string{"uncommitted", "unmerged", "parked"} {
-		r.run(l.baton, "worktree", "new", name)
-		tree := repo{l, r.path(".agent/worktrees/" + name)}
-		agent := tree.dial(call(tree.dial(""), proto.OpJoin, proto.JoinRequest{Agent: proto.Name(name)}).Session)
-		if write(tree.path("pkg1/file1.go"), "package "+name+"\n"); name == "unmerged" {
-			commit(tree)
-		}
-		if name == "parked" {
-			call(agent, proto.OpHandover, proto.HandoverRequest{NoteInput: proto.NoteInput{Text: "Next step: go on"}})
-		} else {
-			call(agent, proto.OpLeave, proto.NoteInput{})
+	operator := r.dial("")
+	for deadline := time.Now().Add(5 * time.Minute); call(operator, proto.OpStatus, proto.StatusRequest{}).Settled < count-5; time.Sleep(time.Second) {
+		if time.Now().After(deadline) {
+			check(errors.New("the ended sessions do not settle"))
 		}
 	}
 	return r

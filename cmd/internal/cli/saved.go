@@ -139,7 +139,7 @@ func listSaved(ctx context.Context) (project.Tree, []git.Saved, error) {
 	if err != nil {
 		return tree, nil, err
 	}
-	all, err := git.ListSaved(ctx, cmp.Or(tree.Root, tree.CommonDir))
+	all, err := git.ShowSaved(ctx, tree)
 	return tree, all, err
 }
 
