@@ -46,6 +46,8 @@ type Broker struct {
 	settings *settings
 	gate     *gate
 	routes   map[string]route
+	// offline marks the stand-in of a LastKnown, which has no loop.
+	offline bool
 
 	store     journal.Options
 	journal   atomic.Pointer[journal.Journal]
@@ -109,12 +111,15 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	if b.gate, err = openGate(b.folder, listenOptions(b.options, b.settings.now()), b.receive); err != nil {
 		return err
 	}
+	if err := b.folder.publish(b.options); err != nil {
+		return err
+	}
 	b.workers.Go(b.watch)
 	b.workers.Go(b.notifyOperator)
 	b.workers.Go(b.keepHistory)
 	b.workers.Go(b.scanWorktrees)
 	b.workers.Go(b.watchLandings)
-	return b.folder.publish(b.options)
+	return nil
 }
 
 // Done is closed when the broker should stop: it was asked to, it is idle, or
@@ -149,6 +154,7 @@ func (b *Broker) shutDown() error {
 			b.snapshot()()
 		}
 		err = store.Close()
+		b.ledger.known.close()
 	}
 	return errors.Join(err, b.folder.close())
 }
@@ -158,6 +164,9 @@ func (b *Broker) wake() { b.awake.Store(new(time.Now().UTC())) }
 func (b *Broker) status() proto.BrokerStatus {
 	seq, stale := b.ledger.position()
 	status := proto.BrokerStatus{PID: os.Getpid(), Version: b.options.Version, Host: b.folder.host, Seq: seq}
+	if fault := b.settings.fault.Load(); fault != nil {
+		status.Settings = *fault
+	}
 	if stale != nil {
 		status.Stale = stale.Error()
 	}

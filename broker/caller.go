@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 )
 
@@ -51,8 +52,12 @@ func (c *call) resolve(origin proto.Origin) error {
 	if valid {
 		c.presented = sessionOf(origin.Token.Caller())
 	}
-	c.read(func(v state.View) { c.who.Session = v.Resolve(origin, c.presented) })
-	c.who.Subagent = origin.Subagent
+	var first proto.Process
+	c.read(func(v state.View) {
+		c.who.Session = v.Resolve(origin, c.presented)
+		first = v.OtherProcess(origin)
+	})
+	c.who.Subagent = origin.Subagent || first.PID != 0 && launch.Alive(first)
 	// A client's binding outranks its environment, which may hold another project's token.
 	if !valid && c.who.Session == "" && origin.Conversation == "" {
 		return proto.Errorf(proto.CodeUnauthorized, "%s was not issued by this repository's broker", proto.EnvSession).

@@ -20,14 +20,14 @@ func (c *call) damage(request proto.EditRequest, enter func(project.Tree)) (dama
 		damage = c.removals(request.Removals, enter)
 	}
 	for _, change := range request.Refs {
-		if tree, err := project.Locate(change.Dir); err == nil && tree.CommonDir == c.folder.CommonDir {
+		if tree, err := project.Locate(change.Dir); err == nil && project.SameFile(tree.CommonDir, c.folder.CommonDir) {
 			damage.Refs = append(damage.Refs, change.Ref)
 		}
 	}
 	listed := false
 	for _, use := range request.Stashes {
 		tree, err := project.Locate(use.Dir)
-		if err != nil || tree.CommonDir != c.folder.CommonDir || tree.Root == "" {
+		if err != nil || !project.SameFile(tree.CommonDir, c.folder.CommonDir) || tree.Root == "" {
 			continue
 		}
 		if damage.Stashes = append(damage.Stashes, use); use.Action != proto.StashPush && !listed {
@@ -54,6 +54,9 @@ func (c *call) removals(paths []string, enter func(project.Tree)) (damage state.
 		folder, name := filepath.Split(filepath.Clean(path))
 		if _, seen := folders[folder]; !seen {
 			folders[folder], _ = project.Resolve(folder)
+			if tree, ok := c.treeAround(folder); ok {
+				folders[folder] = respell(tree, common).Root + strings.TrimPrefix(folders[folder], tree.Root)
+			}
 		}
 		path = filepath.Join(folders[folder], name)
 		for _, vital := range []string{"HEAD", "objects", "refs/heads", "refs/baton", "packed-refs", "baton"} {
@@ -89,4 +92,22 @@ func (c *call) removals(paths []string, enter func(project.Tree)) (damage state.
 		damage.Removed = append(damage.Removed, place)
 	}
 	return damage
+}
+
+// homeIsSound refuses a change in a session's worktree once git takes that for something
+// else. Claims would not apply there, and its git commands could reach the main checkout.
+func (c *call) homeIsSound(session proto.Session, request proto.EditRequest) error {
+	home := session.Worktree
+	atHome := func(path string) bool {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(c.dir(), path)
+		}
+		resolved, _ := project.Resolve(path)
+		return within(resolved, home)
+	}
+	if home == "" || !session.Live() || isRemote(c.caller) ||
+		!slices.ContainsFunc(request.Trees, atHome) && !slices.ContainsFunc(request.Changes, func(change proto.Change) bool { return atHome(change.Path) }) {
+		return nil
+	}
+	return git.Fault(c.ctx, c.folder.CommonDir, home)
 }

@@ -110,6 +110,7 @@ func (l *keyedLocks) lock(key string) (unlock func()) {
 // committed follows each record. It runs in the loop, so it does only what must
 // be done before the reply, and wakes others for the rest.
 func (b *Broker) committed(entries []state.Entry, own bool) {
+	b.appendKnown(entries)
 	topics := []proto.Name{anyChange}
 	for _, entry := range entries {
 		for _, event := range entry.Events {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -27,6 +28,9 @@ type folder struct {
 	host   proto.Host
 	issuer issuer
 	socket string
+
+	publishing sync.Mutex
+	withdrawn  bool
 	// formerly is git's common directory before a move or a copy that the journal has yet to record.
 	formerly string
 	trees    treeRecords
@@ -103,6 +107,11 @@ func (f *folder) socketPath() (string, error) {
 
 // publish lets clients find the broker. The address comes last.
 func (f *folder) publish(options Options) error {
+	f.publishing.Lock()
+	defer f.publishing.Unlock()
+	if f.withdrawn {
+		return nil
+	}
 	for _, caller := range []proto.Caller{proto.CallerOperator, proto.CallerHook} {
 		if stored, _ := f.Token(caller); stored != f.issuer.issue(caller) {
 			if err := writeFile(f.TokenFile(caller), []byte(f.issuer.issue(caller)+"\n"), false); err != nil {
@@ -122,7 +131,9 @@ func (f *folder) publish(options Options) error {
 }
 
 func (f *folder) unpublish() {
-	if f.exists() {
+	f.publishing.Lock()
+	defer f.publishing.Unlock()
+	if f.withdrawn = true; f.exists() {
 		os.Remove(f.AddressFile())
 	}
 }

@@ -85,16 +85,28 @@ func openGate(folder *folder, listen config.Listen, receive func(*gate, *nats.Ms
 	if err := errors.Join(subscription.SetPendingLimits(-1, -1), g.conn.Flush()); err != nil {
 		return nil, err
 	}
+	return g, g.listen(folder)
+}
+
+// listen opens the socket, in place of any earlier one.
+func (g *gate) listen(folder *folder) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	socket, err := folder.socketPath()
-	if err != nil {
-		return nil, err
+	if err != nil || g.shut {
+		return err
+	}
+	if g.listener != nil {
+		g.listener.Close()
 	}
 	os.Remove(socket) // What is there was left by a broker that was killed.
-	if g.listener, err = net.Listen("unix", socket); err != nil {
-		return nil, fmt.Errorf("opening the broker's socket: %w", err)
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		return fmt.Errorf("opening the broker's socket: %w", err)
 	}
-	g.bridges.Go(g.accept)
-	return g, nil
+	g.listener = listener
+	g.bridges.Go(func() { g.accept(listener) })
+	return nil
 }
 
 // work serves a request and stays a moment for more, as growing a fresh stack for each is costly.
@@ -137,9 +149,9 @@ func listenOnTCP(options *server.Options, listen config.Listen) error {
 	return nil
 }
 
-func (g *gate) accept() {
+func (g *gate) accept(listener net.Listener) {
 	for {
-		socket, err := g.listener.Accept()
+		socket, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
@@ -185,11 +197,11 @@ func (g *gate) listening(reply string) bool {
 }
 
 func (g *gate) stopAdmitting() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if g.listener != nil {
 		g.listener.Close()
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	if !g.shut {
 		g.shut = true
 		close(g.spare)

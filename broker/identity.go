@@ -79,7 +79,7 @@ func (f *folder) identify() error {
 			}
 		}
 	}
-	id.Inode = stat.Ino
+	id.Inode, f.Tree = stat.Ino, respell(f.Tree, id.Place)
 	f.host, f.issuer = id.Host, issuer{key: id.Key}
 	if id.Place == stored.Place && id.Inode == stored.Inode && bytes.Equal(id.Key, stored.Key) {
 		return nil
@@ -95,7 +95,7 @@ func (f *folder) identify() error {
 // to it, and the sessions in its journal are the original's to watch and stop.
 func (f *folder) separate(id identity) (identity, error) {
 	fresh := newIdentity()
-	if settings, _ := config.Load(f.DataDir()); settings.Cluster.URL != "" {
+	if settings, _ := config.LastGood(f.DataDir()); settings.Cluster.URL != "" {
 		// The journal is shared on purpose, so the copy is one more machine.
 		fresh.Place, f.formerly = f.CommonDir, ""
 		return fresh, git.Relink(f.CommonDir, checkoutOf(id.Place), checkoutOf(f.CommonDir))

@@ -29,6 +29,7 @@ type ledger struct {
 	// The rest belongs to the loop.
 	draft *state.State
 	heard state.Heard
+	known knownLog
 	// payload is the room in which each record is put together.
 	payload         []byte
 	unsavedRecords  int
@@ -97,6 +98,7 @@ func (b *Broker) openJournal(ctx context.Context) error {
 	l.mu.Lock()
 	l.committed, l.seq, l.unsavedRecords = folded, store.Head().Seq, replayed
 	l.mu.Unlock()
+	b.rewriteKnown()
 	return l.rollBack()
 }
 

@@ -16,9 +16,28 @@ import (
 // treeOf finds the project's worktree around a path, looking past submodules and
 // other repositories that lie inside it.
 func (b *Broker) treeOf(path string) (project.Tree, bool) {
+	tree, ok := b.treeAround(path)
+	return respell(tree, b.folder.CommonDir), ok
+}
+
+// respell gives a tree the spelling of its repository that the journal has, where
+// there is more than one: through a bind mount, or in another letter case.
+func respell(tree project.Tree, commonDir string) project.Tree {
+	if tree.CommonDir != commonDir && project.SameFile(tree.CommonDir, commonDir) {
+		tree.GitDir, tree.CommonDir = commonDir+strings.TrimPrefix(tree.GitDir, tree.CommonDir), commonDir
+	}
+	// A linked worktree is spelled as in git's record of it.
+	if recorded := git.CheckoutOf(tree.GitDir); recorded != tree.Root && project.SameFile(recorded, tree.Root) {
+		tree.Root = recorded
+	}
+	return tree
+}
+
+// treeAround is treeOf in the spelling of path.
+func (b *Broker) treeAround(path string) (project.Tree, bool) {
 	for {
 		tree, err := project.Locate(path)
-		if err != nil || tree.CommonDir == b.folder.CommonDir {
+		if err != nil || tree.CommonDir == b.folder.CommonDir || project.SameFile(tree.CommonDir, b.folder.CommonDir) {
 			return tree, err == nil && tree.Root != ""
 		}
 		top := cmp.Or(tree.Root, tree.GitDir)
@@ -48,7 +67,7 @@ func (c *call) place() state.Place {
 func (c *call) placeOf(tree project.Tree) state.Place {
 	place := c.describePlace(tree)
 	var own, mayYield, free bool
-	if c.read(func(v state.View) { free = v.Writer(tree.Root).Writer == "" }); free && !place.AddedAt.IsZero() {
+	if c.read(func(v state.View) { free = v.Writer(tree.Root).Writer == "" }); free && !place.AddedAt.IsZero() && !c.offline {
 		// It may be a writer's tree that has just been moved here.
 		c.followMoves()
 	}
@@ -106,7 +125,7 @@ func (c *call) locate(path string, follow bool) (located, bool) {
 	if err != nil {
 		return located{}, false
 	}
-	tree, ok := c.treeOf(resolved)
+	tree, ok := c.treeAround(resolved)
 	if !ok {
 		if follow {
 			return c.locate(path, false)
@@ -115,7 +134,7 @@ func (c *call) locate(path string, follow bool) (located, bool) {
 	}
 	relative, err := filepath.Rel(tree.Root, filepath.Join(resolved, name))
 	first, _, _ := strings.Cut(relative, "/")
-	return located{tree, relative}, err == nil && first != ".git"
+	return located{respell(tree, c.folder.CommonDir), relative}, err == nil && first != ".git"
 }
 
 func outside(path string) error {

@@ -39,13 +39,15 @@ type lookout struct {
 
 	mu    sync.Mutex
 	calls map[proto.SessionID]time.Time
+	looks map[proto.SessionID]time.Time
 	// owed are the worktrees whose session has ended since they were scanned.
 	owed map[string]bool
 	due  chan struct{}
 }
 
 func newLookout(dir string) *lookout {
-	return &lookout{scanner: radar.NewScanner(dir), calls: map[proto.SessionID]time.Time{}, owed: map[string]bool{}, due: make(chan struct{}, 1)}
+	return &lookout{scanner: radar.NewScanner(dir), calls: map[proto.SessionID]time.Time{}, looks: map[proto.SessionID]time.Time{},
+		owed: map[string]bool{}, due: make(chan struct{}, 1)}
 }
 
 func (c *call) radar(request proto.RadarRequest) (proto.Radar, error) {

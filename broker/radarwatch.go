@@ -110,10 +110,12 @@ func (b *Broker) writersCalls() map[string]time.Time {
 	b.read(func(v state.View) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		maps.DeleteFunc(l.calls, func(id proto.SessionID, _ time.Time) bool {
+		ended := func(id proto.SessionID, _ time.Time) bool {
 			_, err := v.Session(state.Who{Session: id})
 			return err != nil
-		})
+		}
+		maps.DeleteFunc(l.calls, ended)
+		maps.DeleteFunc(l.looks, ended)
 		for root, session := range v.LiveWriters() {
 			calledAt[root] = later(session.StartedAt, l.calls[session.ID])
 		}

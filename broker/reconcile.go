@@ -27,8 +27,11 @@ func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
 		}
 		tx.Tick(gone)
 	})
+	hidden := false
 	for _, tree := range git.Linked(b.folder.CommonDir) {
-		b.lockTree(tree.Root)
+		if b.lockTree(tree.Root); !hidden && b.madeAs(tree.Root) != "" {
+			hidden = b.hide(tree.Root) == nil
+		}
 	}
 	b.followMoves()
 	if !mended && !moved {

@@ -23,6 +23,11 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpClientEnd, func(c *call, _ proto.None) (proto.None, error) {
 		return c.act(func(tx *state.Tx) error { tx.ClientEnd(c.who); return nil })
 	})
+	serve(r, proto.OpClientAct, func(c *call, request proto.ActRequest) (proto.None, error) {
+		return proto.None{}, c.who.May(request.Act)
+	})
+	serve(r, proto.OpAfterCommand, (*call).afterCommand)
+	serve(r, proto.OpTell, (*call).tell)
 	serve(r, proto.OpNudge, func(c *call, request proto.NudgeRequest) (proto.NudgeReply, error) {
 		allowed, err := decide(c, func(tx *state.Tx) (bool, error) { return tx.Nudge(c.who, request.Nudge) })
 		return proto.NudgeReply{Allowed: allowed}, err

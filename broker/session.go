@@ -84,9 +84,13 @@ func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartR
 	if c.caller != proto.CallerHook {
 		return proto.ClientStartReply{}, proto.Errorf(proto.CodeForbidden, "only a hook can bind a client").WithHint("Join instead:  baton join NAME")
 	}
+	if c.who.Subagent && c.session().Live() && c.who.Session != "" {
+		self, err := look(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
+		return proto.ClientStartReply{Self: self}, err
+	}
 	var predecessor proto.Name
 	c.read(func(v state.View) { predecessor = v.Predecessor(request.Binding) })
-	if predecessor != "" && request.Source == proto.SourceResume {
+	if predecessor != "" && (request.Source == proto.SourceResume || request.Source == proto.SourcePrompt) {
 		if err := c.makeWay(predecessor); err != nil {
 			return proto.ClientStartReply{}, err
 		}

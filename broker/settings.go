@@ -20,7 +20,9 @@ type settings struct {
 	files   []string
 	log     *slog.Logger
 	current atomic.Pointer[config.Config]
-	looked  atomic.Pointer[time.Time]
+	// fault is what is wrong with a file now, if anything is.
+	fault  atomic.Pointer[string]
+	looked atomic.Pointer[time.Time]
 
 	mu     sync.Mutex
 	stamps []stamp
@@ -31,9 +33,22 @@ type stamp struct{ size, modified int64 }
 func loadSettings(dataDir string, log *slog.Logger) (*settings, error) {
 	s := &settings{dataDir: dataDir, files: config.Files(dataDir), log: log}
 	s.stamps = s.stamp()
-	loaded, err := config.Load(dataDir)
+	return s, s.load()
+}
+
+func (s *settings) load() error {
+	loaded, fault := config.Keep(s.dataDir)
+	s.fault.Store(nil)
+	if fault != nil {
+		var err error
+		if loaded, _, err = config.Usable(s.dataDir); err != nil {
+			return err
+		}
+		s.log.Warn("keeping the last good settings", "error", fault)
+		s.fault.Store(new(fault.Error()))
+	}
 	s.current.Store(&loaded)
-	return s, err
+	return nil
 }
 
 func (s *settings) now() *config.Config { return s.current.Load() }
@@ -63,12 +78,9 @@ func (s *settings) refresh() {
 		return
 	}
 	s.stamps = stamps
-	loaded, err := config.Load(s.dataDir)
-	if err != nil {
-		s.log.Warn("keeping the last good settings", "error", err)
-		return
+	if err := s.load(); err != nil {
+		s.fault.Store(new(err.Error()))
 	}
-	s.current.Store(&loaded)
 }
 
 func storeOptions(options Options, folder *folder, settings *config.Config) journal.Options {

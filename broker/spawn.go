@@ -60,7 +60,7 @@ func (c *call) prepare(s *state.Spawning) (err error) {
 	s.Place = c.place()
 	// An agent goes back to where its work is.
 	returns := last.Host == c.folder.host && last.Worktree != "" && last.End != proto.EndLeft
-	if returns && !git.Intact(last.Worktree) && !c.hasLanded(s.Agent) {
+	if returns && !c.hasLanded(s.Agent) && !git.Intact(last.Worktree) {
 		if err := c.bringBack(s.Agent, last.Worktree, s.Env); err != nil {
 			return err
 		}

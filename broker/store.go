@@ -57,7 +57,7 @@ func mend(options Options, replace func(journal.Options) (changed bool, err erro
 		return err
 	}
 	defer folder.close()
-	settings, err := config.Load(folder.DataDir())
+	settings, _, err := config.Usable(folder.DataDir())
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,8 @@ func (b *Broker) watch() {
 			continue
 		}
 		b.returnMemory(&use)
+		b.warn("staying within reach", b.stayReachable())
+		b.mendSetUp()
 		b.followMoves()
 		b.noticeVanished(vanished)
 		if now := git.Head(project.Tree{GitDir: b.folder.CommonDir, CommonDir: b.folder.CommonDir}); now != head {
@@ -76,6 +78,9 @@ func (b *Broker) tick(idle time.Duration) {
 	}
 	gone := b.goneProcesses()
 	b.warn("recording the passing of time", b.change(b.ctx, func(tx *state.Tx) {
+		if fault := b.settings.fault.Load(); fault != nil {
+			tx.TellOnce(proto.Operator, "settings "+*fault, "Baton keeps to the last good settings, because of "+*fault+".\nThe settings are listed by:  baton help settings")
+		}
 		tx.Tick(gone)
 		tx.Settle()
 	}))

@@ -122,18 +122,27 @@ func (c *call) addWorktree(reply *proto.NewWorktreeReply, start string) error {
 		}
 		return nil
 	}
-	if parent, ok := c.treeOf(filepath.Dir(reply.Path)); ok {
-		inside, _ := filepath.Rel(parent.Root, filepath.Dir(reply.Path))
-		if inside == "." {
-			inside = filepath.Base(reply.Path)
-		}
-		if err := git.Exclude(c.folder.CommonDir, "/"+inside+"/"); err != nil {
-			return err
-		}
+	if err := c.hide(reply.Path); err != nil {
+		return err
 	}
 	// Once begun it is seen through, or git would leave half a worktree.
 	reply.Copied, err = git.Add(context.WithoutCancel(c.ctx), cmp.Or(c.place().Root, c.home()), reply.Path, reply.Branch, start)
 	return err
+}
+
+// hide keeps a worktree that lies inside another out of that one's git status.
+func (b *Broker) hide(root string) error {
+	parent, ok := b.treeOf(filepath.Dir(root))
+	if !ok {
+		return nil
+	}
+	inside, _ := filepath.Rel(parent.Root, filepath.Dir(root))
+	if inside == "." {
+		inside = filepath.Base(root)
+	}
+	// Some clients refuse to read what this file excludes. They trim its lines, so they take the
+	// second for an exception, while for git it is a pattern that matches nothing.
+	return cmp.Or(git.Exclude(b.folder.CommonDir, "/"+inside+"/"), git.Exclude(b.folder.CommonDir, " !/"+inside+"/"))
 }
 
 func (c *call) listWorktrees(proto.None) (proto.WorktreesReply, error) {

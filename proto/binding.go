@@ -29,6 +29,9 @@ type Origin struct {
 	Conversation ConversationID `json:"conversation,omitempty"`
 	// Ancestors are the caller's parent processes, nearest first.
 	Ancestors []Process `json:"ancestors,omitempty"`
+	// Process is the client that runs a hook. A second process in a conversation whose
+	// first still runs, as when an agent's shell resumes it, counts as a subagent.
+	Process Process `json:"process,omitzero"`
 	// Token is the caller's BATON_SESSION.
 	Token Token `json:"token,omitempty"`
 	// Subagent shares the session's claims, but cannot take its mail or retire it.
@@ -42,6 +45,8 @@ const (
 	OpClientPrompt Op[PromptRequest, None]                  = "client.prompt"
 	OpTurnEnd      Op[None, TurnEndReply]                   = "client.turn_end"
 	OpClientEnd    Op[None, None]                           = "client.end"
+	OpClientAct    Op[ActRequest, None]                     = "client.act"
+	OpAfterCommand Op[None, EditReply]                      = "client.after_command"
 	OpNudge        Op[NudgeRequest, NudgeReply]             = "client.nudge"
 )
 
@@ -54,6 +59,8 @@ const (
 	SourceResume  StartSource = "resume"
 	SourceClear   StartSource = "clear"
 	SourceCompact StartSource = "compact"
+	// SourcePrompt is a person's prompt in a client whose session has ended.
+	SourcePrompt StartSource = "prompt"
 )
 
 // ClientStartRequest binds a client to a session, making one if need be.
@@ -69,6 +76,11 @@ type ClientStartReply struct {
 	Self
 	// Lost are the claims that a resumed session could not have back.
 	Lost []Conflict `json:"lost,omitempty"`
+}
+
+// ActRequest asks whether the caller may do what a tool call would.
+type ActRequest struct {
+	Act Act `json:"act"`
 }
 
 // PromptRequest reports a prompt. Only an agent's first is kept.

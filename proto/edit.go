@@ -20,13 +20,15 @@ type EditRequest struct {
 	// that they hold. A symlink stands for itself.
 	Removals []string    `json:"removals,omitempty"`
 	Refs     []RefChange `json:"refs,omitempty"`
+	// Commits are its runs of git commit, which are judged as the guard would.
+	Commits []CommitUse `json:"commits,omitempty"`
 	// Stashes are the uses of git stash, in their order.
 	Stashes []StashUse `json:"stashes,omitempty"`
 }
 
 // Empty reports whether the request describes nothing.
 func (r EditRequest) Empty() bool {
-	return len(r.Changes)+len(r.Trees)+len(r.Removals)+len(r.Refs)+len(r.Stashes) == 0
+	return len(r.Changes)+len(r.Trees)+len(r.Removals)+len(r.Refs)+len(r.Stashes)+len(r.Commits) == 0
 }
 
 // RefChange deletes, renames or forces a ref of the repository around Dir.
@@ -34,6 +36,16 @@ type RefChange struct {
 	Dir string `json:"dir"`
 	// Ref is the full name, such as refs/heads/main.
 	Ref string `json:"ref"`
+}
+
+// CommitUse is a git commit in Dir. It takes what is staged, and what the command stages before.
+type CommitUse struct {
+	Dir string `json:"dir"`
+	// Tracked and Added are absolute pathspecs. Of the first, only tracked files are staged.
+	Tracked []string `json:"tracked,omitempty"`
+	Added   []string `json:"added,omitempty"`
+	// Only means that what was staged before stays out of it.
+	Only bool `json:"only,omitempty"`
 }
 
 // StashAction is a subcommand of git stash.

@@ -3,6 +3,7 @@ package proto
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Code says which kind of failure an Error is.
@@ -79,4 +80,11 @@ func AsError(err error) *Error {
 // HasCode reports whether err is an Error with the given code.
 func HasCode(err error, code Code) bool {
 	return err != nil && AsError(err).Code == code
+}
+
+// IsRefusal reports whether err is a verdict on what was asked, rather than a failure to give one.
+func IsRefusal(err error) bool {
+	return err != nil && slices.Contains([]Code{
+		CodeForbidden, CodeRefused, CodeClaimed, CodeDeadlock, CodeNotWriter, CodeNameInUse, CodeNotAccepted, CodeRetired,
+	}, AsError(err).Code)
 }

@@ -15,14 +15,16 @@ const (
 	AgentMerged    EventKind = "agent.merged"
 	AgentForgotten EventKind = "agent.forgotten"
 	AgentLanded    EventKind = "agent.landed"
+	AgentRenewed   EventKind = "agent.renewed"
 	AgentCounted   EventKind = "agent.counted"
 	AgentTold      EventKind = "agent.told"
 
-	SessionStarted EventKind = "session.started"
-	SessionChanged EventKind = "session.changed"
-	SessionActive  EventKind = "session.active"
-	SessionNudged  EventKind = "session.nudged"
-	SessionEnded   EventKind = "session.ended"
+	SessionStarted  EventKind = "session.started"
+	SessionChanged  EventKind = "session.changed"
+	SessionReopened EventKind = "session.reopened"
+	SessionActive   EventKind = "session.active"
+	SessionNudged   EventKind = "session.nudged"
+	SessionEnded    EventKind = "session.ended"
 
 	MailSent     EventKind = "mail.sent"
 	MailShown    EventKind = "mail.shown"
@@ -65,8 +67,8 @@ const (
 // EventKinds lists every kind that this version writes.
 func EventKinds() []EventKind {
 	return []EventKind{
-		AgentSaved, AgentMerged, AgentForgotten, AgentLanded, AgentCounted, AgentTold,
-		SessionStarted, SessionChanged, SessionActive, SessionNudged, SessionEnded,
+		AgentSaved, AgentMerged, AgentForgotten, AgentLanded, AgentRenewed, AgentCounted, AgentTold,
+		SessionStarted, SessionChanged, SessionReopened, SessionActive, SessionNudged, SessionEnded,
 		MailSent, MailShown, MailAcked, MailReturned,
 		ClaimGranted, ClaimRefused, ClaimReleased, ClaimSoftened, ClaimLapsed, ClaimRestored, ClaimQueued, ClaimDequeued,
 		WorktreeTaken, WorktreeReleased, WorktreeMoved,

@@ -81,6 +81,8 @@ func (e Event) narrateOther() string {
 		return fmt.Sprintf("%s joins, generation %d", e.Agent, e.Session.Generation)
 	case SessionEnded:
 		return fmt.Sprintf("%s, generation %d, %s", e.Agent, e.Session.Generation, e.Session.End.Words())
+	case SessionReopened:
+		return fmt.Sprintf("a prompt reopens %s, generation %d", e.Agent, e.Session.Generation)
 	case AgentMerged:
 		return fmt.Sprintf("%s takes over from %s", e.Into, e.Agent)
 	case MailSent:

@@ -27,8 +27,15 @@ const (
 	OpStatus   Op[StatusRequest, Status]      = "status"
 	OpLog      Op[LogRequest, LogReply]       = "log"
 	OpReport   Op[ReportRequest, ReportReply] = "report"
+	OpTell     Op[TellRequest, None]          = "tell"
 	OpShutdown Op[None, BrokerStatus]         = "shutdown"
 )
+
+// TellRequest has Baton send the operator a notice, once for each subject.
+type TellRequest struct {
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+}
 
 // StatusRequest asks for the state of the project.
 type StatusRequest struct {
@@ -66,6 +73,8 @@ type BrokerStatus struct {
 	// Seq is the number of the last journal record.
 	Seq    uint64 `json:"seq"`
 	Paused bool   `json:"paused"`
+	// Settings says what is wrong with a settings file, while the last good ones hold.
+	Settings string `json:"settings,omitempty"`
 	// Stale says why the state may be behind the journal.
 	Stale string `json:"stale,omitempty"`
 }

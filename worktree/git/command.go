@@ -37,7 +37,12 @@ type command struct {
 
 // git prepares one of this package's own commands, which run no hooks.
 func git(dir string, args ...string) command {
-	return command{dir: dir, args: args, settings: []string{"core.hooksPath=" + os.DevNull}}
+	settings := []string{"core.hooksPath=" + os.DevNull}
+	// Hooks that are named in the configuration are not in that folder.
+	for _, event := range []string{"reference-transaction", "post-index-change", "post-checkout", "post-merge", "pre-auto-gc"} {
+		settings = append(settings, "hook."+event+".enabled=false")
+	}
+	return command{dir: dir, args: args, settings: settings}
 }
 
 func (c command) withSettings(settings ...string) command {

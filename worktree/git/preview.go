@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -49,4 +50,32 @@ func WouldStash(ctx context.Context, dir string, untrackedToo bool, pathspecs []
 	args := append([]string{"status", "--porcelain", "--ignore-submodules=all", untracked, "--"}, pathspecs...)
 	changes, err := git(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0").line(ctx)
 	return changes != "", err
+}
+
+// Files lists the files under some pathspecs that git tracks or would, as absolute paths.
+func Files(ctx context.Context, dir string, pathspecs ...string) []string {
+	args := append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, pathspecs...)
+	return inFolder(ctx, dir, git(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0"))
+}
+
+// EndingIn lists the files under dir whose path ends in a text.
+func EndingIn(ctx context.Context, dir, end string) []string {
+	return Files(ctx, dir, "*"+strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(end))
+}
+
+// Differing lists the files under some pathspecs that differ from a commit, or from the index if that is "".
+func Differing(ctx context.Context, dir, commit string, pathspecs []string) []string {
+	args := []string{"diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--relative", "--end-of-options"}
+	if commit != "" {
+		args = append(args, commit)
+	}
+	return inFolder(ctx, dir, git(dir, slices.Concat(args, []string{"--"}, pathspecs)...).withEnv("GIT_LITERAL_PATHSPECS=0"))
+}
+
+func inFolder(ctx context.Context, dir string, list command) []string {
+	paths, _ := list.records(ctx)
+	for i, rel := range paths {
+		paths[i] = filepath.Join(dir, rel)
+	}
+	return paths
 }

@@ -51,7 +51,7 @@ func RecordSetUp(ctx context.Context, root string, began time.Time) error {
 	if err != nil {
 		return err
 	}
-	var record []byte
+	record, _ := os.ReadFile(filepath.Join(tree.GitDir, setUpFile))
 	for _, rel := range ignored {
 		if s, ok := stampOf(root, rel); ok && !ChangedAt(filepath.Join(root, rel)).Before(began.Add(-fileClockLag)) {
 			record = append(record, s[:]...)

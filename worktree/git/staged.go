@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -17,6 +18,8 @@ type StagedChange struct {
 	Resolution bool
 
 	from, to version
+	// onDisk means that the working file is what will be staged.
+	onDisk bool
 }
 
 // Staged lists what a commit of the index would change, with both sides of a
@@ -40,10 +43,46 @@ func Staged(ctx context.Context, root, index string) ([]StagedChange, error) {
 	var changes []StagedChange
 	for ; len(records) >= 2; records = records[2:] {
 		if f := strings.Fields(strings.TrimPrefix(records[0], ":")); len(f) == 5 {
-			changes = append(changes, StagedChange{records[1], slices.Contains(conflicts, records[1]), versionOf(f[0], f[2]), versionOf(f[1], f[3])})
+			changes = append(changes, StagedChange{records[1], slices.Contains(conflicts, records[1]), versionOf(f[0], f[2]), versionOf(f[1], f[3]), false})
 		}
 	}
 	return changes, err
+}
+
+// WouldCommit is Staged for a commit that has yet to stage some of its files.
+func WouldCommit(ctx context.Context, root string, commit proto.CommitUse) (changes []StagedChange, err error) {
+	if !commit.Only {
+		if changes, err = Staged(ctx, root, ""); err != nil {
+			return nil, err
+		}
+	}
+	for _, part := range []struct {
+		pathspecs []string
+		untracked bool
+	}{{commit.Tracked, false}, {commit.Added, true}} {
+		if len(part.pathspecs) == 0 {
+			continue
+		}
+		s, err := readStatus(ctx, root, part.pathspecs...)
+		if err != nil {
+			return changes, err
+		}
+		for _, c := range s.changes {
+			if c.unstaged || c.conflicted || c.untracked && part.untracked || c.staged && commit.Only {
+				changes = append(changes, StagedChange{Path: c.path, Resolution: c.conflicted, from: c.head, onDisk: true})
+			}
+		}
+	}
+	return changes, nil
+}
+
+// InConflict lists the paths that a merge has left unresolved, in order.
+func InConflict(ctx context.Context, root string) []string {
+	records, _ := git(root, "ls-files", "-z", "--unmerged").records(ctx)
+	for i, record := range records {
+		_, records[i], _ = strings.Cut(record, "\t")
+	}
+	return union(records)
 }
 
 // Contents returns the file before and after the change. A side is nil where
@@ -58,6 +97,10 @@ func (c StagedChange) Contents(ctx context.Context, root string) (before, after 
 	}
 	if before, err = read(c.from); err != nil {
 		return nil, nil, err
+	}
+	if c.onDisk {
+		after, _ = os.ReadFile(filepath.Join(root, c.Path))
+		return before, after, nil
 	}
 	after, err = read(c.to)
 	return before, after, err

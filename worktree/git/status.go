@@ -28,9 +28,10 @@ type change struct {
 	staged, unstaged, untracked, conflicted bool
 }
 
-func readStatus(ctx context.Context, root string) (status, error) {
-	records, err := git(root, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--untracked-files=all", "--no-renames", "--ignore-submodules=none").records(ctx)
+// readStatus keeps to some pathspecs, if it is given any.
+func readStatus(ctx context.Context, root string, pathspecs ...string) (status, error) {
+	records, err := git(root, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+		"--untracked-files=all", "--no-renames", "--ignore-submodules=none", "--"}, pathspecs...)...).withEnv("GIT_LITERAL_PATHSPECS=0").records(ctx)
 	if err != nil {
 		return status{}, err
 	}
@@ -149,4 +150,14 @@ func operation(gitDir string) string {
 func ChangedSince(ctx context.Context, root string, since time.Time) bool {
 	paths, _ := git(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard").records(ctx)
 	return slices.ContainsFunc(paths, func(rel string) bool { return ChangedAt(filepath.Join(root, rel)).After(since) })
+}
+
+// DirtyUnder is Dirty for some files and folders only.
+func DirtyUnder(ctx context.Context, root string, paths []string) ([]string, error) {
+	var pathspecs []string
+	for _, rel := range union(paths) {
+		pathspecs = append(pathspecs, ":(literal)"+rel)
+	}
+	s, err := readStatus(ctx, root, pathspecs...)
+	return s.allPaths(), err
 }

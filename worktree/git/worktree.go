@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
@@ -77,7 +78,7 @@ func List(ctx context.Context, dir string) ([]Worktree, error) {
 // copy of a repository still lists the worktrees of its original.
 func belongsElsewhere(root string, here project.Tree) bool {
 	there, err := project.Locate(root)
-	return err == nil && there.Root == root && there.GitDir != there.CommonDir && there.CommonDir != here.CommonDir
+	return err == nil && there.Root == root && there.GitDir != there.CommonDir && !project.SameFile(there.CommonDir, here.CommonDir)
 }
 
 // separateCheckout finds the main checkout of a repository that is kept
@@ -152,7 +153,8 @@ func rebasedBranch(gitDir string) string {
 // Add makes a worktree at root on branch. A new branch begins at start, or at
 // from's HEAD if that is ""; an existing one that is not checked out is used as
 // it is. The ignored files that match from's .worktreeinclude are copied and
-// returned. No git hook runs, and a failure leaves nothing behind.
+// returned. The post-checkout hook runs, as with git worktree add.
+// A failure, also that hook's, leaves nothing behind.
 func Add(ctx context.Context, from, root, branch, start string) (copied []string, err error) {
 	source, err := project.Locate(from)
 	if err != nil {
@@ -190,11 +192,15 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 		}()
 	}
 	// Git removes a half-made worktree itself, but not if it is killed.
-	if err := git(folderOf(source), "worktree", "add", "--quiet", "--", root, branch).run(lasting); err != nil {
-		return nil, err
+	_, hookErr := Run(lasting, folderOf(source), "worktree", "add", "--quiet", "--", root, branch)
+	if hookErr != nil && !Intact(root) {
+		return nil, hookErr
 	}
-	copied, err = furnish(ctx, source.Root, root)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	// What the hook has made can be made again.
+	if err = RecordSetUp(ctx, root, time.Time{}); err == nil {
+		copied, err = furnish(ctx, source.Root, root)
+	}
+	if err = cmp.Or(hookErr, err, ctx.Err()); err != nil {
 		return nil, errors.Join(err, git(folderOf(source), "worktree", "remove", "--force", "--", root).run(lasting))
 	}
 	return copied, nil

@@ -61,6 +61,8 @@ func (s *State) applyAgent(a *agent, e proto.Event) {
 		if a.Forward == "" {
 			s.mail.Forget(e.Agent)
 		}
+	case proto.AgentRenewed:
+		a.FirstPrompt, a.Carried, a.Lapsed, a.Finished = "", nil, nil, a.last().Generation
 	case proto.AgentLanded:
 		a.Landed = a.last().Generation
 	case proto.AgentMerged:
@@ -108,6 +110,8 @@ func (s *State) applySession(a *agent, e proto.Event) {
 		if e.Session.End == proto.EndRenamed {
 			delete(s.sessions, e.Session.ID)
 		}
+	case proto.SessionReopened:
+		*s.sessions[e.Session.ID], a.Landed = *e.Session, min(a.Landed, e.Session.Generation-1)
 	case proto.SessionActive:
 		a.Sessions[len(a.Sessions)-1].ActiveAt = e.At
 	case proto.SessionNudged:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/note"
@@ -37,6 +38,16 @@ func (v View) Resolve(origin proto.Origin, presented proto.SessionID) proto.Sess
 		return bound.ID
 	}
 	return presented
+}
+
+// OtherProcess is the client that the caller's conversation is bound to, if that is not the caller's own.
+func (v View) OtherProcess(origin proto.Origin) proto.Process {
+	if origin.Process.PID != 0 {
+		if bound := v.inConversation(origin.Client, origin.Conversation); bound != nil && bound.Live() && bound.Binding.Process != origin.Process {
+			return bound.Binding.Process
+		}
+	}
+	return proto.Process{}
 }
 
 // sideBySide reports whether one process held both sessions at once, so that it does not tell them apart.
@@ -118,6 +129,8 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 		a = tx.bind(*known, binding)
 	case launched != nil && launched.Live() && launched.Binding.Client == "" && (known == nil || launched.Runner != ""):
 		a = tx.bind(*launched, binding)
+	case known != nil && request.Source == proto.SourcePrompt && tx.reopenable(*known, binding):
+		a = tx.reopen(*known)
 	case known != nil:
 		if !tx.resumable(*known, request) {
 			_, err := tx.Session(Who{Session: known.ID})
@@ -203,6 +216,24 @@ func (v View) resumable(session proto.Session, request proto.ClientStartRequest)
 	return !fenced || request.Binding.Process != session.Binding.Process
 }
 
+// reopenable reports whether a session has left, and its client is still there for a follow-up.
+func (v View) reopenable(session proto.Session, binding proto.Binding) bool {
+	a := v.agents[session.Agent]
+	return session.End == proto.EndLeft && v.isLast(session) && session.Binding.Process == binding.Process && !session.Stopping && a.Forward == "" && !a.starting()
+}
+
+// reopen takes back a leave. The session is the same, as its process and its token are.
+func (tx *Tx) reopen(session proto.Session) *agent {
+	profile := tx.agents[session.Agent].Agent
+	profile.Left = false
+	session.End, session.EndedAt, session.ActiveAt = "", time.Time{}, tx.Now
+	tx.emit(proto.Event{Kind: proto.SessionReopened, Agent: session.Agent, Session: &session})
+	if session.Given && tx.Writer(session.Worktree).Writer == "" {
+		tx.takeTree(session.Agent, session.Worktree)
+	}
+	return tx.saveAgent(profile)
+}
+
 func (tx *Tx) followOn(earlier proto.Session, binding proto.Binding, place Place) *agent {
 	unnamed := tx.agents[earlier.Agent].Unnamed
 	a := tx.open(earlier.Agent, "")
@@ -251,7 +282,7 @@ func (v View) Predecessor(binding proto.Binding) proto.Name {
 // Prompt keeps the first prompt of an agent that a person started, as its goal.
 func (tx *Tx) Prompt(who Who, text string) error {
 	a, err := tx.acting(who)
-	if err == nil && a.FirstPrompt == "" && len(a.Notes) == 0 && !who.Subagent && !strings.HasPrefix(text, promptOpening) {
+	if err == nil && a.FirstPrompt == "" && a.lastNote() == nil && !who.Subagent && !strings.HasPrefix(text, promptOpening) {
 		profile := a.Agent
 		text = note.Mask(text[:min(len(text), 2*proto.MaxMessageBytes)]) // before a cut can hide what a secret is
 		profile.FirstPrompt = strings.ToValidUTF8(text[:min(len(text), proto.MaxMessageBytes)], "")

@@ -113,6 +113,16 @@ func (v View) Urgent() bool {
 	return false
 }
 
+// AnyLive reports whether some agent has a live session.
+func (v View) AnyLive() bool {
+	for _, a := range v.agents {
+		if a.live() {
+			return true
+		}
+	}
+	return false
+}
+
 // Busy reports whether the broker has anything to watch.
 func (v View) Busy() bool {
 	for _, a := range v.agents {

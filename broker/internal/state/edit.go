@@ -33,6 +33,8 @@ type Touch struct {
 	// BySymbol means that Symbols lists all that changes.
 	BySymbol bool
 	Symbols  []string
+	// Committed means that the change is being committed, and was made before.
+	Committed bool
 	// Ignored means that git ignores it.
 	Ignored    bool
 	Resolution bool
@@ -86,7 +88,7 @@ func (v View) rule(name proto.Name, edit Edit, committing bool) ruling {
 			case conflict.Claim.Agent == name:
 			case conflict.Claim.Mode == proto.Soft:
 				r.warned = append(r.warned, conflict)
-			case touch.Resolution || committing && v.Predates(name, touch, conflict.Claim):
+			case touch.Resolution || (committing || touch.Committed) && v.Predates(name, touch, conflict.Claim):
 				r.excused = append(r.excused, conflict)
 			default:
 				// It is the symbol that is in the way, and that is worth waiting for.
@@ -161,6 +163,9 @@ func (tx *Tx) Edit(who Who, edit Edit) (proto.EditReply, error) {
 		return reply, err
 	}
 	for _, touch := range edit.Touches {
+		if touch.Committed {
+			continue
+		}
 		reply.Warnings = append(reply.Warnings, tx.hardenOnEdit(a, touch)...)
 		tx.claimEdited(a, touch)
 	}

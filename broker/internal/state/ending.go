@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/baton/baton/proto"
@@ -119,7 +120,7 @@ func (tx *Tx) tellUnanswered(a *agent) {
 
 // Leave ends an agent's work for good, with an optional closing note.
 func (tx *Tx) Leave(who Who, closing Writing) (proto.LeaveReply, error) {
-	if err := notForSubagents(who, "leave"); err != nil {
+	if err := who.May(proto.ActLeave); err != nil {
 		return proto.LeaveReply{}, err
 	}
 	a, err := tx.working(who)
@@ -145,10 +146,10 @@ func (tx *Tx) Leave(who Who, closing Writing) (proto.LeaveReply, error) {
 // Stop ends an agent's session and any start that is under way. No successor follows.
 func (tx *Tx) Stop(who Who, name proto.Name) (proto.StopReply, error) {
 	a, err := tx.subject(who, name)
-	if err != nil {
+	if err = cmp.Or(err, who.May(proto.ActStop)); err != nil {
 		return proto.StopReply{}, err
 	}
-	if !a.live() || a.last().ID != who.Session || who.Subagent {
+	if !a.live() || a.last().ID != who.Session {
 		if err := tx.OperatorOnly(who, "stop an agent"); err != nil {
 			return proto.StopReply{}, err
 		}

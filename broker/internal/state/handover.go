@@ -93,7 +93,7 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 
 // CheckHandover refuses a handover that cannot go ahead, and returns the agent of --to.
 func (v View) CheckHandover(who Who, request proto.HandoverRequest) (proto.Name, error) {
-	if err := cmp.Or(notForSubagents(who, "hand over"), v.Working(who)); err != nil {
+	if err := cmp.Or(who.May(proto.ActHandOver), v.Working(who)); err != nil {
 		return "", err
 	}
 	switch request.When {
@@ -193,7 +193,7 @@ func (v View) offeredTo(name proto.Name) []*agent {
 // From the agent that it was offered to, it declines the offer.
 func (tx *Tx) Drop(who Who, name proto.Name) (proto.Handover, error) {
 	caller, err := tx.speaking(who)
-	if err != nil {
+	if err = cmp.Or(err, who.May(proto.ActDrop)); err != nil {
 		return proto.Handover{}, err
 	}
 	a, err := tx.subject(who, name)
@@ -203,11 +203,11 @@ func (tx *Tx) Drop(who Who, name proto.Name) (proto.Handover, error) {
 	if a.Handover == nil {
 		return proto.Handover{}, proto.Errorf(proto.CodeNotFound, "%s has no pending handover", a.Name).WithHint("See which are pending:  baton status")
 	}
-	if caller == a.Handover.To && !who.Subagent {
+	if caller == a.Handover.To {
 		tx.parkAndAlert(a, string(caller)+" declined it", "")
 		return *a.Handover, nil
 	}
-	if caller != a.Name || who.Subagent {
+	if caller != a.Name {
 		if err := tx.OperatorOnly(who, "drop another agent's handover"); err != nil {
 			return proto.Handover{}, err
 		}

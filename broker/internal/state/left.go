@@ -50,7 +50,7 @@ func (v View) Stint(name proto.Name, root string) (stint Stint) {
 	a := cmp.Or(v.agents[name], &agent{})
 	held := false
 	for _, session := range a.Sessions {
-		if session.Worktree != root {
+		if session.Worktree != root || session.Generation <= a.Finished {
 			continue
 		}
 		if stint.Since = session.Head; stint.From.IsZero() {

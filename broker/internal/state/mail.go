@@ -32,6 +32,9 @@ func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) 
 	}
 	message := proto.Message{From: from, To: proto.Address(strings.ToLower(string(request.To))), Kind: proto.KindInfo, Body: request.Body, Key: request.Key}
 	if request.ReplyTo != "" {
+		if err := who.May(proto.ActReply); err != nil {
+			return proto.SendReply{}, err
+		}
 		if message.ReplyTo, err = tx.messageID(request.ReplyTo); err != nil {
 			return proto.SendReply{}, err
 		}
@@ -57,7 +60,7 @@ func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) 
 		}
 	}
 	reply.ID = tx.post(message, recipients)
-	if _, open := tx.mail.Delivery(from, message.ReplyTo); open && !who.Subagent && !tx.partlyRead(who, from, message.ReplyTo) && !tx.bypassesAsker(message.ReplyTo, recipients) {
+	if _, open := tx.mail.Delivery(from, message.ReplyTo); open && !tx.partlyRead(who, from, message.ReplyTo) && !tx.bypassesAsker(message.ReplyTo, recipients) {
 		tx.markMail(proto.MailAcked, from, []proto.MessageID{message.ReplyTo})
 	}
 	return reply, nil
@@ -310,7 +313,7 @@ func (tx *Tx) Shown(who Who, request proto.MessagesRequest) error {
 }
 
 func (tx *Tx) ownMail(who Who, ids []proto.MessageID) (name proto.Name, open []proto.MessageID, err error) {
-	if err := notForSubagents(who, "take its agent's mail"); err != nil {
+	if err := who.May(proto.ActTakeMail); err != nil {
 		return "", nil, err
 	}
 	if name, err = tx.speaking(who); err != nil {

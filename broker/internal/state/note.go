@@ -139,7 +139,7 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.Checkpoint
 // Withdraw stops an item from being carried further.
 func (tx *Tx) Withdraw(who Who, typed proto.CarriedID) (proto.Carried, error) {
 	name, err := tx.speaking(who)
-	if err != nil {
+	if err = cmp.Or(err, who.May(proto.ActWithdraw)); err != nil {
 		return proto.Carried{}, err
 	}
 	for _, a := range tx.roster() {
@@ -162,7 +162,7 @@ func (tx *Tx) Withdraw(who Who, typed proto.CarriedID) (proto.Carried, error) {
 }
 
 func (a *agent) hasBrief() bool {
-	return len(a.Notes) > 0 || len(a.Carried) > 0 || a.FirstPrompt != "" && a.last().Runner != ""
+	return a.lastNote() != nil || len(a.Carried) > 0 || a.FirstPrompt != "" && a.last().Runner != ""
 }
 
 // Brief gathers what a successor reads, but for the drift. With no name it is

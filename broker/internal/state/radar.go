@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -67,22 +68,56 @@ func (tx *Tx) TellRadar(radar proto.Radar) {
 			tx.tellPair(b, a, pair)
 		}
 	}
-	type breach struct {
-		tree  proto.Worktree
-		claim proto.Claim
+	for breach, files := range byBreach(radar.Trespasses) {
+		if tx.agents[breach.tree.Writer] != nil {
+			tx.TellOnce(breach.tree.Writer, breach.subject(), breach.reproach(files))
+		}
+		tx.tellTrespass(breach, files)
 	}
-	var breaches []breach
+}
+
+// Caught tells the others of what an agent's command has just changed, and returns the words for that agent.
+func (tx *Tx) Caught(name proto.Name, trespasses []proto.Trespass) (warnings []string) {
+	for breach, files := range byBreach(trespasses) {
+		breach.tree.Writer = name
+		tx.firstTime(name, breach.subject())
+		tx.tellTrespass(breach, files)
+		warnings = append(warnings, breach.reproach(files))
+	}
+	return warnings
+}
+
+// breach is one worktree's changes under one claim.
+type breach struct {
+	tree  proto.Worktree
+	claim proto.Claim
+}
+
+func byBreach(trespasses []proto.Trespass) iter.Seq2[breach, []string] {
+	var order []breach
 	files := map[breach][]string{}
-	for _, trespass := range radar.Trespasses {
+	for _, trespass := range trespasses {
 		key := breach{trespass.Worktree, trespass.Claim}
 		if files[key] == nil {
-			breaches = append(breaches, key)
+			order = append(order, key)
 		}
 		files[key] = append(files[key], trespass.Path)
 	}
-	for _, b := range breaches {
-		tx.tellTrespass(b.tree, b.claim, files[b])
+	return func(yield func(breach, []string) bool) {
+		for _, key := range order {
+			if !yield(key, files[key]) {
+				return
+			}
+		}
 	}
+}
+
+func (b breach) subject() string {
+	return fmt.Sprintf("trespass %s in %s %d", b.tree.Path, b.claim.Zone, b.claim.Since.UnixNano())
+}
+
+func (b breach) reproach(files []string) string {
+	return fmt.Sprintf("You changed %s, inside %s's hard claim on %s. Undo the change, or ask:  baton send %[2]s --request \"...\"", proto.List(files), b.claim.Agent, b.claim.Zone)
 }
 
 // tellPair speaks once of an overlap, and once more if that grows into a conflict.
@@ -107,15 +142,22 @@ func (tx *Tx) tellPair(own, other proto.Worktree, pair proto.RadarPair) {
 	}
 }
 
-func (tx *Tx) tellTrespass(tree proto.Worktree, claim proto.Claim, files []string) {
-	subject := fmt.Sprintf("trespass %s in %s %d", tree.Path, claim.Zone, claim.Since.UnixNano())
-	author := "Someone"
+func (tx *Tx) tellTrespass(b breach, files []string) {
+	tree, claim, subject, author := b.tree, b.claim, b.subject(), "Someone"
 	if tx.agents[tree.Writer] != nil {
 		author = string(tree.Writer)
-		tx.TellOnce(tree.Writer, subject, fmt.Sprintf("You changed %s, inside %s's hard claim on %s. Undo the change, or ask:  baton send %s --request \"...\"",
-			proto.List(files), claim.Agent, claim.Zone, claim.Agent))
 	}
 	change := fmt.Sprintf("%s changed %s in %s", author, proto.List(files), tree.Path)
 	tx.TellOnce(claim.Agent, subject, fmt.Sprintf("%s, inside your hard claim on %s.", change, claim.Zone))
 	tx.TellOnce(proto.Operator, subject, fmt.Sprintf("%s, inside %s's hard claim on %s.", change, claim.Agent, claim.Zone))
+}
+
+// OthersHardClaims lists some of the hard claims of other agents.
+func (v View) OthersHardClaims(name proto.Name, most int) (held []proto.Claim) {
+	for _, a := range v.where(func(a *agent) bool { return a.Name != name && v.claims.CountOf(a.Name) > 0 }) {
+		if held = append(held, v.hardClaims(a.Name)...); len(held) >= most {
+			return held[:most]
+		}
+	}
+	return held
 }

@@ -71,6 +71,9 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 	if len(verdict.Blockers) > 0 {
 		return proto.SpawnReply{}, tx.blocked(verdict.Blockers)
 	}
+	if a := tx.agents[name]; a != nil && a.finishedUnsaid() {
+		tx.emit(proto.Event{Kind: proto.AgentRenewed, Agent: name})
+	}
 	_, role, _ := parseIdentity(name, spawning.Role)
 	profile := tx.open(name, role).Agent
 	profile.Launcher, profile.FirstPrompt = spawning.Launcher, cmp.Or(spawning.Goal, profile.FirstPrompt)
@@ -96,6 +99,17 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 		tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) { h.When, h.Failures, h.NotBefore = proto.WhenNow, 0, time.Time{} })
 	}
 	return proto.SpawnReply{Agent: name, Generation: a.last().Generation + 1, Runner: a.Runner.ID, Launcher: spawning.Launcher, Worktree: spawning.Place.Root}, nil
+}
+
+// finishedUnsaid means that an agent ended without saying that it was done, and that
+// nothing is pending: it changed something, and all of that has landed, or a person ended it with no step to take.
+func (a *agent) finishedUnsaid() bool {
+	note := a.lastNote()
+	if !a.ended() || !a.workLanded() || a.Left || note == nil || note.Kind != proto.NoteRecovery || note.Evidence == nil {
+		return false
+	}
+	own := note.Evidence.Own()
+	return own.Committed || len(own.Uncommitted) > 0 || note.NextStep == "" && (a.last().End == proto.EndQuit || a.last().End == proto.EndExited)
 }
 
 // LastLauncher names the launcher that started an agent last, if any did.

@@ -50,6 +50,8 @@ type agent struct {
 	Used bool `json:"used,omitempty"`
 	// Landed is the last generation that was seen to have left no unmerged or uncommitted work.
 	Landed int `json:"landed,omitempty"`
+	// Finished is the last generation of earlier work under this name, whose notes no brief shows.
+	Finished int `json:"finished,omitempty"`
 }
 
 // New returns the state of an empty journal.
@@ -109,7 +111,7 @@ func (a *agent) starting() bool {
 func (a *agent) present() bool { return a.live() || a.Handover != nil || a.starting() }
 
 func (a *agent) lastNote() *proto.Note {
-	if len(a.Notes) == 0 {
+	if len(a.Notes) == 0 || a.Finished > 0 && a.Notes[len(a.Notes)-1].Generation <= a.Finished {
 		return nil
 	}
 	note := a.Notes[len(a.Notes)-1]

@@ -75,6 +75,8 @@ func (v View) Session(who Who) (proto.Session, error) {
 	switch {
 	case v.agents[session.Agent].live():
 		return *session, retired.WithHint("A later generation has the work. Change nothing more, and end here.")
+	case session.Binding.Client != "" && session.End == proto.EndLeft:
+		return *session, retired.WithHint("Change nothing more, and end your turn. A person's next prompt here reopens it.")
 	case session.Binding.Client != "":
 		return *session, retired.WithHint("Change nothing more, and end your turn. A person can go on here with /clear.")
 	}
@@ -136,11 +138,12 @@ func (v View) OperatorOnly(who Who, what string) error {
 		WithHint("Ask for it:  baton send operator --request \"...\"\nIf you are the operator, run it where %s is not set.", proto.EnvSession)
 }
 
-func notForSubagents(who Who, what string) error {
-	if !who.Subagent {
-		return nil
+// May refuses a subagent what is its main thread's to do.
+func (who Who) May(act proto.Act) error {
+	if who.Subagent {
+		return act.ForSubagent()
 	}
-	return proto.Errorf(proto.CodeForbidden, "a subagent cannot %s", what).WithHint("Report back, and leave it to the agent that started you.")
+	return nil
 }
 
 // find looks an agent up by a name as it was typed.

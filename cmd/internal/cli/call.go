@@ -4,26 +4,35 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
+	"github.com/baton/baton/broker"
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
 )
 
-// dial connects as the caller, starting the broker if need be. A bad settings
-// file is reported here, since a broker that already runs would not notice it.
+var warnOfSettings sync.Once
+
+// dial connects as the caller, starting the broker if need be. It tells of a faulty settings file.
 func dial(ctx context.Context) (*client.Client, error) {
 	if !connect.Remote() {
 		tree, err := locate()
 		if err != nil {
 			return nil, err
 		}
-		if _, err := config.Load(tree.DataDir()); err != nil {
+		_, fault, err := config.Usable(tree.DataDir())
+		if err != nil {
 			return nil, err
+		} else if fault != nil {
+			warnOfSettings.Do(func() {
+				_ = writeText(os.Stderr, "baton: warning: the last good settings hold, because of "+render.Error(fault))
+			})
 		}
 	}
 	return connect.Command(ctx, ".")
@@ -114,6 +123,16 @@ func callerIsSession(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// operatorOnly is for a command that must run with no broker, and so goes by what the last one knew.
+func operatorOnly(ctx context.Context, what string) error {
+	dir, _ := os.Getwd()
+	if known, err := broker.OpenLastKnown(ctx, dir, *connect.CommandOrigin(), nil); err == nil && known.IsSession() {
+		return proto.Errorf(proto.CodeForbidden, "only the operator can %s", what).
+			WithHint("If you are the operator, run it in a terminal of your own, where %s is not set.", proto.EnvSession)
+	}
+	return nil
 }
 
 // needLocal refuses a command that makes sense only on the broker's machine.

@@ -66,6 +66,9 @@ func repairJournal(ctx context.Context, a *app) (broker.Loss, error) {
 	if err != nil {
 		return broker.Loss{}, err
 	}
+	if err := operatorOnly(ctx, "repair the journal"); err != nil {
+		return broker.Loss{}, err
+	}
 	options.Log = slog.New(slog.DiscardHandler)
 	tree, err := locate()
 	if err != nil {

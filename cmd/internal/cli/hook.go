@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strconv"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/guard"
 	"github.com/baton/baton/cmd/internal/hook"
+	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
 )
 
@@ -41,6 +43,8 @@ func runHook(ctx context.Context, a *app, args []string) error {
 	switch {
 	case slices.Equal(args, []string{"git"}):
 		return exitStatus(guard.Main(a.errOut))
+	case slices.Equal(args, []string{"--mend"}):
+		return setup.Mend(ctx, ".", os.Environ())
 	case len(args) == 1:
 		return hook.Run(ctx, proto.ClientKind(args[0]), a.in, a.out)
 	case slices.Equal(args, []string{string(proto.Claude), "--wake"}):

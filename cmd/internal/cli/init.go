@@ -90,7 +90,7 @@ func newPreflightCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := setup.Preflight(kind, ".", os.Environ()); err != nil {
+			if err := setup.Preflight(kind, ".", os.Environ(), nil); err != nil {
 				return err
 			}
 			return a.print(struct {

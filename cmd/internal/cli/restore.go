@@ -25,6 +25,9 @@ func newRestoreCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := operatorOnly(cmd.Context(), "restore the journal"); err != nil {
+				return err
+			}
 			options.Log = slog.New(slog.DiscardHandler)
 			if err := broker.Restore(cmd.Context(), options, file); err != nil {
 				return err

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/runner"
+	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
 )
 
@@ -54,6 +56,13 @@ func runRun(ctx context.Context, a *app, request proto.SpawnRequest, command []s
 	program, err := launch.LookPath(command[0], dir, os.Environ())
 	if err != nil {
 		return proto.Errorf(proto.CodeInvalid, "%v", err).WithHint("Install it, or give its path after --")
+	}
+	if kind, unknown := setup.ParseClient(filepath.Base(command[0])); unknown == nil {
+		// The client may be one that is not on the PATH.
+		env := append(os.Environ(), "PATH="+filepath.Dir(program)+":"+os.Getenv("PATH"))
+		if err := setup.Preflight(kind, dir, env, command[1:]); err != nil {
+			return err
+		}
 	}
 	if strings.Contains(command[0], "/") {
 		// The session may start in another worktree.

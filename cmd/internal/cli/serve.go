@@ -82,7 +82,7 @@ func (a *app) brokerOptions(options broker.Options) (broker.Options, error) {
 	if err != nil {
 		return options, err
 	}
-	if _, err := config.Load(tree.DataDir()); err != nil {
+	if _, _, err := config.Usable(tree.DataDir()); err != nil {
 		return options, err
 	}
 	options.Dir, options.Version = connect.LastingDir(tree), connect.Version()

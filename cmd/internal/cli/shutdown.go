@@ -47,7 +47,7 @@ func runShutdown(ctx context.Context, a *app, stopAgents bool) error {
 		return err
 	}
 	var result shutdownResult
-	if !connect.Answers(tree) {
+	if !connect.Runs(ctx, tree) {
 		if stopAgents {
 			return a.print(result, "No broker is running, so no agent was stopped. See whether any is at work:  baton status")
 		}

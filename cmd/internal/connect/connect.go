@@ -5,7 +5,6 @@ package connect
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strings"
 	"time"
@@ -114,14 +113,20 @@ func sessionToken() proto.Token {
 	return proto.Token(strings.TrimSpace(os.Getenv(proto.EnvSession)))
 }
 
-func commandOptions(dir string) client.Options {
-	options := client.Options{Dir: dir, Caller: proto.CallerOperator, Origin: Origin()}
-	if options.Origin.Token != "" {
-		options.Caller = proto.CallerHook
-	}
+// CommandOrigin is Origin for a command, which may run in a client's shell.
+func CommandOrigin() *proto.Origin {
+	origin := Origin()
 	// Codex may run its shell from a shared daemon, where ancestors say nothing.
 	if id := os.Getenv("CODEX_SESSION_ID"); id != "" {
-		options.Origin.Client, options.Origin.Conversation = proto.Codex, proto.ConversationID(id)
+		origin.Client, origin.Conversation = proto.Codex, proto.ConversationID(id)
+	}
+	return origin
+}
+
+func commandOptions(dir string) client.Options {
+	options := client.Options{Dir: dir, Caller: proto.CallerOperator, Origin: CommandOrigin()}
+	if options.Origin.Token != "" {
+		options.Caller = proto.CallerHook
 	}
 	return options
 }
@@ -136,8 +141,7 @@ func dialStarting(ctx context.Context, options client.Options) (*client.Client, 
 	const dyingFor, retryEvery = 5 * time.Second, 10 * time.Millisecond
 	for deadline := time.Now().Add(dyingFor); ; {
 		connection, err := client.Dial(ctx, options)
-		_, failedStart := errors.AsType[startFailure](err)
-		if failedStart || !proto.HasCode(err, proto.CodeUnavailable) || time.Now().After(deadline) || !Pause(ctx, retryEvery) {
+		if FailedToStart(err) || !proto.HasCode(err, proto.CodeUnavailable) || time.Now().After(deadline) || !Pause(ctx, retryEvery) {
 			return connection, err
 		}
 	}

@@ -42,6 +42,12 @@ type startFailure struct{ error }
 
 func (f startFailure) Unwrap() error { return f.error }
 
+// FailedToStart reports whether err is that of a broker that could not be started.
+func FailedToStart(err error) bool {
+	_, failed := errors.AsType[startFailure](err)
+	return failed
+}
+
 // LogFile is where a broker that a command started writes its log.
 func LogFile(tree project.Tree) string { return filepath.Join(tree.DataDir(), "broker.log") }
 
@@ -55,6 +61,16 @@ func LastingDir(tree project.Tree) string {
 
 // Answers reports whether a broker listens on the project's socket.
 func Answers(tree project.Tree) bool { return knock(tree) == nil }
+
+// Runs is Answers that also waits for a live broker to put back a socket that was deleted.
+func Runs(ctx context.Context, tree project.Tree) bool {
+	for deadline := time.Now().Add(3 * time.Second); !Answers(tree); {
+		if address, err := tree.Address(); err != nil || !launch.Alive(address.Process) || time.Now().After(deadline) || !Pause(ctx, lockedRetry) {
+			return false
+		}
+	}
+	return true
+}
 
 func knock(tree project.Tree) error {
 	address, err := tree.Address()
@@ -169,7 +185,7 @@ func asOnlyStarter(ctx context.Context, tree project.Tree, do func(context.Conte
 }
 
 func start(ctx context.Context, tree project.Tree) error {
-	for deadline, deaths := time.Now().Add(lockedFor), 0; !Answers(tree); {
+	for deadline, deaths := time.Now().Add(lockedFor), 0; !Runs(ctx, tree); {
 		err := startOnce(ctx, tree)
 		if errors.Is(err, errSilent) {
 			if deaths++; deaths < maxSilentDeaths {

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/baton/baton/broker"
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/hook"
@@ -35,28 +36,45 @@ func Main(stderr io.Writer) int {
 	if enabled, _ := hook.Project(tree.Root); enabled != tree {
 		return 0
 	}
-	warnings, err := judge(context.Background(), tree)
+	ctx := context.Background()
+	// For commit -a and commit PATH, git stages in an index of its own.
+	staged, err := git.Staged(ctx, tree.Root, os.Getenv("GIT_INDEX_FILE"))
+	var warnings []string
+	if err == nil {
+		if warnings, err = judge(ctx, tree, staged); err != nil && !proto.IsRefusal(err) {
+			warnings, err = judgeByLastKnown(ctx, tree, staged, err)
+		}
+	}
 	for _, warning := range warnings {
 		fmt.Fprintf(stderr, "baton: warning: %s\n", proto.Printable(warning))
 	}
 	if err == nil {
 		return 0
 	}
-	status := proto.AsError(err).Code.ExitCode()
-	if status != proto.CodeRefused.ExitCode() && status != proto.CodeRetired.ExitCode() {
+	if !proto.IsRefusal(err) {
 		fmt.Fprintf(stderr, "baton: warning: this commit was not checked: %s\n", render.Error(err))
 		return 0
 	}
 	fmt.Fprintf(stderr, "baton: the commit is refused: %s\n", render.Error(err))
-	return status
+	return proto.AsError(err).Code.ExitCode()
 }
 
-func judge(ctx context.Context, tree project.Tree) (warnings []string, err error) {
-	// For commit -a and commit PATH, git stages in an index of its own.
-	staged, err := git.Staged(ctx, tree.Root, os.Getenv("GIT_INDEX_FILE"))
+// judgeByLastKnown is for a broker that gave no verdict, for the reason that fault gives.
+func judgeByLastKnown(ctx context.Context, tree project.Tree, staged []git.StagedChange, fault error) ([]string, error) {
+	known, err := broker.OpenLastKnown(ctx, tree.Root, *connect.CommandOrigin(), nil)
+	if err != nil {
+		return nil, fault
+	}
+	const mostRead = 50
+	changes, err := describe(ctx, tree.Root, staged, func(string) bool { return len(staged) <= mostRead })
 	if err != nil {
 		return nil, err
 	}
+	reply, err := known.Commit(proto.EditRequest{Trees: []string{tree.Root}, Changes: changes})
+	return append(reply.Warnings, "this commit was checked only against the last known claims: "+render.Error(fault)), err
+}
+
+func judge(ctx context.Context, tree project.Tree, staged []git.StagedChange) (warnings []string, err error) {
 	broker, err := patiently(ctx, func(ctx context.Context) (*client.Client, error) { return connect.Command(ctx, tree.Root) })
 	if err != nil {
 		// Whatever kept the broker from starting, it is no verdict on the commit.
@@ -65,7 +83,13 @@ func judge(ctx context.Context, tree project.Tree) (warnings []string, err error
 		return nil, &cause
 	}
 	defer broker.Close()
-	changes, err := describe(ctx, broker, tree.Root, staged)
+	outlined, err := filesWithSymbolClaims(ctx, broker)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := describe(ctx, tree.Root, staged, func(path string) bool {
+		return slices.ContainsFunc(outlined, func(zone proto.Zone) bool { return claims.Covers(zone, path, true) })
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -101,15 +125,11 @@ func call[Request, Reply any](ctx context.Context, broker *client.Client, op pro
 const mostTextBytes = proto.MaxRequestBytes / 8
 
 // describe adds contents only where a symbol is claimed: only there do they change the answer.
-func describe(ctx context.Context, broker *client.Client, root string, staged []git.StagedChange) ([]proto.Change, error) {
-	outlined, err := filesWithSymbolClaims(ctx, broker)
-	if err != nil {
-		return nil, err
-	}
+func describe(ctx context.Context, root string, staged []git.StagedChange, bySymbol func(path string) bool) ([]proto.Change, error) {
 	changes := make([]proto.Change, len(staged))
 	for i, file := range staged {
 		changes[i] = proto.Change{Path: file.Path, Resolution: file.Resolution}
-		if !slices.ContainsFunc(outlined, func(zone proto.Zone) bool { return claims.Covers(zone, file.Path, true) }) {
+		if !bySymbol(file.Path) {
 			continue
 		}
 		before, after, err := file.Contents(ctx, root)

@@ -3,14 +3,15 @@ package hook
 import (
 	"context"
 
+	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
 )
 
 // adapter is what sets one client apart from the others.
 type adapter interface {
 	moment(e event) moment
-	// edit reads which files and trees a tool call would change.
-	edit(ctx context.Context, e event) proto.EditRequest
+	// read tells which files and trees a tool call would change.
+	read(ctx context.Context, e event) shell.Reading
 	// hears reports whether context given in reply to e reaches the model.
 	hears(e event) bool
 	// deny writes a refusal of the tool call into out.

@@ -31,7 +31,7 @@ func (claude) moment(e event) moment {
 	return ignored
 }
 
-func (claude) edit(ctx context.Context, e event) proto.EditRequest {
+func (claude) read(ctx context.Context, e event) shell.Reading {
 	switch e.Tool {
 	case "Write":
 		return e.written()
@@ -42,9 +42,9 @@ func (claude) edit(ctx context.Context, e event) proto.EditRequest {
 	case "NotebookEdit":
 		return e.change(proto.Change{Path: e.input().Notebook})
 	case "Bash":
-		return shell.Read(ctx, e.Dir, e.input().Command)
+		return e.command(ctx, e.Dir)
 	}
-	return proto.EditRequest{}
+	return shell.Reading{}
 }
 
 func (claude) hears(event) bool { return true }

@@ -12,19 +12,19 @@ import (
 // codex names its events, and takes its replies, as Claude Code does.
 type codex struct{ claude }
 
-func (codex) edit(ctx context.Context, e event) proto.EditRequest {
+func (codex) read(ctx context.Context, e event) shell.Reading {
 	switch e.Tool {
 	case "apply_patch":
-		return proto.EditRequest{Changes: shell.Patch(e.Dir, e.input().Command)}
+		return e.patched(e.input().Command)
 	case "Bash":
-		return shell.Read(ctx, e.Dir, e.input().Command)
+		return e.command(ctx, e.Dir)
 	}
-	return proto.EditRequest{}
+	return shell.Reading{}
 }
 
 func (codex) mode(arguments []string) mode {
 	switch {
-	case slices.Contains(arguments, "app-server"):
+	case slices.Contains(arguments, "app-server"), slices.Contains(arguments, "mcp-server"):
 		return shared
 	case slices.Contains(arguments, "exec"), slices.Contains(arguments, "e"):
 		return headless

@@ -2,8 +2,11 @@ package hook
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
@@ -35,6 +38,9 @@ type event struct {
 	Trigger      string               `json:"trigger"`
 	Prompt       string               `json:"prompt"`
 	Tool         string               `json:"tool_name"`
+	// Claude Code sends neither of these.
+	Timestamp json.RawMessage `json:"timestamp"`
+	Cursor    json.RawMessage `json:"cursor_version"`
 	// Input is read only for the tools that Baton knows: any other has its own shape.
 	Input json.RawMessage `json:"tool_input"`
 }
@@ -53,6 +59,7 @@ func readEvent(payload []byte) (event, error) {
 // toolInput has the arguments of every tool that edits files or runs a command.
 type toolInput struct {
 	Path          string `json:"file_path"`
+	OtherPath     string `json:"path"`
 	Notebook      string `json:"notebook_path"`
 	Content       string `json:"content"`
 	Old           string `json:"old_string"`
@@ -67,17 +74,18 @@ type toolInput struct {
 func (e event) input() toolInput {
 	var input toolInput
 	_ = json.Unmarshal(e.Input, &input)
+	input.Path = cmp.Or(input.Path, input.OtherPath)
 	return input
 }
 
 // written is the change made by a tool that writes a whole file.
-func (e event) written() proto.EditRequest {
+func (e event) written() shell.Reading {
 	input := e.input()
 	return e.change(proto.Change{Path: input.Path, After: &input.Content})
 }
 
 // replaced is the change made by a tool that replaces text, or with no old text creates a file.
-func (e event) replaced() proto.EditRequest {
+func (e event) replaced() shell.Reading {
 	input := e.input()
 	if input.Old == "" {
 		return e.change(proto.Change{Path: input.Path, After: &input.New})
@@ -86,10 +94,28 @@ func (e event) replaced() proto.EditRequest {
 	return e.change(proto.Change{Path: input.Path, Replace: []proto.Replacement{replacement}})
 }
 
-func (e event) change(change proto.Change) proto.EditRequest {
+func (e event) change(change proto.Change) shell.Reading {
 	if change.Path == "" {
-		return proto.EditRequest{}
+		return e.unread("a path")
 	}
 	change.Path = shell.Within(e.Dir, change.Path)
-	return proto.EditRequest{Changes: []proto.Change{change}}
+	return shell.Reading{EditRequest: proto.EditRequest{Changes: []proto.Change{change}}}
+}
+
+func (e event) patched(patch string) shell.Reading {
+	if changes := shell.Patch(e.Dir, patch); len(changes) > 0 {
+		return shell.Reading{EditRequest: proto.EditRequest{Changes: changes}}
+	}
+	return e.unread("a file")
+}
+
+func (e event) command(ctx context.Context, dir string) shell.Reading {
+	if command := e.input().Command; command != "" {
+		return shell.Read(ctx, dir, command)
+	}
+	return e.unread("a command")
+}
+
+func (e event) unread(what string) shell.Reading {
+	return shell.Reading{Unread: fmt.Sprintf("the call of %s does not name %s where Baton expects it. Check for a newer Baton", proto.OneLine(e.Tool, 80), what)}
 }

@@ -3,9 +3,13 @@ package hook
 import (
 	"context"
 	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
 )
 
 type gemini struct{}
@@ -36,17 +40,39 @@ func (gemini) moment(e event) moment {
 	return ignored
 }
 
-func (gemini) edit(ctx context.Context, e event) proto.EditRequest {
+func (gemini) read(ctx context.Context, e event) shell.Reading {
 	switch e.Tool {
 	case "write_file":
-		return e.written()
+		return geminiPaths(ctx, e, e.written())
 	case "replace":
-		return e.replaced()
+		return geminiPaths(ctx, e, e.replaced())
 	case "run_shell_command":
-		input := e.input()
-		return shell.Read(ctx, shell.Within(e.Dir, input.Dir), input.Command)
+		return e.command(ctx, shell.Within(e.Dir, e.input().Dir))
 	}
-	return proto.EditRequest{}
+	return shell.Reading{}
+}
+
+// geminiPaths adds the files that Gemini may take a path for, where there is none as written:
+// the path without a leading @, and for a replacement any file whose path ends so.
+func geminiPaths(ctx context.Context, e event, reading shell.Reading) shell.Reading {
+	if len(reading.Changes) != 1 {
+		return reading
+	}
+	change := reading.Changes[0]
+	if _, err := os.Lstat(change.Path); err == nil {
+		return reading
+	}
+	typed := strings.TrimPrefix(strings.TrimSpace(e.input().Path), "@")
+	meant := []string{shell.Within(e.Dir, typed)}
+	if _, err := os.Lstat(meant[0]); err != nil && e.Tool == "replace" && !filepath.IsAbs(typed) {
+		meant = append(meant, git.EndingIn(ctx, e.Dir, filepath.Clean(typed))...)
+	}
+	for _, change.Path = range meant {
+		if change.Path != reading.Changes[0].Path {
+			reading.Changes = append(reading.Changes, change)
+		}
+	}
+	return reading
 }
 
 func (gemini) hears(e event) bool {

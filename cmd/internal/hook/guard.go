@@ -1,30 +1,42 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
+	"time"
 
+	"github.com/baton/baton/broker"
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 )
+
+// offlineWithin bounds the judging that follows a broker's silence.
+const offlineWithin = 3 * time.Second
 
 // guard lets the broker judge a tool call that would change files.
 func (v *visit) guard(ctx context.Context) {
 	if v.kind == proto.Gemini && v.event.Tool == geminiDelegation {
 		v.memos.write(delegatingMemo, "")
 	}
-	if v.isSubagent() && actsForSession(v.event) {
-		v.client.deny(&v.output, "Baton: a subagent cannot take its parent's mail, rename it, accept, hand over or leave. Report to your parent instead.")
+	reading := v.client.read(ctx, v.event)
+	if err := v.mayAct(ctx, cmp.Or(reading.Act, actOf(v.event))); err != nil {
+		v.client.deny(&v.output, "Baton: "+render.Error(err))
 		return
 	}
 	var warnings []string
-	for _, request := range portions(v.client.edit(ctx, v.event)) {
+	for _, request := range portions(reading.EditRequest) {
 		reply, err := callBound(ctx, v, proto.OpEdit, request)
-		if err != nil {
+		if err != nil && !isVerdict(err) {
+			v.judgeByLastKnown(ctx, reading.EditRequest, err)
+			return
+		} else if err != nil {
 			v.refuse(err)
 			return
 		}
@@ -33,25 +45,53 @@ func (v *visit) guard(ctx context.Context) {
 	if len(warnings) > 0 {
 		v.tell("Baton: " + proto.Printable(strings.Join(warnings, "\n")))
 	}
+	if reading.Unread != "" {
+		v.unconfirmed(errors.New(reading.Unread), "could not check this change")
+	}
 }
 
-// actsForSession picks out the calls of Baton's tools that are not a subagent's
-// to make. Only the hook sees who makes them: both share one MCP server.
-func actsForSession(e event) bool {
+// mayAct asks the broker only what the hook cannot see: whether this process is a second one in its conversation.
+func (v *visit) mayAct(ctx context.Context, act proto.Act) error {
+	if act == "" {
+		return nil
+	} else if v.isSubagent() {
+		return act.ForSubagent()
+	}
+	if _, err := call(ctx, v, proto.OpClientAct, proto.ActRequest{Act: act}); proto.HasCode(err, proto.CodeForbidden) {
+		return err
+	}
+	return nil
+}
+
+// actOf reads a call of Baton's tools. Only the hook sees who makes it, as a
+// session and its subagents share one MCP server.
+func actOf(e event) proto.Act {
 	var input struct {
-		Action, Accept string
-		Drop           bool
+		Action, Accept, Withdraw string
+		ReplyTo                  string `json:"reply_to"`
+		Drop                     bool
 	}
 	_ = json.Unmarshal(e.Input, &input)
-	switch strings.TrimPrefix(strings.TrimPrefix(e.Tool, claudeTools), geminiTools) {
-	case e.Tool:
-		return false
-	case "inbox", "join":
-		return true
-	case "handover":
-		return input.Action != "checkpoint"
+	switch tool := strings.TrimPrefix(strings.TrimPrefix(e.Tool, claudeTools), geminiTools); {
+	case tool == e.Tool:
+	case tool == "inbox":
+		return proto.ActTakeMail
+	case tool == "join":
+		return proto.ActRename
+	case tool == "handover" && input.Action == "leave":
+		return proto.ActLeave
+	case tool == "handover" && input.Action != "checkpoint":
+		return proto.ActHandOver
+	case input.ReplyTo != "":
+		return proto.ActReply
+	case input.Accept != "":
+		return proto.ActAccept
+	case input.Withdraw != "":
+		return proto.ActWithdraw
+	case input.Drop:
+		return proto.ActDrop
 	}
-	return input.Accept != "" || input.Drop
+	return ""
 }
 
 // portions fits an edit within the limits of a request, so that no edit is too large to be judged.
@@ -81,25 +121,37 @@ func portions(edit proto.EditRequest) []proto.EditRequest {
 	return requests
 }
 
-// refuse denies what the broker refused. What it could not judge is allowed
-// with a warning, unless the user has asked otherwise.
 func (v *visit) refuse(err error) {
-	reason := cut(explain(err), proto.MaxInjectedChars/2)
-	if isVerdict(err) {
-		v.client.deny(&v.output, "Baton stopped this change: "+reason)
-		return
-	}
-	if settings, _ := config.Load(v.tree.DataDir()); settings.HookFailClosed {
-		v.client.deny(&v.output, "Baton could not check this change, and hook_fail_closed is set: "+reason)
-		return
-	}
-	v.output.Warning = "Baton could not check this change, and let it through: " + reason
+	v.client.deny(&v.output, "Baton stopped this change: "+cut(explain(err), proto.MaxInjectedChars/2))
 }
 
-func isVerdict(err error) bool {
-	code := proto.AsError(err).Code
-	return code == proto.CodeRetired || code.ExitCode() == proto.CodeRefused.ExitCode()
+// judgeByLastKnown is for a broker that gave no verdict, for the reason that fault gives.
+func (v *visit) judgeByLastKnown(ctx context.Context, request proto.EditRequest, fault error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), offlineWithin)
+	defer cancel()
+	start, origin := v.starting(proto.SourceResume)
+	known, err := broker.OpenLastKnown(ctx, v.dir, origin, &start)
+	if err != nil {
+		v.unconfirmed(fault, "could not check this change")
+	} else if _, err := known.Edit(request); proto.IsRefusal(err) {
+		v.refuse(err)
+	} else {
+		v.unconfirmed(fault, "could check this change only against the last known claims")
+	}
 }
+
+// unconfirmed allows a change with a warning, unless the user has asked otherwise.
+func (v *visit) unconfirmed(cause error, what string) {
+	reason := cut(explain(cause), proto.MaxInjectedChars/2)
+	if settings, _ := config.LastGood(v.tree.DataDir()); settings.HookFailClosed {
+		v.client.deny(&v.output, fmt.Sprintf("Baton %s, and hook_fail_closed is set: %s", what, reason))
+		return
+	}
+	v.output.Warning = fmt.Sprintf("Baton %s, and let it through: %s", what, reason)
+}
+
+// isVerdict leaves out the refusal of a broker to start.
+func isVerdict(err error) bool { return proto.IsRefusal(err) && !connect.FailedToStart(err) }
 
 func explain(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -3,12 +3,15 @@ package hook
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
 )
@@ -42,6 +45,9 @@ func Run(ctx context.Context, kind proto.ClientKind, in io.Reader, out io.Writer
 	when := v.client.moment(v.event)
 	ctx, cancel := context.WithTimeout(ctx, patienceAt(when))
 	defer cancel()
+	if when == afterTool {
+		v.mendSetUp(ctx)
+	}
 	switch when {
 	case starting:
 		v.start(ctx)
@@ -97,17 +103,32 @@ func open(kind proto.ClientKind, in io.Reader) (*visit, error) {
 	if err == nil {
 		e, err = readEvent(payload)
 	}
+	borrowed := false
+	if other, is := borrowerOf(e); is && kind == proto.Claude {
+		// To such a program a hook that fails may be a denial.
+		if kind, client, borrowed = other, (borrower{}), true; err != nil {
+			return nil, nil
+		}
+	}
 	e.Dir, _ = filepath.Abs(e.Dir)
 	// A command may run outside the project that its session works in.
 	tree, dir, enabled := enabledProject(e.Dir, ".")
 	if !enabled {
-		return nil, nil
+		if tree, dir, enabled = enabledProject(lastProject(kind, e.Conversation)...); !enabled {
+			return nil, nil
+		}
 	}
 	if err != nil {
 		return nil, proto.Errorf(proto.CodeFailed, "the hook's input is not an event of %s: %v", kind, err).
 			WithHint("Clients run this command themselves. Check their set-up:  baton doctor")
 	}
-	return &visit{kind: kind, client: client, event: e, tree: tree, dir: dir, memos: memosOf(tree, kind, e.Conversation)}, nil
+	v := &visit{kind: kind, client: client, event: e, tree: tree, dir: dir, parent: findParent(client)}
+	if borrowed {
+		// Its subagents have ids of their own, so the process stands for the conversation.
+		v.event.Conversation = proto.ConversationID(fmt.Sprint(v.parent.PID, " ", v.parent.Start))
+	}
+	v.memos = memosOf(tree, kind, v.event.Conversation, v.parent.PID)
+	return v, nil
 }
 
 // enabledProject finds the first of dirs that lies in a project which uses Baton.
@@ -159,4 +180,13 @@ func (v *visit) answer(ctx context.Context, out io.Writer) error {
 		_, _ = call(ctx, v, proto.OpShown, v.shown)
 	}
 	return nil
+}
+
+// mendSetUp puts back what a command such as git clean has deleted, before the client notices.
+func (v *visit) mendSetUp(ctx context.Context) {
+	if executable, err := os.Executable(); err == nil && v.tree.SetUpChanged() {
+		mend := exec.CommandContext(ctx, executable, "hook", "--mend")
+		mend.Dir = connect.LastingDir(v.tree)
+		_ = mend.Run() // The broker tries too, and logs a failure.
+	}
 }

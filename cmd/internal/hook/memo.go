@@ -3,8 +3,10 @@ package hook
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -34,11 +36,11 @@ const (
 // keepMemos is how long the memos of a client that never said goodbye are kept.
 const keepMemos = 7 * 24 * time.Hour
 
-// memos is the folder of one conversation's memos.
+// memos is the folder of the memos of one conversation in one process.
 type memos string
 
-func memosOf(tree project.Tree, kind proto.ClientKind, conversation proto.ConversationID) memos {
-	digest := sha256.Sum256([]byte(conversation))
+func memosOf(tree project.Tree, kind proto.ClientKind, conversation proto.ConversationID, pid int) memos {
+	digest := sha256.Sum256(fmt.Append(nil, conversation, " ", pid))
 	return memos(filepath.Join(tree.DataDir(), "conversations", string(kind)+"-"+hex.EncodeToString(digest[:12])))
 }
 
@@ -89,4 +91,31 @@ func (m memos) sweep() {
 			memos(filepath.Join(parent, entry.Name())).discard()
 		}
 	}
+}
+
+// projectLink leads from a conversation to its repository. Only a worktree outside the
+// main checkout needs one, for when its own link is damaged.
+func projectLink(kind proto.ClientKind, conversation proto.ConversationID) string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "baton", fmt.Sprintf("%s-%.12x", kind, sha256.Sum256([]byte(conversation))))
+}
+
+func (v *visit) rememberProject(home string) {
+	link := projectLink(v.kind, v.event.Conversation)
+	if link == "" || home == "" || strings.HasPrefix(home+"/", filepath.Dir(v.tree.CommonDir)+"/") && filepath.Base(v.tree.CommonDir) == ".git" {
+		return
+	}
+	memos(link).sweep()
+	_ = os.MkdirAll(filepath.Dir(link), 0o700)
+	_ = os.Symlink(v.tree.CommonDir, link)
+}
+
+func lastProject(kind proto.ClientKind, conversation proto.ConversationID) []string {
+	if dir, err := os.Readlink(projectLink(kind, conversation)); err == nil {
+		return []string{dir}
+	}
+	return nil
 }

@@ -51,7 +51,7 @@ func TestCapturedEdits(t *testing.T) {
 		require.NoError(t, err)
 		client, _ := adapterFor(proto.ClientKind(filepath.Dir(file)))
 		assert.Equal(t, beforeTool, client.moment(e), file)
-		assert.Equal(t, want, spell(e.Dir, client.edit(t.Context(), e)), file)
+		assert.Equal(t, want, spell(e.Dir, client.read(t.Context(), e).EditRequest), file)
 	}
 }
 
@@ -100,12 +100,12 @@ func FuzzPayload(f *testing.F) {
 		if strings.Contains(string(payload)+command, "/*") || strings.Contains(string(payload)+command, "find") {
 			t.Skip("a glob or a search that may walk the whole disk")
 		}
-		edits := []proto.EditRequest{shell.Read(t.Context(), dir, command), {Changes: shell.Patch(dir, command)}}
+		edits := []proto.EditRequest{shell.Read(t.Context(), dir, command).EditRequest, {Changes: shell.Patch(dir, command)}}
 		for _, client := range []adapter{claude{}, codex{}, gemini{}} {
 			client.usage(payload)
 			if e, err := readEvent(payload); err == nil {
 				e.Dir = dir
-				edits = append(edits, client.edit(t.Context(), e))
+				edits = append(edits, client.read(t.Context(), e).EditRequest)
 			}
 		}
 		for _, edit := range edits {

@@ -3,6 +3,7 @@ package hook
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -36,6 +37,9 @@ func (v *visit) start(ctx context.Context) {
 		source, binding = proto.SourceStartup, proto.SourceResume
 	default:
 		source, binding = proto.SourceStartup, proto.SourceStartup
+	}
+	if v.kind == proto.Codex && v.parent.mode == interactive && v.event.Source == proto.SourceStartup {
+		binding = proto.SourceClear // After /new, Codex reports the end of the old conversation a minute late.
 	}
 	if source != proto.SourceCompact && v.kind == proto.Claude { // Codex reports a start only once it has a prompt
 		v.memos.write(idleMemo, "")
@@ -150,6 +154,7 @@ func (v *visit) end(ctx context.Context) {
 		return
 	}
 	v.memos.discard()
+	os.Remove(projectLink(v.kind, v.event.Conversation))
 	// After a clear, the next conversation goes on as the same agent.
 	if v.event.Reason != "clear" && connect.Answers(v.tree) {
 		_, _ = call(ctx, v, proto.OpClientEnd, proto.None{})

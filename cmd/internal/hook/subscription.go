@@ -75,5 +75,5 @@ const (
 
 // sessionTools matches the tools that a subagent may not use freely.
 func sessionTools(prefix string) string {
-	return prefix + strings.Join([]string{"inbox", "join", "handover", "brief"}, "|"+prefix)
+	return prefix + strings.Join([]string{"inbox", "join", "handover", "brief", "send"}, "|"+prefix)
 }

@@ -33,7 +33,7 @@ func (v *visit) prompt(ctx context.Context) {
 	if strings.HasPrefix(text, "<hook_context>") { // Gemini puts what the start said before the first prompt
 		_, text, _ = strings.Cut(text, "</hook_context>")
 	}
-	if !strings.Contains(text, wakeCall) {
+	if !strings.Contains(text, wakeCall) && !strings.HasPrefix(strings.TrimSpace(text), "<task-notification>") {
 		_, _ = callBound(ctx, v, proto.OpClientPrompt, proto.PromptRequest{Text: cut(note.Mask(cut(strings.TrimSpace(text), 4*proto.MaxLineBytes)), proto.MaxLineBytes)})
 	}
 	v.catchUp(ctx)
@@ -44,6 +44,11 @@ func (v *visit) afterTool(ctx context.Context) {
 		v.memos.remove(delegatingMemo)
 	}
 	v.tell(v.memos.take(deferredMemo))
+	if v.event.input().Command != "" {
+		if caught, err := call(ctx, v, proto.OpAfterCommand, proto.None{}); err == nil && len(caught.Warnings) > 0 {
+			v.tell("Baton: " + proto.Printable(strings.Join(caught.Warnings, "\n")))
+		}
+	}
 	if !v.isSubagent() {
 		v.memos.remove(idleMemo)
 		v.catchUp(ctx)
@@ -113,7 +118,7 @@ func (v *visit) mayNudge(ctx context.Context, nudge proto.Nudge) bool {
 // contextAdvice asks for a handover when the context is as full as the user
 // allows or has been compacted, and for a checkpoint on the way there.
 func (v *visit) contextAdvice(ctx context.Context) string {
-	settings, _ := config.Load(v.tree.DataDir())
+	settings, _ := config.LastGood(v.tree.DataDir())
 	if v.memos.remove(compactedMemo) && settings.HandoverAfterCompaction {
 		// A person who started the client decides for themselves when it hands over.
 		self, err := call(ctx, v, proto.OpSelf, proto.None{})

@@ -20,8 +20,9 @@ type visit struct {
 	event  event
 	tree   project.Tree
 	// dir is the folder of the project from which the broker is called.
-	dir   string
-	memos memos
+	dir    string
+	memos  memos
+	parent parent
 
 	origin     proto.Origin
 	connection *client.Client
@@ -46,7 +47,7 @@ func (v *visit) isSubagent() bool {
 // call asks the broker as the session that this conversation is bound to.
 func call[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Request, Reply], request Request) (reply Reply, err error) {
 	if v.connection == nil {
-		v.origin.Client, v.origin.Conversation, v.origin.Subagent = v.kind, v.event.Conversation, v.isSubagent()
+		v.origin = v.ownOrigin(v.origin.Token)
 		if v.connection, err = connect.Hook(ctx, v.dir, &v.origin); err != nil {
 			return reply, err
 		}
@@ -63,6 +64,8 @@ func callBound[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Re
 	}
 	source := proto.SourceResume
 	switch missed := proto.StartSource(v.memos.read(disorientedMemo)); {
+	case op == proto.Op[Request, Reply](proto.OpClientPrompt) && proto.HasCode(err, proto.CodeRetired) && missed != proto.SourceClear:
+		source = proto.SourcePrompt
 	case missed == proto.SourceClear:
 		source = missed
 	case proto.HasCode(err, proto.CodeUnauthorized) && missed != proto.SourceResume && !v.isSubagent():
@@ -76,14 +79,31 @@ func callBound[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Re
 	return call(ctx, v, op, request)
 }
 
-func (v *visit) bind(ctx context.Context, source proto.StartSource) (proto.ClientStartReply, error) {
-	binding := proto.Binding{Client: v.kind, Conversation: v.event.Conversation, Transcript: v.event.Transcript}
-	if parent := v.parent(); parent.mode != shared {
-		binding.Process = parent.Process
-		v.origin.Token = proto.Token(strings.TrimSpace(os.Getenv(proto.EnvSession)))
-		defer func() { v.origin.Token = "" }()
+func (v *visit) ownOrigin(token proto.Token) proto.Origin {
+	origin := proto.Origin{Client: v.kind, Conversation: v.event.Conversation, Subagent: v.isSubagent(), Token: token}
+	if v.parent.mode != shared {
+		origin.Process = v.parent.Process
 	}
-	return call(ctx, v, proto.OpClientStart, proto.ClientStartRequest{Binding: binding, Source: source, Env: launch.CleanEnv(os.Environ())})
+	return origin
+}
+
+// starting is the request that binds this client, and its origin, which alone carries a token.
+func (v *visit) starting(source proto.StartSource) (proto.ClientStartRequest, proto.Origin) {
+	origin := v.ownOrigin("")
+	if v.parent.mode != shared {
+		origin.Token = proto.Token(strings.TrimSpace(os.Getenv(proto.EnvSession)))
+	}
+	binding := proto.Binding{Client: v.kind, Conversation: v.event.Conversation, Transcript: v.event.Transcript, Process: origin.Process}
+	return proto.ClientStartRequest{Binding: binding, Source: source, Env: launch.CleanEnv(os.Environ())}, origin
+}
+
+func (v *visit) bind(ctx context.Context, source proto.StartSource) (proto.ClientStartReply, error) {
+	var request proto.ClientStartRequest
+	request, v.origin = v.starting(source)
+	defer func() { v.origin.Token = "" }()
+	started, err := call(ctx, v, proto.OpClientStart, request)
+	v.rememberProject(started.Session.Worktree)
+	return started, err
 }
 
 // parent is the client that runs the hook.
@@ -93,12 +113,12 @@ type parent struct {
 	mode      mode
 }
 
-// parent passes over the shells through which a client runs a hook's command.
-func (v *visit) parent() parent {
+// findParent passes over the shells through which a client runs a hook's command.
+func findParent(client adapter) parent {
 	for _, ancestor := range launch.Ancestors(os.Getppid()) {
 		if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "ash", "ksh", "fish", "tcsh", "nu"}, ancestor.Name) {
 			arguments, _ := launch.Arguments(ancestor.PID)
-			return parent{Process: ancestor.Process, arguments: arguments, mode: v.client.mode(arguments)}
+			return parent{Process: ancestor.Process, arguments: arguments, mode: client.mode(arguments)}
 		}
 	}
 	return parent{}

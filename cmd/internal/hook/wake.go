@@ -34,17 +34,23 @@ func WakeClaude(ctx context.Context, in io.Reader, stderr io.Writer) (woken bool
 	if v == nil {
 		return false, err
 	}
-	parent := v.parent()
-	if parent.mode == headless || v.event.Subagent != "" || !v.watch(ctx, parent.Process) {
+	if !v.runsInBackground() || v.event.Subagent != "" || !v.watch(ctx, v.parent.Process) {
 		return false, nil
 	}
 	_, err = io.WriteString(stderr, wakeCall)
 	return err == nil, err
 }
 
+// runsInBackground needs positive evidence of an interactive Claude Code. Any other
+// caller waits for the hook, and would hang. A client's children inherit its variables.
+func (v *visit) runsInBackground() bool {
+	pid := os.Getenv("CLAUDE_PID")
+	return v.kind == proto.Claude && os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" && v.parent.mode == interactive && (pid == "" || pid == strconv.Itoa(v.parent.PID))
+}
+
 // detachWatcher leaves a process behind to wake Codex, whose hooks cannot wait.
 func (v *visit) detachWatcher() {
-	parent := v.parent()
+	parent := v.parent
 	executable, err := os.Executable()
 	if err != nil || parent.mode == headless {
 		return
@@ -70,7 +76,7 @@ func WakeCodex(ctx context.Context, thread proto.ConversationID, program string,
 	if !enabled || gone != nil {
 		return nil
 	}
-	v := &visit{kind: proto.Codex, event: event{Conversation: thread}, tree: tree, dir: dir, memos: memosOf(tree, proto.Codex, thread)}
+	v := &visit{kind: proto.Codex, event: event{Conversation: thread}, tree: tree, dir: dir, memos: memosOf(tree, proto.Codex, thread, pid)}
 	if !v.watch(ctx, process) {
 		return nil
 	}

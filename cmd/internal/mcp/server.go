@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/hook"
+	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
 )
 
@@ -48,6 +49,9 @@ func Serve(ctx context.Context, dir string, in io.Reader, out, log io.Writer) er
 	s.mcp = sdk.NewServer(&sdk.Implementation{Name: "baton", Version: connect.Version()}, options)
 	if off == nil {
 		s.addTools()
+		s.mcp.AddReceivingMiddleware(dropClientArguments)
+		// With its hooks gone, this is all of Baton that a client still starts.
+		_ = setup.Mend(ctx, s.home, os.Environ())
 	} else {
 		fmt.Fprintf(log, "baton: offering no tools: %s\n", proto.Printable(off.Error()))
 	}

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -96,4 +97,16 @@ func words[Word ~string](choices ...Word) []string {
 		plain[i] = string(choice)
 	}
 	return plain
+}
+
+// dropClientArguments removes what Gemini CLI has its model add to every tool call, for its own scheduler.
+func dropClientArguments(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		var arguments map[string]json.RawMessage
+		if call, ok := request.(*sdk.CallToolRequest); ok && json.Unmarshal(call.Params.Arguments, &arguments) == nil && arguments["wait_for_previous"] != nil {
+			delete(arguments, "wait_for_previous")
+			call.Params.Arguments, _ = json.Marshal(arguments) // They were JSON.
+		}
+		return next(ctx, method, request)
+	}
 }

@@ -14,6 +14,9 @@ func Status(status proto.Status, now time.Time) string {
 	if status.Broker.Stale != "" {
 		out.addf("Warning: this may be out of date: %s", status.Broker.Stale)
 	}
+	if status.Broker.Settings != "" {
+		out.addf("Warning: the last good settings hold, because of %s", status.Broker.Settings)
+	}
 	if status.Broker.Paused {
 		out.add("Spawning is paused:  baton resume")
 	}

@@ -3,9 +3,11 @@ package setup
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/proto"
 )
 
@@ -41,7 +43,27 @@ func (s site) claude(ctx context.Context) adapter {
 	server := serverStep(proto.Claude, s.claudeState(), entry, scope...).sharedIf(shared)
 	a.steps = []step{hooks, approval, server}
 	if !shared {
+		hooks.local, approval.local = true, true
 		a.steps = []step{hooks.tidying(), approval.tidying(), server, s.excludeStep("/" + claudeLocalSettings)}
+	}
+	a.unguardedBy = func(arguments []string) string {
+		source := "local"
+		if shared {
+			source = "user"
+		}
+		for name, value := range options(arguments) {
+			if slices.Contains([]string{"--bare", "--safe-mode", "--restricted", "--bg", "--background"}, name) ||
+				name == "--setting-sources" && !strings.Contains(value, source) ||
+				name == "--settings" && (strings.Contains(strings.Join(strings.Fields(value), ""), `"disableAllHooks":true`) || claudeHooksOff(value) != nil) {
+				return name
+			}
+		}
+		for _, name := range []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"} {
+			if hook.TurnsOff(s.getenv(name)) {
+				return name
+			}
+		}
+		return ""
 	}
 	a.obstacle = func(context.Context) error {
 		return claudeHooksOff(settings, filepath.Join(s.Root, ".claude", "settings.json"), filepath.Join(a.home, "settings.json"))

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -22,6 +23,10 @@ type adapter struct {
 	userLevel string
 	// trustStep is what the user must do by hand.
 	trustStep string
+	// unguardedBy names the option or variable that turns the hooks off, if there is one.
+	unguardedBy func(arguments []string) string
+	// trustsAll is the flag with which the client runs hooks that it was not told to trust.
+	trustsAll string
 	// obstacle finds what would keep installed hooks from running.
 	obstacle func(context.Context) error
 }
@@ -81,4 +86,19 @@ func (s site) adapter(ctx context.Context, kind proto.ClientKind) adapter {
 func (s site) hasClient(kind proto.ClientKind) bool {
 	_, err := launch.LookPath(string(kind), s.dir, s.env)
 	return err == nil
+}
+
+// options lists a command line's options up to --, each with the word that would be its value.
+func options(arguments []string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for i, argument := range arguments {
+			name, value, attached := strings.Cut(argument, "=")
+			if !attached && i+1 < len(arguments) {
+				value = arguments[i+1]
+			}
+			if argument == "--" || strings.HasPrefix(name, "-") && !yield(name, value) {
+				return
+			}
+		}
+	}
 }

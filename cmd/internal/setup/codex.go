@@ -28,6 +28,7 @@ func (s site) codex() adapter {
 			fileStep("codex MCP server", filepath.Join(home, "config.toml"), 0o600,
 				s.putCodexServer, takeCodexServer).sharedIf(true),
 		},
+		unguardedBy: codexUnguardedBy, trustsAll: "--dangerously-bypass-hook-trust",
 		userLevel: "Codex does not read untracked project settings from another worktree",
 		trustStep: codexTrustStep + " Until then it skips them without a word.",
 		obstacle:  func(ctx context.Context) error { return s.codexObstacle(ctx, len(entries)) },
@@ -185,4 +186,15 @@ func listCodexHooks(requests *json.Encoder, replies *json.Decoder, dir string) (
 			return hooks, nil
 		}
 	}
+}
+
+func codexUnguardedBy(arguments []string) string {
+	for name, value := range options(arguments) {
+		setting := strings.ReplaceAll(value, " ", "")
+		if name == "--ignore-user-config" || name == "--disable" && strings.HasSuffix(value, "hooks") ||
+			(name == "-c" || name == "--config") && strings.HasPrefix(setting, "features.") && strings.HasSuffix(setting, "hooks=false") {
+			return name
+		}
+	}
+	return ""
 }

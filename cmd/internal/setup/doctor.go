@@ -67,6 +67,9 @@ func Diagnose(ctx context.Context, dir string, env []string, executable string) 
 		err = guard.verify("baton init")
 	}
 	d.check("git guard", err, guard.file)
+	for _, err := range s.unguardedWorktrees(ctx) {
+		d.check("git guard", err, "")
+	}
 	installed, _ := readRecord(s.DataDir())
 	if len(installed.Clients) > 0 {
 		d.checkBinary(s, "binary for clients", s.clientLink(), executable)
@@ -136,6 +139,15 @@ func (d *Diagnosis) checkBroker(ctx context.Context, s site) {
 		d.doubt("broker", fmt.Sprintf("it is version %s, and this binary is %s", broker.Version, connect.Version()), "Restart it:  baton shutdown")
 	default:
 		d.check("broker", nil, fmt.Sprintf("pid %d, version %s", broker.PID, broker.Version))
+	}
+	var roots []string
+	for _, agent := range status.Agents {
+		if agent.State.Working() && agent.Host == status.Broker.Host && agent.Worktree != "" && !slices.Contains(roots, agent.Worktree) {
+			roots = append(roots, agent.Worktree)
+			if err := git.Fault(ctx, s.CommonDir, agent.Worktree); err != nil {
+				d.check("worktree", err, "")
+			}
+		}
 	}
 	health, err := client.Call(ctx, operator, proto.OpVerify, proto.None{})
 	d.check("journal", err, proto.Count(health.Records, "record")+" read and intact")

@@ -93,7 +93,7 @@ func TestPreflight(t *testing.T) {
 	home := r.In(r.Home)
 	r.Git("worktree", "add", "-q", "nested")
 	check := func(kind proto.ClientKind, env ...string) error {
-		return setup.Preflight(kind, r.Path("nested"), r.With(env...).Env)
+		return setup.Preflight(kind, r.Path("nested"), r.With(env...).Env, nil)
 	}
 	require.ErrorContains(t, check(proto.Claude, "PATH=/none"), "claude is not on the PATH")
 	r = withClients(r, "claude", "codex", "gemini")

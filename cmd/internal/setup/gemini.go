@@ -22,9 +22,10 @@ func (s site) gemini() adapter {
 			hooksStep(proto.Gemini, settings, s.hookEntries(proto.Gemini, time.Millisecond)).sharedIf(true),
 			serverStep(proto.Gemini, settings, server).sharedIf(true),
 		},
-		userLevel: "Gemini CLI reads project settings neither from a subdirectory nor from another worktree",
-		trustStep: "Start gemini here and trust the folder, if it asks. A worktree outside this folder needs its own trust.",
-		obstacle:  func(context.Context) error { return s.geminiObstacle(home) },
+		userLevel:   "Gemini CLI reads project settings neither from a subdirectory nor from another worktree",
+		trustStep:   "Start gemini here and trust the folder, if it asks. A worktree outside this folder needs its own trust.",
+		unguardedBy: func([]string) string { return "" },
+		obstacle:    func(context.Context) error { return s.geminiObstacle(home) },
 	}
 }
 

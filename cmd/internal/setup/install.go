@@ -70,6 +70,7 @@ func Install(ctx context.Context, options Options) (Report, error) {
 		if err := os.MkdirAll(s.DataDir(), 0o700); err != nil {
 			return report, err
 		}
+		defer s.lockSetUp()()
 		if err := s.writeRecord(installed); err != nil {
 			return report, err
 		}

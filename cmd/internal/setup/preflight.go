@@ -3,6 +3,7 @@ package setup
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/proto"
@@ -10,8 +11,11 @@ import (
 
 // Preflight says why a client started in dir with env would run without Baton's
 // hooks or tools, or returns nil. It sends nothing to a model.
-func Preflight(kind proto.ClientKind, dir string, env []string) error {
+func Preflight(kind proto.ClientKind, dir string, env, arguments []string) error {
 	ctx := context.Background()
+	if err := Mend(ctx, dir, env); err != nil {
+		return err
+	}
 	s, err := openSite(ctx, dir, env)
 	if err != nil {
 		return err
@@ -24,6 +28,12 @@ func Preflight(kind proto.ClientKind, dir string, env []string) error {
 		if err := step.verify("baton init --client " + string(kind)); err != nil && !step.optional {
 			return err
 		}
+	}
+	if option := a.unguardedBy(arguments); option != "" {
+		return proto.Errorf(proto.CodeRefused, "with %s, %s would run without Baton's hooks, or outside this session", option, kind).WithHint("Leave that out.")
+	}
+	if slices.Contains(arguments, a.trustsAll) && a.trustsAll != "" {
+		return a.legible()
 	}
 	return a.runsHooks(ctx)
 }

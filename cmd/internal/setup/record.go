@@ -53,6 +53,8 @@ func (s site) dropRecord() error {
 		_ = os.Remove(filepath.Dir(s.registration()))
 		_ = os.Remove(s.userFolder())
 	}
+	_ = os.Remove(filepath.Join(s.DataDir(), "setup.lock"))
+	_ = os.Remove(filepath.Join(s.DataDir(), "checked"))
 	return os.RemoveAll(filepath.Join(s.DataDir(), enabledName))
 }
 

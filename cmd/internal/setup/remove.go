@@ -19,6 +19,9 @@ func Remove(ctx context.Context, options Options) (Report, error) {
 	if err != nil {
 		return report, err
 	}
+	if !options.DryRun {
+		defer s.lockSetUp()()
+	}
 	installed, enabled := readRecord(s.DataDir())
 	whole := len(options.Clients) == 0
 	var steps []step

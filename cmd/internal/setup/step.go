@@ -16,6 +16,8 @@ type step struct {
 	what, file string
 	// shared means that the user's other projects may rely on it too.
 	shared bool
+	// local means that it is in a file of the checkout that only this repository's clients read.
+	local bool
 	// optional means that Baton works without it, so its absence breaks nothing.
 	optional bool
 	// put and take report whether there is anything to do, and do it unless dry.

@@ -18,21 +18,103 @@ var (
 		-maxdepth -mindepth -mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm -user -group -links`)
 )
 
-// pipe notes what find … | xargs rm deletes.
-func (s *shell) pipe(pipe *syntax.BinaryCmd) {
+// printed knows what the usual commands before xargs, patch or git apply print.
+func (s *shell) printed(pipe *syntax.BinaryCmd) string {
 	producer, plainProducer := pipe.X.Cmd.(*syntax.CallExpr)
 	consumer, plainConsumer := pipe.Y.Cmd.(*syntax.CallExpr)
-	runs := func(call *syntax.CallExpr, program string) bool {
-		return len(call.Args) > 0 && filepath.Base(call.Args[0].Lit()) == program
+	if !plainProducer || !plainConsumer || len(producer.Args) == 0 || len(consumer.Args) == 0 {
+		return ""
 	}
-	if plainProducer && plainConsumer && runs(producer, "find") && runs(consumer, "xargs") && slices.Contains(s.words(consumer.Args...), "rm") {
-		s.find(s.words(producer.Args[1:]...), true)
+	program, words := filepath.Base(consumer.Args[0].Lit()), s.words(producer.Args...)
+	if len(words) == 0 || !slices.Contains([]string{"xargs", "patch", "git", "sh", "bash"}, program) {
+		return ""
+	}
+	operands := parseArguments(words[1:], "").operands
+	switch filepath.Base(words[0]) {
+	case "cat":
+		return s.content(last(operands)) + heredoc(pipe.X)
+	case "echo":
+		return strings.Join(operands, " ")
+	case "ls":
+		return strings.Join(operands, "\x00")
+	case "find":
+		if program == "xargs" && s.changesFiles(unwrapXargs(s.words(consumer.Args[1:]...))) {
+			return strings.Join(s.found(words[1:], nil), "\x00")
+		}
+	}
+	return ""
+}
+
+// changesFiles reports whether a program is one that changes the files that it is given.
+func (s *shell) changesFiles(command []string) bool {
+	if len(command) == 0 {
+		return false
+	}
+	switch program := filepath.Base(command[0]); program {
+	case "sed", "gsed", "perl", "ruby":
+		return parseArguments(command[1:], "eEfIMm").has("i", "in-place")
+	case "rm", "unlink", "mv", "cp", "trash", "touch", "truncate", "chmod", "shred":
+		return true
+	default:
+		_, formats := formatters[program]
+		return formats
 	}
 }
 
-// find notes what a search deletes; with piped, that is also what it prints. It runs
+// xargs runs a command on the words of its input.
+func (s *shell) xargs(arguments []string, input string) {
+	files := strings.Split(input, "\x00")
+	if len(files) == 1 {
+		files = strings.Fields(input)
+	}
+	s.runOn(unwrapXargs(arguments), files)
+}
+
+func unwrapXargs(arguments []string) []string {
+	for len(arguments) > 0 && strings.HasPrefix(arguments[0], "-") {
+		if slices.Contains([]string{"-I", "-n", "-P", "-d", "-L"}, arguments[0]) && len(arguments) > 1 {
+			arguments = arguments[1:]
+		}
+		arguments = arguments[1:]
+	}
+	return arguments
+}
+
+// runOn follows a command with files in the place of {}, or else at its end.
+func (s *shell) runOn(command, files []string) {
+	if len(files) == 0 || !s.changesFiles(command) {
+		s.ranOther = true
+		return
+	}
+	if at := slices.Index(command, "{}"); at >= 0 {
+		s.call(slices.Concat(command[:at], files, command[at+1:]), "")
+		return
+	}
+	s.call(slices.Concat(command, files), "")
+}
+
+// find follows what a search deletes, or runs a command on.
+func (s *shell) find(arguments []string) {
+	acted := false
+	for i, word := range arguments {
+		command := arguments[i+1:]
+		if end := slices.IndexFunc(command, func(word string) bool { return word == ";" || word == "+" }); end >= 0 {
+			command = command[:end]
+		}
+		if word == "-delete" {
+			command = []string{"rm", "-r"}
+		} else if word != "-exec" && word != "-execdir" || !s.changesFiles(command) {
+			continue
+		}
+		s.runOn(command, s.found(arguments, &arguments[i]))
+		acted = true
+	}
+	s.ranOther = s.ranOther || !acted
+}
+
+// found lists what reaches one of a search's actions, or with none what it prints. It runs
 // the same search with nothing but its tests. If it cannot, the starting points count.
-func (s *shell) find(arguments []string, piped bool) {
+func (s *shell) found(arguments []string, action *string) (all []string) {
 	var options []string
 	for len(arguments) > 0 && slices.Contains([]string{"-H", "-L", "-P", "-E"}, arguments[0]) {
 		options, arguments = append(options, arguments[0]), arguments[1:]
@@ -45,11 +127,7 @@ func (s *shell) find(arguments []string, piped bool) {
 	if end == 0 {
 		starts = []string{"."}
 	}
-	expression, deletes, understood := dryFind(arguments[end:], piped)
-	if !deletes {
-		s.ranOther = true
-		return
-	}
+	expression, understood := dryFind(arguments[end:], action)
 	for _, start := range starts {
 		if s.path(start) == unknown {
 			continue
@@ -61,30 +139,25 @@ func (s *shell) find(arguments []string, piped bool) {
 		if !finished {
 			found = []string{start}
 		}
-		s.removes(found...)
+		all = append(all, found...)
 	}
+	return all
 }
 
-// dryFind rewrites an expression to print what it would delete, and to do nothing else.
-func dryFind(words []string, piped bool) (expression []string, deletes, understood bool) {
-	understood = true
+// dryFind rewrites an expression to print what reaches an action, and to do nothing else.
+func dryFind(words []string, action *string) (expression []string, understood bool) {
+	understood, prints := true, false
 	for i := 0; i < len(words); i++ {
 		switch word := words[i]; {
-		case word == "-delete":
-			expression, deletes = append(expression, "-depth", "-print0"), true
-		case word == "-exec" || word == "-execdir":
-			action := "-true"
-			if i+1 < len(words) && slices.Contains([]string{"rm", "unlink", "mv", "trash"}, filepath.Base(words[i+1])) {
-				action, deletes = "-print0", true
+		case slices.Contains([]string{"-delete", "-exec", "-execdir", "-print", "-print0", "-ls"}, word):
+			stand := "-true"
+			if &words[i] == action || action == nil && strings.HasPrefix(word, "-print") {
+				stand, prints = "-print0", true
 			}
-			for i < len(words) && words[i] != ";" && words[i] != "+" {
+			for strings.HasPrefix(word, "-exec") && i < len(words) && words[i] != ";" && words[i] != "+" {
 				i++
 			}
-			expression = append(expression, action)
-		case (word == "-print" || word == "-print0") && piped:
-			expression, deletes = append(expression, "-print0"), true
-		case word == "-print" || word == "-print0" || word == "-ls":
-			expression = append(expression, "-true")
+			expression = append(expression, stand)
 		case slices.Contains(findFlags, word):
 			expression = append(expression, word)
 		case slices.Contains(findTests, word) && i+1 < len(words) && !isUnknown(words[i+1]):
@@ -94,10 +167,10 @@ func dryFind(words []string, piped bool) (expression []string, deletes, understo
 			understood = false
 		}
 	}
-	if piped && !deletes {
-		expression, deletes = slices.Concat([]string{"(", "-true"}, expression, []string{")", "-print0"}), true
+	if !prints {
+		expression = slices.Concat([]string{"(", "-true"}, expression, []string{")", "-print0"})
 	}
-	return expression, deletes, understood
+	return expression, understood
 }
 
 func (s *shell) search(arguments []string) (found []string, finished bool) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/baton/baton/proto"
@@ -50,7 +51,72 @@ func (s *shell) git(arguments []string, input string) {
 		s.transfer("mv", arguments)
 	case verb == "rm" && !parsed.has("cached"):
 		s.replaces(parsed.operands...)
+	case verb == "add" || verb == "stage":
+		s.add(parsed)
+	case verb == "commit":
+		s.commit(parseArguments(arguments, "mFCct", "message", "file", "author", "date", "fixup", "squash", "trailer"))
+	case verb == "apply" && !parsed.has("cached"):
+		parsed = parseArguments(arguments, "p", "directory")
+		for _, file := range parsed.operands {
+			input += s.content(file)
+		}
+		strip, _ := strconv.Atoi(cmp.Or(last(parsed.all("p")), "1"))
+		for _, path := range diffPaths(input, strip) {
+			s.writes(filepath.Join(cmp.Or(s.tree().Root, s.dir), last(parsed.all("directory")), path))
+		}
+	case verb == "checkout" || verb == "restore":
+		s.checksOut(verb, parseArguments(arguments, "sbB", "source"))
 	}
+}
+
+// checksOut notes the files that get another commit's content. Going back to the
+// head's or the index's only undoes a change, which is what a trespasser is asked to do.
+func (s *shell) checksOut(verb string, parsed argumentList) {
+	source, paths := last(parsed.all("s", "source")), parsed.operands
+	if verb == "checkout" && len(paths) > 1 && git.CommitExists(s.ctx, s.dir, paths[0]) {
+		source, paths = paths[0], paths[1:]
+	}
+	if source != "" && source != "HEAD" && len(paths) > 0 && !slices.ContainsFunc(append(paths, source), isUnknown) && (!parsed.has("S", "staged") || parsed.has("W", "worktree")) {
+		s.writes(git.Differing(s.ctx, s.dir, source, paths)...)
+	}
+}
+
+// pathspecs makes them absolute. One that is not known stands for the whole worktree.
+func (s *shell) pathspecs(words []string, whole bool) (specs []string) {
+	for _, word := range words {
+		if whole = whole || isUnknown(word) || strings.HasPrefix(word, ":"); !whole {
+			specs = append(specs, s.path(word))
+		}
+	}
+	if whole {
+		return []string{cmp.Or(s.tree().Root, s.dir)}
+	}
+	return specs
+}
+
+func (s *shell) add(parsed argumentList) {
+	specs := s.pathspecs(parsed.operands, len(parsed.operands) == 0)
+	if parsed.has("u", "update") {
+		s.staging.Tracked = append(s.staging.Tracked, specs...)
+	} else {
+		s.staging.Added = append(s.staging.Added, specs...)
+	}
+}
+
+func (s *shell) commit(parsed argumentList) {
+	use := s.staging
+	use.Dir = s.dir
+	if len(parsed.operands) > 0 && !parsed.has("i", "include") {
+		use = proto.CommitUse{Dir: s.dir, Only: true}
+	}
+	use.Tracked = slices.Concat(use.Tracked, s.pathspecs(parsed.operands, parsed.has("a", "all")))
+	// Git refuses a pathspec in another worktree.
+	outside := func(spec string) bool {
+		tree, _ := project.Locate(spec)
+		return tree.Root != s.tree().Root
+	}
+	use.Tracked, use.Added = slices.DeleteFunc(use.Tracked, outside), slices.DeleteFunc(slices.Clone(use.Added), outside)
+	s.request.Commits = append(s.request.Commits, use)
 }
 
 // gitOptions reads what stands before the verb, and moves to the folder whose files

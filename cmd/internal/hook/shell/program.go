@@ -1,10 +1,13 @@
 package shell
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/proto"
 )
 
 // call notes what one program would write. Its input is a here-document.
@@ -32,7 +35,7 @@ func (s *shell) call(words []string, input string) {
 		}
 	case "command", "builtin":
 		s.call(unwrap(arguments), input)
-	case "sudo", "env", "exec", "nohup", "nice", "timeout", "npx":
+	case "sudo", "env", "exec", "nohup", "nice", "timeout", "time", "stdbuf", "npx", "bunx", "uvx":
 		s.subshell().wrapped(arguments, input)
 	case "eval":
 		if text := strings.Join(arguments, " "); !strings.Contains(text, unknown) {
@@ -55,18 +58,20 @@ func (s *shell) call(words []string, input string) {
 			s.removes(parsed.operands...)
 		}
 	case "find":
-		s.find(arguments, false)
+		s.find(arguments)
+	case "xargs":
+		s.xargs(arguments, input)
 	case "rsync":
 		s.rsync(arguments)
-	case "tee":
+	case "tee", "sponge", "shred", "dos2unix", "unix2dos":
 		s.writes(parseArguments(arguments, "").operands...)
 	case "touch", "truncate":
 		s.writes(parseArguments(arguments, "drst", "date", "reference", "size").operands...)
-	case "cp", "mv", "ln":
+	case "cp", "mv", "ln", "install":
 		s.transfer(program, arguments)
 	case "sed", "gsed":
 		s.inPlace(parseArguments(arguments, "efl", "expression", "file"))
-	case "perl":
+	case "perl", "ruby":
 		s.inPlace(parseArguments(arguments, "eEIMm"))
 	case "dd":
 		for _, argument := range arguments {
@@ -76,8 +81,11 @@ func (s *shell) call(words []string, input string) {
 		}
 	case "git":
 		s.subshell().git(arguments, input)
+	case "baton":
+		s.request.Act = cmp.Or(s.request.Act, actOf(parseArguments(arguments, "")))
 	case "echo", "printf", "pwd", "ls", "cat", "set", "true":
 	default:
+		s.tool(program, arguments, input)
 		s.ranOther = true
 	}
 }
@@ -119,7 +127,11 @@ func unwrap(arguments []string) []string {
 }
 
 func (s *shell) transfer(program string, arguments []string) {
-	parsed := parseArguments(arguments, "tS", "target-directory", "suffix")
+	valued := "tS"
+	if program == "install" {
+		valued += "mog"
+	}
+	parsed := parseArguments(arguments, valued, "target-directory", "suffix")
 	sources := parsed.operands
 	target := parsed.options["t"] + parsed.options["target-directory"]
 	intoFolder := target != ""
@@ -166,4 +178,17 @@ func (s *shell) inPlace(parsed argumentList) {
 			s.writes(operand)
 		}
 	}
+}
+
+// actOf reads a baton command, which a subagent's shell runs with its agent's rights.
+func actOf(parsed argumentList) proto.Act {
+	if len(parsed.operands) == 0 || parsed.has("h", "help") {
+		return ""
+	} else if parsed.operands[0] == "send" && parsed.has("reply-to") {
+		return proto.ActReply
+	}
+	return map[string]proto.Act{
+		"inbox": proto.ActTakeMail, "ack": proto.ActTakeMail, "join": proto.ActRename, "accept": proto.ActAccept, "handover": proto.ActHandOver,
+		"leave": proto.ActLeave, "drop": proto.ActDrop, "withdraw": proto.ActWithdraw, "stop": proto.ActStop,
+	}[parsed.operands[0]]
 }

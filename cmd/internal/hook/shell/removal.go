@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -101,7 +102,30 @@ func (s *shell) rsync(arguments []string) {
 		if !namesTarget(source) {
 			destination += "/" + filepath.Base(source)
 		}
+		if info, err := os.Stat(s.path(source)); err == nil && !info.IsDir() {
+			s.transfer("cp", []string{"--", source, target})
+			continue
+		}
+		s.writesTree(s.path(source), s.path(destination), c)
 		c.from, c.to = s.path(source), s.path(destination)
 		s.copiesOver(c)
 	}
+}
+
+// writesTree notes the files that a copy of a folder writes.
+func (s *shell) writesTree(from, to string, c folderCopy) {
+	count := 0
+	_ = filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		rel, _ := filepath.Rel(from, path)
+		switch count++; {
+		case count > maxRemovals:
+			s.writes(to)
+			return fs.SkipAll
+		case err == nil && c.excluded(rel) && entry.IsDir():
+			return fs.SkipDir
+		case err == nil && !c.excluded(rel) && !entry.IsDir():
+			s.writes(to + "/" + rel)
+		}
+		return nil
+	})
 }

@@ -5,10 +5,12 @@ package shell
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -21,8 +23,8 @@ import (
 )
 
 const (
-	// maxScriptBytes keeps the parser's recursion within the stack.
-	maxScriptBytes = 256 << 10
+	// maxParserDepth keeps the parser's recursion within the stack.
+	maxParserDepth = 20_000
 	// maxShellDepth bounds sh -c within sh -c.
 	maxShellDepth = 4
 	// maxStatements bounds the unrolling of loops.
@@ -40,14 +42,18 @@ type shell struct {
 	depth     int
 	// pushed holds the folders that popd goes back to.
 	pushed []string
+	// piped is what the command before a pipe prints, where that is known.
+	piped string
 	// dotGlob makes * match names that begin with a dot.
 	dotGlob bool
 }
 
 // findings is what a shell and its subshells have seen.
 type findings struct {
-	ctx        context.Context
-	request    proto.EditRequest
+	ctx     context.Context
+	request Reading
+	// staging is what git add has been given so far.
+	staging    proto.CommitUse
 	listed     map[listing]bool
 	statements int
 	// ranOther means that a program has run whose writes are not known.
@@ -60,9 +66,18 @@ type listing struct {
 	link bool
 }
 
+// Reading is what a tool call would do.
+type Reading struct {
+	proto.EditRequest
+	// Act is what it has Baton do that is not for a subagent, if anything.
+	Act proto.Act
+	// Unread says why a part of it could not be read.
+	Unread string
+}
+
 // Read describes what a command plainly does to files, worktrees, refs and the
 // stash. Where only the disk can tell, it looks, for at most half of ctx's time.
-func Read(ctx context.Context, dir, command string) proto.EditRequest {
+func Read(ctx context.Context, dir, command string) Reading {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
@@ -82,14 +97,27 @@ func (s *shell) subshell() *shell {
 
 func (s *shell) script(text string) {
 	if s.depth++; s.depth > maxShellDepth {
+		s.request.Unread = "the command nests its shells too deeply to be read"
 		return
 	}
 	// A shell runs the lines before a syntax error, so those count.
-	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text[:min(len(text), maxScriptBytes)])) {
-		if err == nil {
-			s.walk(statement)
+	for statement, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
+		if err != nil {
+			s.request.Unread = "the command cannot be read as bash: " + proto.OneLine(err.Error(), 200)
+			return
 		}
+		s.walk(statement)
 	}
+}
+
+// shallowReader ends a text, however long, only where its nesting would overflow the parser's stack.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	if runtime.Callers(maxParserDepth, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("it is nested too deeply")
+	}
+	return r.Reader.Read(p)
 }
 
 func (s *shell) walk(root syntax.Node) {
@@ -97,6 +125,7 @@ func (s *shell) walk(root syntax.Node) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
 			if s.statements++; s.statements > maxStatements {
+				s.request.Unread = "the command is too long to be followed to its end"
 				return false
 			}
 			s.statement(node)
@@ -108,9 +137,10 @@ func (s *shell) walk(root syntax.Node) {
 			return false
 		case *syntax.BinaryCmd:
 			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
-				s.pipe(node)
 				s.subshell().walk(node.X)
-				s.subshell().walk(node.Y)
+				consumer := s.subshell()
+				consumer.piped = s.printed(node)
+				consumer.walk(node.Y)
 				return false
 			}
 		case *syntax.ForClause:
@@ -139,7 +169,7 @@ func (s *shell) loop(clause *syntax.ForClause) bool {
 }
 
 func (s *shell) statement(statement *syntax.Stmt) {
-	input := ""
+	input := s.piped
 	for _, redirect := range statement.Redirs {
 		switch redirect.Op {
 		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrInOut, syntax.RdrAll, syntax.AppAll:
@@ -148,12 +178,10 @@ func (s *shell) statement(statement *syntax.Stmt) {
 			if target := last(s.words(redirect.Word)); strings.Trim(target, "0123456789-") != "" { // else a descriptor
 				s.writes(target)
 			}
+		case syntax.RdrIn:
+			input = s.content(last(s.words(redirect.Word)))
 		case syntax.Hdoc, syntax.DashHdoc:
-			if redirect.Hdoc != nil {
-				var text strings.Builder
-				_ = syntax.NewPrinter().Print(&text, redirect.Hdoc)
-				input = text.String()
-			}
+			input = heredoc(statement)
 		}
 	}
 	switch command := statement.Cmd.(type) {
@@ -320,4 +348,23 @@ func isIdleGlob(path string) bool {
 
 func isDevice(path string) bool {
 	return filepath.Dir(path) == "/dev" || filepath.Dir(path) == "/dev/fd"
+}
+
+func heredoc(statement *syntax.Stmt) string {
+	var text strings.Builder
+	for _, redirect := range statement.Redirs {
+		if redirect.Hdoc != nil {
+			_ = syntax.NewPrinter().Print(&text, redirect.Hdoc)
+		}
+	}
+	return text.String()
+}
+
+// content reads a file that a command takes as its input, such as a patch.
+func (s *shell) content(word string) string {
+	if info, err := os.Stat(s.path(word)); err != nil || !info.Mode().IsRegular() || info.Size() > 16*MaxContentBytes {
+		return ""
+	}
+	content, _ := os.ReadFile(s.path(word))
+	return string(content)
 }

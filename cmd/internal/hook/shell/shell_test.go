@@ -91,7 +91,7 @@ func TestShellWrites(t *testing.T) {
 		`git mv a.go z.go; git rm --cached b.go`:                  "a.go z.go @",
 		"cd src && apply_patch <<'E'\n*** Begin Patch\n*** Delete File: c.go\n*** End Patch\nE": "src/c.go",
 	} {
-		assert.Equal(t, want, spell(dir, Read(t.Context(), dir, command)), command)
+		assert.Equal(t, want, spell(dir, Read(t.Context(), dir, command).EditRequest), command)
 	}
 }
 
@@ -103,7 +103,7 @@ func TestShellIsBounded(t *testing.T) {
 		"rm a; " + strings.Repeat("(", 5_000),
 		"rm a; :" + strings.Repeat("|:", 50_000),
 	} {
-		assert.Equal(t, "a", spell(dir, Read(t.Context(), dir, command)))
+		assert.Equal(t, "a", spell(dir, Read(t.Context(), dir, command).EditRequest))
 	}
 }
 

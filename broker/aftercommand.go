@@ -1,0 +1,78 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/claims"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
+)
+
+const (
+	// A look after a command keeps to so many zones, and gives up in time for the hook. The radar has the rest.
+	zonesLookedAt = 200
+	lookWithin    = time.Second
+)
+
+// afterCommand says what the caller's last command has changed in others' hard zones,
+// whatever program did it. It starts no process if there are none.
+func (c *call) afterCommand(proto.None) (reply proto.EditReply, _ error) {
+	session := c.session()
+	since, now := c.lookout.lookedAt(session), time.Now()
+	var zones []string
+	c.read(func(v state.View) {
+		for _, claim := range v.OthersHardClaims(session.Agent, zonesLookedAt) {
+			zones = append(zones, fixedPart(claim.Zone))
+		}
+	})
+	if len(zones) == 0 || !session.Live() || !git.Intact(session.Worktree) || !c.mayHaveWritten(session, session.Worktree) {
+		return reply, nil
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, lookWithin)
+	defer cancel()
+	dirty, _ := git.DirtyUnder(ctx, session.Worktree, zones)
+	fresh := func(path string) bool { return git.ChangedAt(filepath.Join(session.Worktree, path)).After(since) }
+	if !slices.ContainsFunc(dirty, func(path string) (covered bool) {
+		c.read(func(v state.View) { covered = len(v.Covering(state.Touch{Path: path})) > 0 })
+		return covered && fresh(path)
+	}) {
+		return reply, nil
+	}
+	picture, err := c.lookout.scanner.Scan(ctx, func(root string) bool { return root == session.Worktree })
+	tree := picture.Tree(session.Worktree)
+	if err != nil || tree == nil || tree.At.Before(now) {
+		return reply, nil
+	}
+	found := slices.DeleteFunc(c.trespassesIn(ctx, tree, picture), func(t proto.Trespass) bool { return t.Claim.Agent == session.Agent || !fresh(t.Path) })
+	return decide(c, func(tx *state.Tx) (proto.EditReply, error) {
+		return proto.EditReply{Warnings: tx.Caught(session.Agent, found)}, nil
+	})
+}
+
+// fixedPart is the file or folder in which all of a zone lies.
+func fixedPart(zone proto.Zone) string {
+	path, symbol, _ := claims.Split(zone)
+	if symbol != "" {
+		return path
+	}
+	if at := strings.IndexAny(string(zone), `*?{\`); at >= 0 {
+		return cmp.Or(string(zone[:strings.LastIndexByte(string(zone[:at]), '/')+1]), ".")
+	}
+	return string(zone)
+}
+
+// lookedAt returns when a session's worktree was last looked at after a command, and makes that now.
+func (l *lookout) lookedAt(session proto.Session) time.Time {
+	const fileClockLag = 10 * time.Millisecond
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	last := later(l.looks[session.ID], session.StartedAt)
+	l.looks[session.ID] = time.Now()
+	return last.Add(-fileClockLag)
+}

@@ -1,0 +1,63 @@
+package broker
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
+)
+
+// stayReachable puts back the socket, the address and the tokens, if something has deleted them.
+func (b *Broker) stayReachable() error {
+	if _, err := os.Lstat(b.folder.socket); err != nil {
+		if err := b.gate.listen(b.folder); err != nil {
+			return err
+		}
+	}
+	for _, file := range []string{b.folder.AddressFile(), b.folder.TokenFile(proto.CallerOperator), b.folder.TokenFile(proto.CallerHook)} {
+		if _, err := os.Lstat(file); err != nil {
+			return b.folder.publish(b.options)
+		}
+	}
+	return nil
+}
+
+// mendSetUp has the baton program look at the hooks and the guard when one of their
+// files has changed under a live agent. Only that program knows the clients' settings.
+func (b *Broker) mendSetUp() {
+	var atWork bool
+	b.read(func(v state.View) { atWork = v.AnyLive() })
+	if !atWork || !b.folder.SetUpChanged() {
+		return
+	}
+	b.once("mend", func() {
+		executable, err := b.executable()
+		if err == nil {
+			ctx, cancel := context.WithTimeout(b.ctx, startWithin)
+			defer cancel()
+			command := exec.CommandContext(ctx, executable, "hook", "--mend")
+			command.Dir, command.Env, command.WaitDelay = b.home(), launch.CleanEnv(os.Environ()), time.Second
+			err = command.Run()
+		}
+		if b.warn("checking the set-up", err); err != nil {
+			select {
+			case <-b.ctx.Done():
+			case <-time.After(time.Minute):
+			}
+		}
+	})
+}
+
+func (c *call) tell(request proto.TellRequest) (proto.None, error) {
+	if err := c.operatorOnly("speak for Baton"); err != nil {
+		return proto.None{}, err
+	}
+	return c.act(func(tx *state.Tx) error {
+		tx.TellOnce(proto.Operator, proto.OneLine(request.Subject, 500), request.Text[:min(len(request.Text), proto.MaxLineBytes)])
+		return nil
+	})
+}
