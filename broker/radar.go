@@ -149,14 +149,16 @@ func (b *Broker) trespassesIn(ctx context.Context, tree *radar.Tree, picture rad
 // where no comparison with that branch can show it.
 func (b *Broker) committedOnBase(ctx context.Context, tree *radar.Tree, base string) (files []radar.File) {
 	var writer proto.Session
-	b.read(func(v state.View) { writer = v.LiveWriters()[tree.Root] })
+	var since time.Time
+	b.read(func(v state.View) { writer, since = v.LiveWriters()[tree.Root], v.Writer(tree.Root).Since })
 	if tree.Branch != base || writer.Worktree != tree.Root || writer.Head == tree.Survey.Head {
 		return nil
 	}
 	paths, _ := git.CommittedHere(ctx, tree.Root, writer.Head, writer.StartedAt)
 	for _, path := range paths {
 		if _, listed := tree.File(path); !listed {
-			files = append(files, radar.File{Path: path, At: git.ChangedAt(filepath.Join(tree.Root, path))})
+			// The commit is its own, however old the file is.
+			files = append(files, radar.File{Path: path, At: later(since, git.ChangedAt(filepath.Join(tree.Root, path)))})
 		}
 	}
 	return files

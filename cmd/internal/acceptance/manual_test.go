@@ -26,7 +26,12 @@ api=$(eval "$(baton join api --read-only)"; echo "$BATON_SESSION")
 
 // scenes hold what each page takes for granted, as shell commands.
 var scenes = map[string]string{
-	"README.md":   "printf '#!/bin/sh\\n' | tee ~/bin/claude >~/bin/codex; chmod +x ~/bin/*",
+	"README.md": `echo '#!/bin/sh' | tee ~/bin/claude >~/bin/codex; chmod +x ~/bin/*
+cat >>~/bin/codex <<'END'
+[ "$1" = app-server ] || exit 0
+trusted=$(sed -n 's/^ *\("command": ".*"\).*/{\1,"enabled":true,"trustStatus":"trusted"}/p' ~/.codex/hooks.json | paste -sd, -)
+printf '{"id":1} {"id":2,"result":{"data":[{"hooks":[%s]}]}}\n' "$trusted"
+END`,
 	"setup.md":    "",
 	"working.md":  twoAgents,
 	"handover.md": `eval "$(baton join auth)"; fill() { echo "Next step: test the refund." >>"$1"; }; EDITOR=fill`,

@@ -19,23 +19,31 @@ import (
 
 var warnOfSettings sync.Once
 
-// dial connects as the caller, starting the broker if need be. It tells of a faulty settings file.
+// dial connects as the caller, starting the broker if need be. A faulty settings
+// file stops the operator, who can mend it, and only warns an agent.
 func dial(ctx context.Context) (*client.Client, error) {
+	var fault error
 	if !connect.Remote() {
 		tree, err := locate()
 		if err != nil {
 			return nil, err
 		}
-		_, fault, err := config.Usable(tree.DataDir())
-		if err != nil {
+		if _, fault, err = config.Usable(tree.DataDir()); err != nil {
 			return nil, err
-		} else if fault != nil {
-			warnOfSettings.Do(func() {
-				_ = writeText(os.Stderr, "baton: warning: the last good settings hold, because of "+render.Error(fault))
-			})
 		}
 	}
-	return connect.Command(ctx, ".")
+	c, err := connect.Command(ctx, ".")
+	if err != nil || fault == nil {
+		return c, err
+	}
+	if _, err := client.Call(ctx, c, proto.OpSelf, proto.None{}); proto.HasCode(err, proto.CodeInvalid) {
+		c.Close()
+		return nil, fault
+	}
+	warnOfSettings.Do(func() {
+		_ = writeText(os.Stderr, "baton: warning: the last good settings hold, because of "+render.Error(fault))
+	})
+	return c, nil
 }
 
 // locate finds the worktree that holds the current directory.

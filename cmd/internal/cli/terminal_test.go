@@ -210,6 +210,7 @@ func TestRunGivesAClientsSuccessorItsFlagsInTheWorktreesRoot(t *testing.T) {
 	repo.Write("sub/claude", `#!/bin/sh
 echo "$BATON_GENERATION in $(basename "$PWD"): $*"
 [ "$BATON_GENERATION" = 2 ] || baton handover `+proto.ShellWord(note))
+	repo.Baton("init", "--client", "claude")
 	output := repo.In("sub").Baton("run", "a", "--", "./claude", "--resume", "abc", "--model", "opus", "fix it")
 	assert.Contains(t, output, "1 in sub: --resume abc --model opus fix it\n")
 	assert.Regexp(t, `(?s)2 in repo: .*brief.* --model opus\n`, output)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
@@ -54,7 +55,11 @@ func (claude) deny(out *output, reason string) {
 }
 
 func (claude) mode(arguments []string) mode {
-	if slices.Contains(arguments, "-p") || slices.Contains(arguments, "--print") {
+	prints := func(word string) bool {
+		letters, short := strings.CutPrefix(word, "-")
+		return word == "--print" || short && strings.Contains(letters, "p") && !strings.ContainsAny(letters, "- ")
+	}
+	if slices.ContainsFunc(arguments, prints) {
 		return headless
 	}
 	return interactive

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/uuid"
@@ -32,12 +33,19 @@ func TestMain(m *testing.M) {
 }
 
 // order is a shell command for a stand-in to run.
-type order struct{ Command, Input string }
+type order struct {
+	Command, Input string
+	Background     bool
+}
 
 // standIn is a client's process: it runs hooks and shell commands as its children.
 func standIn() {
 	orders, results := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	for next := (order{}); orders.Decode(&next) == nil; {
+		if next.Background {
+			_ = exec.Command("sh", "-c", next.Command).Start()
+			continue
+		}
 		var stdout, stderr bytes.Buffer
 		cmd := exec.Command("sh", "-c", next.Command)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(next.Input), &stdout, &stderr
@@ -69,7 +77,10 @@ type client struct {
 	kind         proto.ClientKind
 	conversation string
 	// extra is added to every payload.
-	extra   fields
+	extra fields
+	// env is shell assignments for its hooks.
+	env     string
+	kill    func()
 	orders  *json.Encoder
 	results *json.Decoder
 }
@@ -88,11 +99,12 @@ func newClient(t *testing.T, repo *batontest.Repo, kind proto.ClientKind, argume
 	out, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	t.Cleanup(func() {
+	kill := sync.OnceFunc(func() {
 		in.Close()
 		_ = cmd.Wait()
 	})
-	return &client{t: t, repo: repo, kind: kind, conversation: uuid.NewString(), orders: json.NewEncoder(in), results: json.NewDecoder(out)}
+	t.Cleanup(kill)
+	return &client{t: t, kill: kill, repo: repo, kind: kind, conversation: uuid.NewString(), orders: json.NewEncoder(in), results: json.NewDecoder(out)}
 }
 
 func started(t *testing.T, repo *batontest.Repo, kind proto.ClientKind, arguments ...string) *client {
@@ -109,7 +121,7 @@ func (c *client) with(extra fields) *client {
 
 func (c *client) run(command, input string) (result batontest.Result) {
 	c.t.Helper()
-	require.NoError(c.t, c.orders.Encode(order{command, input}))
+	require.NoError(c.t, c.orders.Encode(order{Command: command, Input: input}))
 	require.NoError(c.t, c.results.Decode(&result))
 	return result
 }
@@ -152,7 +164,7 @@ func (c *client) payload(name string, changed fields) string {
 func (c *client) hook(changed fields, claude, codex, gemini string) answer {
 	c.t.Helper()
 	name := map[proto.ClientKind]string{proto.Claude: claude, proto.Codex: codex, proto.Gemini: gemini}[c.kind]
-	result := c.run("baton hook "+string(c.kind), c.payload(name, changed))
+	result := c.run(c.env+"baton hook "+string(c.kind), c.payload(name, changed))
 	require.Equal(c.t, batontest.Result{Stdout: result.Stdout}, result)
 	a := answer{raw: result.Stdout}
 	if a.raw != "" {
@@ -237,3 +249,6 @@ func (c *client) denial(a answer) string {
 	}
 	return ""
 }
+
+// inTerminal is how Claude Code tells its hooks that it is interactive.
+const inTerminal = "CLAUDE_CODE_ENTRYPOINT=cli"

@@ -3,7 +3,6 @@ package hook_test
 import (
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -84,15 +83,13 @@ func TestOneWriter(t *testing.T) {
 
 func TestAnAllowedEditStartsNoGit(t *testing.T) {
 	repo := newProject(t, "")
-	git := repo.Exec("sh", "-c", "command -v git").Stdout
-	calls := filepath.Join(repo.Home, "calls")
-	repo.Write(filepath.Join(repo.Home, "bin", "git"), "#!/bin/sh\necho \"$@\" >>"+calls+"\nexec "+strings.TrimSpace(git)+" \"$@\"\n")
+	counted, calls := countGit(repo)
 	repo.Baton("status")
-	c := started(t, repo.With("PATH="+repo.Home+"/bin:"+strings.TrimSpace(repo.Exec("printenv", "PATH").Stdout)), proto.Claude)
+	c := started(t, counted, proto.Claude)
 	assert.Empty(t, c.write("a.go").raw+c.shell("rm b.go").raw+c.afterTool().raw)
-	assert.NoFileExists(t, calls)
+	assert.Empty(t, calls())
 	c.run("git version", "")
-	assert.FileExists(t, calls)
+	assert.NotEmpty(t, calls())
 }
 
 func TestSilentBroker(t *testing.T) {
@@ -143,5 +140,7 @@ func TestBadInputNeverDenies(t *testing.T) {
 	}
 	c := newClient(t, repo, proto.Claude)
 	assert.Zero(t, c.run("baton hook claude", "\ufeff"+c.payload("CwdChanged", nil)+"\r\n"))
-	assert.Empty(t, c.with(fields{"tool_input": "text"}).write("").raw)
+	unread := c.with(fields{"tool_input": "text"}).write("")
+	assert.Empty(t, c.denial(unread))
+	assert.Contains(t, unread.SystemMessage, "could not check")
 }

@@ -122,7 +122,7 @@ func TestAnAutomaticCompactionAsksOnlyASpawnedAgentToHandOver(t *testing.T) {
 
 func TestMailWakesAnIdleClaude(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo, proto.Claude, "interactive")
+	c := started(t, repo.With(inTerminal), proto.Claude, "interactive")
 	c.baton("join auth")
 	c.prompt()
 	assert.Empty(t, c.endTurn().raw)
@@ -140,15 +140,16 @@ func TestMailWakesAnIdleClaude(t *testing.T) {
 
 func TestAWatcherEndsWithItsSessionAndWakesNobody(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo, proto.Claude, "interactive")
+	c := started(t, repo.With(inTerminal), proto.Claude, "interactive")
 	c.baton("join auth")
 	c.baton("claim a.go")
 	repo.Baton("release", "--all", "--agent", "auth")
 	require.Equal(t, 1, repo.Agent("auth").Unread, "a notice")
 	status := filepath.Join(repo.Home, "status")
 	stop := repo.Write(filepath.Join(repo.Home, "stop.json"), c.payload("Stop", nil))
-	watchers := fmt.Sprintf("for i in 1 2; do (baton hook claude --wake <%s; echo $? >>%s) >/dev/null 2>&1 & done", stop, status)
-	c.run(watchers, "")
+	for range 2 {
+		require.NoError(t, c.orders.Encode(order{Command: fmt.Sprintf("baton hook claude --wake <%s; echo $? >>%s", stop, status), Background: true}))
+	}
 	repo.Await("one watcher to yield", func() bool { return repo.Read(status) == "0\n" })
 	c.quit()
 	repo.Await("the other to end", func() bool { return repo.Read(status) == "0\n0\n" })

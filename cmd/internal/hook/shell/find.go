@@ -37,12 +37,14 @@ func (s *shell) printed(pipe *syntax.BinaryCmd) string {
 		return strings.Join(operands, " ")
 	case "ls":
 		return strings.Join(operands, "\x00")
-	case "find":
-		if program == "xargs" && s.changesFiles(unwrapXargs(s.words(consumer.Args[1:]...))) {
-			return strings.Join(s.found(words[1:], nil), "\x00")
-		}
 	}
-	return ""
+	if program != "xargs" || !s.changesFiles(unwrapXargs(s.words(consumer.Args[1:]...))) {
+		return ""
+	} else if filepath.Base(words[0]) == "find" {
+		return strings.Join(s.found(words[1:], nil), "\x00")
+	}
+	printed, _ := s.matches(words)
+	return printed
 }
 
 // changesFiles reports whether a program is one that changes the files that it is given.
@@ -63,9 +65,9 @@ func (s *shell) changesFiles(command []string) bool {
 
 // xargs runs a command on the words of its input.
 func (s *shell) xargs(arguments []string, input string) {
-	files := strings.Split(input, "\x00")
+	files := strings.Split(strings.TrimSuffix(input, "\x00"), "\x00")
 	if len(files) == 1 {
-		files = strings.Fields(input)
+		files = strings.Fields(files[0])
 	}
 	s.runOn(unwrapXargs(arguments), files)
 }

@@ -36,6 +36,8 @@ const (
 // shell follows a command line without running it. It sees what is written
 // plainly, and passes over the rest.
 type shell struct {
+	// searches is set while a search in a word is worth running.
+	searches bool
 	*findings
 	dir       string
 	variables map[string]string
@@ -161,7 +163,7 @@ func (s *shell) loop(clause *syntax.ForClause) bool {
 	if !plain {
 		return false
 	}
-	for _, item := range s.words(over.Items...) {
+	for _, item := range s.searchedWords(over.Items...) {
 		s.variables[over.Name.Value] = item
 		s.walkAll(clause.Do)
 	}
@@ -192,6 +194,9 @@ func (s *shell) statement(statement *syntax.Stmt) {
 			s.assign(command.Assigns)
 		}
 		words := s.words(command.Args...)
+		if slices.Contains(words, unknown) && s.changesFiles(words) {
+			words = s.searchedWords(command.Args...)
+		}
 		if len(command.Assigns) > 0 { // they hold for this command only
 			s = s.subshell()
 			s.assign(command.Assigns)
@@ -240,13 +245,18 @@ func (s *shell) expansion() *expand.Config {
 	}
 }
 
-// output knows what the usual ways to ask for a folder print.
+// output knows what a search prints, and the usual ways to ask for a folder.
 func (s *shell) output(command *syntax.CmdSubst) string {
 	if len(command.Stmts) != 1 || s.dir == unknown {
 		return unknown
 	}
 	var text strings.Builder
-	if call, ok := command.Stmts[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) <= 3 {
+	if call, ok := command.Stmts[0].Cmd.(*syntax.CallExpr); ok {
+		if s.searches {
+			if printed, ok := s.matches(s.subshell().words(call.Args...)); ok {
+				return printed
+			}
+		}
 		for _, word := range call.Args {
 			text.WriteString(word.Lit() + " ")
 		}

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -93,6 +94,17 @@ func TestShellWrites(t *testing.T) {
 	} {
 		assert.Equal(t, want, spell(dir, Read(t.Context(), dir, command).EditRequest), command)
 	}
+}
+
+func TestReadingACommandStartsNothingThatItNames(t *testing.T) {
+	dir := scratch(t, map[string]string{"a.go": "x\n"})
+	require.NoError(t, exec.Command("git", "init", "-q", dir).Run())
+	require.NoError(t, exec.Command("git", "-C", dir, "add", "a.go").Run())
+	for _, search := range []string{"git grep -l '-Otouch ran' x", "git grep -l '--open=touch ran' x", "git diff --name-only --output=ran", "touch ran -l"} {
+		assert.Empty(t, Read(t.Context(), dir, "rm $("+search+")").Removals)
+		assert.NoFileExists(t, filepath.Join(dir, "ran"), search)
+	}
+	assert.Equal(t, "a.go", spell(dir, Read(t.Context(), dir, "rm $(git grep -l x)").EditRequest))
 }
 
 func TestShellIsBounded(t *testing.T) {

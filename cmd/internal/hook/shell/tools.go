@@ -72,6 +72,10 @@ func (s *shell) tool(program string, arguments []string, input string) {
 		if operands := parseArguments(arguments, "").operands; len(operands) > 0 {
 			s.writes(operands[min(1, len(operands)-1):]...)
 		}
+	case "gzip", "gunzip", "xz", "bzip2":
+		if parsed := parseArguments(arguments, "S"); !parsed.has("c", "stdout", "t", "test", "l", "list", "k", "keep") {
+			s.writes(parsed.operands...)
+		}
 	case "sort":
 		s.writes(parseArguments(arguments, "oktST", "output").all("o", "output")...)
 	case "curl":
