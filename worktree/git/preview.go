@@ -79,3 +79,9 @@ func inFolder(ctx context.Context, dir string, list command) []string {
 	}
 	return paths
 }
+
+// Search runs a command that only lists files, with patterns in its pathspecs, and returns what it prints.
+func Search(ctx context.Context, dir string, args ...string) string {
+	printed, _ := git(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0").line(ctx) // It fails when nothing matches.
+	return printed
+}

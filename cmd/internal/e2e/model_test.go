@@ -66,6 +66,11 @@ func shell(command string) step {
 	}
 }
 
+// use calls one of the client's own tools.
+func use(tool string, arguments object) step {
+	return func(request) reply { return reply{tool: tool, arguments: arguments} }
+}
+
 // baton calls a tool of Baton's MCP server.
 func baton(tool string, arguments object) step {
 	return func(r request) reply {
@@ -85,7 +90,7 @@ func after(do func(request), next step) step {
 	}
 }
 
-// model is a server that speaks the three clients' wire formats and follows
+// model is a server that speaks the clients' wire formats and follows
 // scripts. With no step left it says "done".
 type model struct {
 	url string

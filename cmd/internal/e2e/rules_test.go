@@ -104,14 +104,14 @@ func TestASubagentLeavesItsParentsMail(t *testing.T) {
 	w := newWorld(t, "", proto.Claude)
 	w.model.scriptOn(proto.Claude, "Delegate.",
 		baton("join", object{"name": "lead"}),
-		func(request) reply {
-			return reply{tool: "Agent", arguments: object{"description": "Help", "prompt": "Be a helper.", "run_in_background": false}}
-		},
+		use("Agent", object{"description": "Help", "prompt": "Be a helper.", "run_in_background": false}),
 		w.expect(say("finished"), "for the parent"),
 	)
 	w.model.scriptOn(proto.Claude, "Be a helper.",
 		after(func(request) { w.Run("send", "lead", "for the parent") }, write(w.Path("sub.go"), "sub")),
-		baton("inbox", object{}),
+		baton("send", object{"to": "operator", "reply_to": "m1", "body": "yes"}),
+		w.expect(baton("brief", object{"withdraw": "c1"}), "a subagent cannot"),
+		w.expect(baton("inbox", object{}), "a subagent cannot"),
 		w.expect(after(func(r request) { assert.NotContains(t, r.text, "for the parent") }, say("helped")), "a subagent cannot"),
 	)
 	w.ask(proto.Claude, "Delegate.")

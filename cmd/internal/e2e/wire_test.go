@@ -23,6 +23,8 @@ func wireFor(path string) (wire, bool) {
 		return wire{proto.Claude, writeMessage}, true
 	case strings.HasSuffix(path, "/responses"):
 		return wire{proto.Codex, writeResponse}, true
+	case strings.HasSuffix(path, "/chat/completions"):
+		return wire{copilot, writeCompletion}, true
 	case strings.HasSuffix(path, "enerateContent"):
 		return wire{proto.Gemini, writeCandidate}, true
 	}
@@ -77,6 +79,26 @@ text(result?.output ?? result?.content?.[0]?.text ?? result);`, answer.tool, enc
 		object{"type": "response.created", "response": object{"id": id}},
 		object{"type": "response.output_item.done", "output_index": 0, "item": item},
 		object{"type": "response.completed", "response": object{"id": id, "usage": usage}})
+}
+
+// writeCompletion speaks OpenAI's Chat Completions format.
+func writeCompletion(w http.ResponseWriter, answer reply, serial int, streamed bool) {
+	message, stop := object{"role": "assistant", "content": answer.text}, "stop"
+	if answer.tool != "" {
+		function := object{"name": answer.tool, "arguments": encode(answer.arguments)}
+		message["tool_calls"], stop = []object{{"index": 0, "id": fmt.Sprint("call_", serial), "type": "function", "function": function}}, "tool_calls"
+	}
+	part := map[bool]string{false: "message", true: "delta"}[streamed]
+	completion := object{
+		"id": fmt.Sprint("chat_", serial), "model": "scripted", "choices": []object{{"index": 0, part: message, "finish_reason": stop}},
+		"usage": object{"prompt_tokens": contextTokens, "completion_tokens": 9, "total_tokens": contextTokens + 9},
+	}
+	if !streamed {
+		writeJSON(w, completion)
+		return
+	}
+	writeEvents(w, completion)
+	fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
 // writeCandidate speaks Google's generateContent format.

@@ -20,6 +20,9 @@ import (
 
 const madeUpKey = "made-up-key-for-a-scripted-model"
 
+// copilot is not set up by Baton, but runs the hooks of Claude Code.
+const copilot proto.ClientKind = "copilot"
+
 var allClients = []proto.ClientKind{proto.Claude, proto.Codex, proto.Gemini}
 
 func TestMain(m *testing.M) {
@@ -197,7 +200,7 @@ func (w *world) reportFailure() {
 	if !w.t.Failed() {
 		return
 	}
-	for _, client := range allClients {
+	for _, client := range append(allClients, copilot) {
 		for i, r := range w.model.heard(client) {
 			w.t.Logf("%s, request %d, ended with:\n%s", client, i+1, r.fresh[max(0, len(r.fresh)-900):])
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
@@ -55,11 +54,7 @@ func (claude) deny(out *output, reason string) {
 }
 
 func (claude) mode(arguments []string) mode {
-	prints := func(word string) bool {
-		letters, short := strings.CutPrefix(word, "-")
-		return word == "--print" || short && strings.Contains(letters, "p") && !strings.ContainsAny(letters, "- ")
-	}
-	if slices.ContainsFunc(arguments, prints) {
+	if slices.Contains(arguments, "-p") || slices.Contains(arguments, "--print") {
 		return headless
 	}
 	return interactive

@@ -25,12 +25,12 @@ func (c *client) wakeStatus(event string) string {
 func TestOnlyAnInteractiveClaudeIsKeptWaiting(t *testing.T) {
 	repo := newProject(t, "")
 	for name, c := range map[string]*client{
-		"redirected":       newClient(t, repo.With("CLAUDE_CODE_ENTRYPOINT=sdk-cli"), proto.Claude, "hi"),
-		"unknown":          newClient(t, repo, proto.Claude, "hi"),
-		"joined flags":     newClient(t, repo.With(inTerminal), proto.Claude, "-cp", "hi"),
-		"a client's child": newClient(t, repo.With(inTerminal, "CLAUDE_PID=1"), proto.Claude, "hi"),
-		"copilot":          newClient(t, repo.With(inTerminal, "COPILOT_PROJECT_DIR=."), proto.Claude, "hi").with(fields{"timestamp": "2026-01-01T00:00:00Z"}),
-		"cursor":           newClient(t, repo.With(inTerminal), proto.Claude, "hi").with(fields{"cursor_version": "2.0"}),
+		"redirected":           newClient(t, repo.With("CLAUDE_CODE_ENTRYPOINT=sdk-cli"), proto.Claude, "hi"),
+		"unknown":              newClient(t, repo, proto.Claude, "hi"),
+		"a Claude's own shell": newClient(t, repo.With(inTerminal), proto.Claude, "-p", "hi"),
+		"a client's child":     newClient(t, repo.With(inTerminal, "CLAUDE_PID=1"), proto.Claude, "hi"),
+		"copilot":              newClient(t, repo.With(inTerminal, "COPILOT_PROJECT_DIR=."), proto.Claude, "hi").with(fields{"timestamp": "2026-01-01T00:00:00Z"}),
+		"cursor":               newClient(t, repo.With(inTerminal), proto.Claude, "hi").with(fields{"cursor_version": "2.0"}),
 	} {
 		c.start("startup")
 		assert.Equal(t, "0\n", c.wakeStatus("SessionStart.startup"), name)

@@ -30,7 +30,7 @@ func (s *shell) matches(words []string) (printed string, ok bool) {
 	namesOnly := parsed.has("l", "files-with-matches", "files", "name-only")
 	switch program := words[0]; {
 	case program == "git" && (words[1] == "ls-files" || namesOnly && (words[1] == "grep" || words[1] == "diff")):
-		printed, _ = git.Run(s.ctx, s.dir, words[1:]...)
+		printed = git.Search(s.ctx, s.dir, words[1:]...)
 	case namesOnly && (program == "grep" || program == "rg"):
 		search := exec.CommandContext(s.ctx, program, words[1:]...)
 		search.Dir = s.dir

@@ -1,0 +1,142 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/baton/baton/proto"
+)
+
+// finish runs a command line that must end by itself.
+func (w *world) finish(line string) string {
+	w.t.Helper()
+	output := filepath.Join(w.t.TempDir(), "output")
+	command := w.Command("sh", "-c", fmt.Sprintf("{ %s; } >%s 2>&1; echo $? >%[2]s.status", line, output))
+	require.NoError(w.t, command.Start())
+	go func() { _ = command.Wait() }()
+	w.awaitFile(output + ".status")
+	require.Equal(w.t, "0\n", w.Read(output+".status"), w.Read(output))
+	return w.Read(output)
+}
+
+func TestEveryHeadlessClaudeFinishes(t *testing.T) {
+	w := newWorld(t, "", proto.Claude)
+	for i, line := range []string{
+		"claude hi",
+		"echo hi | claude",
+		"claude -cp hi",
+		`echo '{"type":"user","message":{"role":"user","content":"hi"}}' | claude --input-format stream-json --output-format stream-json --verbose`,
+	} {
+		answer := fmt.Sprint("answer ", i)
+		w.model.script(proto.Claude, w.expect(say(answer), "hi"))
+		assert.Contains(t, w.finish(line), answer, line)
+	}
+}
+
+func TestCopilotFinishesItsTurnUnderClaudesHooks(t *testing.T) {
+	w := newWorld(t, "", proto.Claude)
+	w.Env = append(w.Env, "COPILOT_PROVIDER_BASE_URL="+w.model.url+"/v1", "COPILOT_PROVIDER_API_KEY="+madeUpKey,
+		"COPILOT_MODEL=scripted", "COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false")
+	w.Write("src/keep", "")
+	w.As(w.Join("auth", "--read-only")).Baton("claim", "src/", "--hard")
+	w.model.script(copilot,
+		use("create", object{"path": w.Path("src/a.go"), "file_text": "x"}),
+		w.expect(use("create", object{"path": w.Path("b.go"), "file_text": "x"}), "hard-claimed by auth"),
+		say("turn over"),
+	)
+	assert.Contains(t, w.finish("copilot --prompt Go. --allow-all-tools --trust-folder"), "turn over")
+	assert.NoFileExists(t, w.Path("src/a.go"))
+	assert.FileExists(t, w.Path("b.go"))
+	assert.Contains(t, w.Baton("log"), "copilot-1")
+	assert.NotContains(t, w.Baton("log"), "claude-1")
+}
+
+func TestGeminisOwnHabitsWork(t *testing.T) {
+	w := newWorld(t, "", proto.Gemini)
+	w.Write("src/auth/token.go", "package auth\n")
+	w.Write("notes.txt", "first words\n")
+	w.Commit("Add auth")
+	w.As(w.Join("auth", "--read-only")).Baton("claim", "src/auth/", "--hard")
+	replace := func(path, old string) step {
+		return use("replace", object{"file_path": path, "old_string": old, "new_string": "changed", "instruction": "Change it."})
+	}
+	own := w.Path(".agent/worktrees/second/notes.txt")
+	w.model.script(proto.Gemini,
+		baton("join", object{"name": "second", "wait_for_previous": true}),
+		w.expect(replace("token.go", "auth"), "Joined as second"),
+		w.expect(replace("@src/auth/token.go", "auth"), "hard-claimed by auth"),
+		w.expect(baton("worktree", object{"action": "new"}), "hard-claimed by auth"),
+		use("read_file", object{"file_path": own}),
+		w.expect(replace(own, "first"), "first words"),
+	)
+	w.ask(proto.Gemini, "Go.")
+	require.True(t, w.model.finished())
+	assert.Equal(t, "package auth\n", w.Read("src/auth/token.go"))
+	assert.Equal(t, "changed words\n", w.Read(own))
+	assert.Empty(t, w.Git("status", "--porcelain"))
+}
+
+func TestANewCodexThreadIsTheSameAgent(t *testing.T) {
+	w := newWorld(t, "", proto.Codex)
+	w.model.script(proto.Codex, write("a.go", "a"), say("first done"), write("b.go", "b"), say("second done"))
+	term := w.open("codex", "--no-daemon", "Write a.")
+	term.await("first done")
+	asked := func() bool { return strings.Contains(term.screen(), "Use current Git worktree") }
+	term.submit("/new", asked)
+	term.tmux("send-keys", "Enter")
+	w.Await("the new thread", func() bool { return !asked() && !strings.Contains(term.screen(), "first done") })
+	term.submit("Write b.", w.model.finished)
+	term.await("second done")
+	assert.Equal(t, "b\n", w.Read("b.go"))
+	assert.Len(t, w.Status().Agents, 1)
+}
+
+func TestAHandoverStaysWithTheMainThreadsTree(t *testing.T) {
+	writeHere := func(r request) reply {
+		tree := regexp.MustCompile(`/\S*/\.claude/worktrees/[\w-]+`).FindString(r.text)
+		return write(tree+"/passing.go", "passing")(r)
+	}
+	for name, visit := range map[string][]step{
+		"a subagent's worktree":       {use("Agent", object{"description": "Help", "prompt": "Be a helper.", "isolation": "worktree", "run_in_background": false})},
+		"a worktree entered and left": {use("EnterWorktree", object{"name": "aside"}), writeHere, use("ExitWorktree", object{"action": "keep"})},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "", proto.Claude)
+			w.model.scriptOn(proto.Claude, "Delegate.", slices.Concat(
+				[]step{baton("join", object{"name": "lead"}), write(w.Path("main.go"), "main")}, visit,
+				[]step{baton("handover", object{"action": "handover", "text": "Next step: test main.go."})})...)
+			w.model.scriptOn(proto.Claude, "Be a helper.", shell("pwd"), writeHere, say("helped"))
+			w.ask(proto.Claude, "Delegate.")
+			passing, _ := filepath.Glob(w.Path(".claude/worktrees/*/passing.go"))
+			require.Len(t, passing, 1)
+			assert.Equal(t, w.Root, w.Agent("lead").Worktree)
+			assert.Contains(t, w.Baton("brief", "lead"), "test main.go")
+		})
+	}
+}
+
+func TestAChildThatResumesItsParentsConversationTakesNothing(t *testing.T) {
+	w := newWorld(t, "", proto.Claude)
+	w.model.scriptOn(proto.Claude, "Be the child.", after(func(r request) {
+		assert.NotContains(t, r.text, "for the parent")
+		w.Run("send", "lead", "for the parent")
+	}, shell("true")), after(func(r request) { assert.NotContains(t, r.text, "for the parent") }, say("child over")))
+	w.model.scriptOn(proto.Claude, "Delegate.",
+		baton("join", object{"name": "lead"}),
+		baton("claim", object{"zones": []string{"src/"}, "mode": "hard"}),
+		shell(`claude -p --resume "$CLAUDE_CODE_SESSION_ID" "Be the $(echo child)." </dev/null`),
+		w.expect(after(func(request) { assert.Contains(t, w.Run("status").Stdout, "src/") }, write(w.Path("a.go"), "a")), "child over", "for the parent"),
+	)
+	w.ask(proto.Claude, "Delegate.")
+	require.True(t, w.model.finished())
+	assert.Equal(t, "a\n", w.Read("a.go"))
+}
