@@ -25,7 +25,7 @@ type Config struct {
 	Notify        []string `toml:"notify" help:"Command to run when the operator gets mail, which it reads on standard input."`
 	ShareHandoffs bool     `toml:"share_handoffs" help:"Let git see the copies of handover notes."`
 
-	HookFailClosed          bool `toml:"hook_fail_closed" help:"Deny an edit when no broker answers, in place of allowing it with a warning."`
+	HookFailClosed          bool `toml:"hook_fail_closed" help:"Deny an edit that the broker did not confirm, in place of allowing it with a warning."`
 	HandoverAt              int  `toml:"handover_at" help:"Context size in tokens at which an agent is asked to hand over. 0 means never."`
 	HandoverAfterCompaction bool `toml:"handover_after_compaction" help:"Ask an agent that Baton started to hand over after an automatic compaction."`
 	Unattended              bool `toml:"unattended" help:"Let the built-in launchers edit, test and commit without asking."`

@@ -33,6 +33,26 @@ func measureHook(l *lab) {
 	atMost(6, "The same, for a file's first edit", first.median(), "an empty Go program", empty.median())
 }
 
+func measureDenial(l *lab) {
+	r := l.newRepo(1000)
+	write(r.path(".git/baton/enabled"), "")
+	call(r.agents(1)[0], proto.OpClaim, proto.ClaimRequest{Zones: []proto.Zone{"pkg*/**"}, Hard: true})
+	deny := func(files string) {
+		command := r.command(l.baton, "hook", "claude")
+		command.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"bench","cwd":%q,"hook_event_name":"PreToolUse",
+			"tool_name":"Bash","tool_input":{"command":"sed -i s/a/b/ %s"}}`, r.root, files))
+		if !strings.Contains(output(command), "hard-claimed") {
+			check(fmt.Errorf("the hook did not deny %s", files))
+		}
+	}
+	var one, all samples
+	for range 21 {
+		one.time(func() { deny("pkg1/file1.go") })
+		all.time(func() { deny("pkg*/*.go") })
+	}
+	atMost(25, "Denying a command over 1,000 files, median", all.median(), "over one file", one.median())
+}
+
 func measureClaims(l *lab) {
 	type table struct {
 		asker          *client.Client

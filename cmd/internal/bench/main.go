@@ -22,6 +22,7 @@ type measure struct {
 
 var measures = []measure{
 	{"hook", measureHook},
+	{"denial", measureDenial},
 	{"send", measureSend},
 	{"throughput", measureThroughput},
 	{"claims", measureClaims},
