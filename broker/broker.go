@@ -40,6 +40,8 @@ type Options struct {
 
 // Broker is the one running broker of a repository on this machine.
 type Broker struct {
+	// builtIn lists the built-in launchers, once they have been asked for.
+	builtIn  atomic.Pointer[[]proto.ClientKind]
 	options  Options
 	log      *slog.Logger
 	folder   *folder

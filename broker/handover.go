@@ -31,7 +31,7 @@ func (c *call) handover(request proto.HandoverRequest) (proto.HandoverReply, err
 	if err != nil {
 		return proto.HandoverReply{}, err
 	}
-	succession, err := c.succession(session, request, env)
+	successor, err := c.checkSuccessor(session, request, env)
 	if err != nil {
 		return proto.HandoverReply{}, err
 	}
@@ -39,7 +39,7 @@ func (c *call) handover(request proto.HandoverRequest) (proto.HandoverReply, err
 		return proto.HandoverReply{}, err
 	}
 	reply, err := decide(c, func(tx *state.Tx) (proto.HandoverReply, error) {
-		return tx.Handover(c.who, request, d.Writing, succession)
+		return tx.Handover(c.who, request, d.Writing, successor)
 	})
 	if err != nil {
 		return reply, err
@@ -51,47 +51,50 @@ func (c *call) handover(request proto.HandoverRequest) (proto.HandoverReply, err
 		reply.Copy, reply.Warnings = path, append(reply.Warnings, warnings...)
 	}
 	if err := c.startRunner(session.Agent, env); err != nil && c.ctx.Err() == nil {
-		reply.State, reply.When, reply.Reason = proto.HandoverParked, proto.WhenLater, err.Error()
-		reply.Continues = fmt.Sprintf("Nobody continues: %v. To resume:  baton spawn %s", err, session.Agent)
+		c.read(func(v state.View) {
+			if handover, continues, parked := v.Parked(session.Agent); parked {
+				reply.Handover, reply.Continues = handover, continues
+			}
+		})
 	}
 	return reply, c.ctx.Err()
 }
 
-// succession checks the successor's launcher. A name that is wrong refuses the
+// checkSuccessor checks the successor's launcher. A name that is wrong refuses the
 // handover; a launcher that would not work only parks it, so the note is kept.
-func (c *call) succession(session proto.Session, request proto.HandoverRequest, env []string) (state.Succession, error) {
+func (c *call) checkSuccessor(session proto.Session, request proto.HandoverRequest, env []string) (state.Successor, error) {
 	var name proto.LauncherName
 	var runner proto.Runner
 	var hasRunner bool
 	c.read(func(v state.View) {
-		name, _ = v.SuccessorLauncher(c.who, request.Spawn)
+		name = v.SuccessorOf(c.who, request.Spawn).Launcher
 		runner, hasRunner = v.RunnerOf(session.Agent)
 	})
 	if name == "" || c.replayed {
-		return state.Succession{}, nil
+		return state.Successor{}, nil
 	}
 	if err := c.localOnly("start a successor"); err != nil {
-		return state.Succession{}, err
+		return state.Successor{}, err
 	}
-	launcher, err := c.settings.now().Launcher(name, runner.Terminal)
+	launcher, err := c.launcher(name)
 	if err != nil && request.Spawn != "" {
-		return state.Succession{}, err
+		return state.Successor{}, err
 	}
-	succession := state.Succession{OwnRunner: launcher.Tmux && runner.Launcher != name}
+	successor := state.Successor{OwnRunner: launcher.Tmux && runner.Launcher != name}
 	switch {
 	case err != nil:
 	case hasRunner && name == runner.Launcher:
 		// It has just started this very session.
 	case len(env) > 0:
 		err = c.preflight(name, launcher, session.Worktree, env)
-	case !hasRunner || succession.OwnRunner:
-		succession.Obstacle = "the environment that a successor needs is not known"
+	case !hasRunner || successor.OwnRunner:
+		successor.Fault = "the environment that a successor needs is not known"
 	}
 	if err != nil {
 		failure := proto.AsError(err)
-		succession.Obstacle = strings.TrimSuffix(proto.OneLine(fmt.Sprintf("the launcher %s would not work: %s. %s", name, failure.Message, failure.Hint), 1000), ".")
+		successor.Fault = strings.TrimSuffix(proto.OneLine(fmt.Sprintf("the launcher %s would not work: %s. %s", name, failure.Message, failure.Hint), 1000), ".")
 	}
-	return succession, nil
+	return successor, nil
 }
 
 func (c *call) brief(request proto.AgentRequest) (proto.BriefReply, error) {

@@ -88,7 +88,7 @@ func (b *Broker) describePlace(tree project.Tree) state.Place {
 	place := state.Place{Root: tree.Root, AddedAt: git.AddedAt(tree)}
 	if !place.AddedAt.IsZero() {
 		place.MadeAs = b.madeAs(tree.Root)
-		// Clients keep theirs in a folder such as .claude/worktrees.
+		// Clients keep theirs in a hidden folder of the checkout.
 		parent := filepath.Dir(tree.Root)
 		place.Passing = place.MadeAs == "" && filepath.Base(parent) == "worktrees" && strings.HasPrefix(filepath.Base(filepath.Dir(parent)), ".")
 	}

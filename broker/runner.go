@@ -41,7 +41,7 @@ func (c *call) detachRunner(runner proto.Runner, env []string) error {
 	if err != nil {
 		return err
 	}
-	launcher, err := c.settings.now().Launcher(runner.Launcher, false)
+	launcher, err := c.launcher(runner.Launcher)
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,6 @@ func (c *call) startOrder(order proto.Order, runner proto.Runner) (proto.Order, 
 	if runner.Launcher == "" {
 		return order, nil
 	}
-	launcher, err := c.settings.now().Launcher(runner.Launcher, runner.Terminal)
-	order.Command = launcher.Expand(order.Brief, order.Prompt, order.Session.Worktree)
+	order.Command, err = c.launchCommand(runner, order)
 	return order, err
 }

@@ -2,18 +2,13 @@ package broker
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"maps"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/git"
 )
@@ -76,9 +71,9 @@ func (c *call) prepare(s *state.Spawning) (err error) {
 		}
 		if s.Launcher == "" {
 			return proto.Errorf(proto.CodeInvalid, "no launcher was named").
-				WithHint("Add one to the command, as in --launcher claude, or set default_launcher:  baton help settings")
+				WithHint("Add --launcher NAME to the command, or set default_launcher:  baton help settings")
 		}
-		launcher, err := settings.Launcher(s.Launcher, false)
+		launcher, err := c.launcher(s.Launcher)
 		if err != nil {
 			return err
 		}
@@ -98,43 +93,6 @@ func (c *call) prepare(s *state.Spawning) (err error) {
 		s.Place = c.placeOf(tree)
 	}
 	return nil
-}
-
-// preflight checks that a launcher's program is there and, for a built-in one,
-// that the client's hooks will run. Only the baton program knows the clients' settings.
-func (b *Broker) preflight(name proto.LauncherName, launcher config.Launcher, dir string, env []string) error {
-	programs := []string{launcher.Command[0]}
-	if launcher.Tmux {
-		programs = append(programs, "tmux")
-	}
-	for _, program := range programs {
-		if _, err := launch.LookPath(program, dir, env); err != nil {
-			return err
-		}
-	}
-	executable, err := b.executable()
-	if err != nil || len(b.settings.now().Launchers[name].Command) > 0 {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(b.ctx, startWithin)
-	defer cancel()
-	command := exec.CommandContext(ctx, executable, "preflight", string(name), "--json")
-	command.Dir, command.Env, command.WaitDelay = dir, launch.CleanEnv(env), time.Second
-	output, err := command.Output()
-	var response proto.Response
-	if err != nil && json.Unmarshal(output, &response) == nil && response.Error != nil {
-		return response.Error
-	}
-	return err
-}
-
-func (b *Broker) executable() (string, error) {
-	path, err := exec.LookPath(cmp.Or(b.options.Executable, "baton"))
-	if err != nil {
-		return "", proto.Errorf(proto.CodeFailed, "the broker cannot find the baton program that starts sessions: %v", err).
-			WithHint("If it has moved, restart the broker:  baton shutdown")
-	}
-	return path, nil
 }
 
 func (c *call) awaitStart(reply proto.SpawnReply) (proto.SpawnReply, error) {

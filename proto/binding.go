@@ -3,13 +3,6 @@ package proto
 // ClientKind names a coding client.
 type ClientKind string
 
-// The clients that Baton has hooks for.
-const (
-	Claude ClientKind = "claude"
-	Codex  ClientKind = "codex"
-	Gemini ClientKind = "gemini"
-)
-
 // ConversationID is a client's own name for its session.
 type ConversationID string
 

@@ -33,8 +33,9 @@ type Handover struct {
 	When When `json:"when"`
 	// To is the live agent that it is offered to.
 	To Name `json:"to,omitempty"`
-	// Reason says why it is parked.
-	Reason string `json:"reason,omitempty"`
+	// Cause is why it is parked, and Reason says that in words.
+	Cause  ParkCause `json:"cause,omitempty"`
+	Reason string    `json:"reason,omitempty"`
 	// Since is when it came into this state.
 	Since time.Time `json:"since"`
 	// Failures counts failed starts, and NotBefore is the end of the backoff.
@@ -166,3 +167,28 @@ type AmendRequest struct {
 type WithdrawRequest struct {
 	ID CarriedID `json:"id"`
 }
+
+// ParkCause is why a handover has no successor.
+type ParkCause string
+
+// The causes that pass by themselves. A successor then starts.
+const (
+	ParkOnDemand ParkCause = "on_demand"
+	ParkPaused   ParkCause = "paused"
+	ParkCrowded  ParkCause = "max_spawned"
+)
+
+// The causes that wait for a person.
+const (
+	ParkLater         ParkCause = "later"
+	ParkNoNextStep    ParkCause = "no_next_step"
+	ParkNoLauncher    ParkCause = "no_launcher"
+	ParkLauncherFails ParkCause = "launcher_fails"
+	ParkStartCap      ParkCause = "start_cap"
+	ParkUnchanged     ParkCause = "max_unchanged"
+	ParkTreeTaken     ParkCause = "tree_taken"
+	ParkUsageLimit    ParkCause = "usage_limit"
+	ParkNotAccepted   ParkCause = "not_accepted"
+	ParkStopped       ParkCause = "stopped"
+	ParkRunnerLost    ParkCause = "runner_lost"
+)

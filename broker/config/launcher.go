@@ -24,19 +24,37 @@ const (
 	commonDirPlaceholder = "{git_common_dir}"
 )
 
-// Launcher finds a launcher by name. A built-in one gives its interactive
-// command when the session will have a terminal.
-func (c Config) Launcher(name proto.LauncherName, terminal bool) (Launcher, error) {
+// Launcher finds a launcher by name, among the settings and the built-in ones.
+func (c Config) Launcher(name proto.LauncherName, builtIn []proto.ClientKind) (Launcher, error) {
 	launcher, configured := c.Launchers[name]
-	if len(launcher.Command) == 0 {
-		launcher.Command = c.builtIn(proto.ClientKind(name), terminal || launcher.Tmux)
-	}
-	if configured || len(launcher.Command) > 0 {
+	if !launcher.BuiltIn() || slices.Contains(builtIn, proto.ClientKind(name)) {
 		return launcher, nil
+	} else if configured {
+		return launcher, proto.Errorf(proto.CodeInvalid, "config.toml: %v", needsCommand(name)).WithHint("Correct the file. Every setting is in:  baton help settings")
 	}
-	known := append(slices.Sorted(maps.Keys(c.Launchers)), "claude", "codex", "gemini")
+	known := slices.Sorted(maps.Keys(c.Launchers))
+	for _, kind := range builtIn {
+		known = append(known, proto.LauncherName(kind))
+	}
 	return launcher, proto.Errorf(proto.CodeNotFound, "there is no launcher %q; there are %s", name, proto.List(known)).
 		WithHint("Name one of those, or add [launcher.NAME] with command = [...] to .git/baton/config.toml")
+}
+
+// CheckLaunchers fails if one has no command, and is not among the built-in ones.
+func (c Config) CheckLaunchers(builtIn []proto.ClientKind) error {
+	for _, name := range slices.Sorted(maps.Keys(c.Launchers)) {
+		if _, err := c.Launcher(name, builtIn); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// BuiltIn reports whether the command is left to the baton program, which knows the clients.
+func (l Launcher) BuiltIn() bool { return len(l.Command) == 0 }
+
+func needsCommand(name proto.LauncherName) error {
+	return fmt.Errorf(`launcher.%s needs a command, such as command = ["/path/to/agent.sh", "{brief}"]`, name)
 }
 
 // Expand returns the command with its placeholders filled in, for a session in a worktree.
@@ -60,8 +78,8 @@ func (l Launcher) Expand(brief, prompt, worktree string) []string {
 }
 
 func (l Launcher) validate(name proto.LauncherName) error {
-	if len(l.Command) == 0 && (Config{}).builtIn(proto.ClientKind(name), false) == nil || len(l.Command) > 0 && l.Command[0] == "" {
-		return fmt.Errorf(`launcher.%s needs a command, such as command = ["/path/to/agent.sh", "{brief}"]`, name)
+	if !l.BuiltIn() && l.Command[0] == "" {
+		return needsCommand(name)
 	}
 	for _, argument := range l.Command {
 		for _, placeholder := range []string{briefPlaceholder, promptPlaceholder, gitDirPlaceholder, commonDirPlaceholder} {

@@ -55,7 +55,7 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 		"lease = 5":                          "duration",
 		"max_spawned = -1":                   "max_spawned must not be negative",
 		"[launcher.mine]\ncommand = \"a b\"": "line 2",
-		"[launcher.mine]":                    "needs a command",
+		"[launcher.mine]\ncommand = ['']":    "needs a command",
 		"shared = [\"../a\"]":                "shared",
 		"[launcher":                          "line 1",
 	} {

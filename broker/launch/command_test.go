@@ -17,13 +17,9 @@ import (
 
 func TestCleanEnv(t *testing.T) {
 	kept := []string{
-		"PATH=/bin", "BATON_OTHER=1", "CLAUDE_CODE_OAUTH_TOKEN=x", "CLAUDE_CODE_USE_BEDROCK=1", "CODEX_HOME=/c",
-		"GEMINI_CLI_TRUST_WORKSPACE=true", "GIT_SSH_COMMAND=ssh", "GIT_CONFIG_COUNT=0", "NOTE=CLAUDECODE=1",
+		"PATH=/bin", "BATON_OTHER=1", "GIT_SSH_COMMAND=ssh", "GIT_CONFIG_COUNT=0", "NOTE=BATON_SESSION=1",
 	}
-	env := append([]string{
-		"BATON_SESSION=s", "BATON_PROMPT=a=b", "CLAUDECODE=1", "CLAUDE_CODE_CHILD_SESSION=1", "CLAUDE_CODE_MESSAGING_SOCKET=/s",
-		"CODEX_THREAD_ID=t", "CODEX_SANDBOX=seatbelt", "CODEX_SANDBOX_NETWORK_DISABLED=1", "GEMINI_CLI=1", "GIT_DIR=.git", "GIT_INDEX_FILE=",
-	}, kept...)
+	env := append([]string{"BATON_SESSION=s", "BATON_PROMPT=a=b", "GIT_DIR=.git", "GIT_INDEX_FILE="}, kept...)
 	assert.Equal(t, kept, CleanEnv(env))
 	assert.Equal(t, "BATON_SESSION=s", env[0], "the argument is untouched")
 }

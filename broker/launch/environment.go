@@ -6,7 +6,7 @@ import (
 )
 
 // CleanEnv returns a copy of env without the variables that tie a process to
-// one session of Baton or of a coding client, or to one run of a git hook.
+// one session of Baton, or to one run of a git hook.
 // Credentials and configuration stay.
 func CleanEnv(env []string) []string {
 	clean := make([]string, 0, len(env))
@@ -19,16 +19,12 @@ func CleanEnv(env []string) []string {
 }
 
 func ofSession(name string) bool {
-	switch name {
-	case "BATON_SESSION", "BATON_AGENT", "BATON_GENERATION", "BATON_BRIEF", "BATON_PROMPT",
-		"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT",
-		"CLAUDE_CODE_EXECPATH", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE",
-		"CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA",
-		"CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_CI",
-		"GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD", "GEMINI_PLANS_DIR":
-		return true
-	}
-	return strings.HasPrefix(name, "CLAUDE_CODE_MESSAGING_") || strings.HasPrefix(name, "CODEX_SANDBOX")
+	return slices.Contains([]string{"BATON_SESSION", "BATON_AGENT", "BATON_GENERATION", "BATON_BRIEF", "BATON_PROMPT"}, name)
+}
+
+// IsOn reads the value of a variable that is a switch.
+func IsOn(value string) bool {
+	return !slices.Contains([]string{"", "0", "false", "no"}, strings.ToLower(value))
 }
 
 // ofGitHook leaves out GIT_CONFIG_COUNT and the author's name and address,

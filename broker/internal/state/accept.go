@@ -34,7 +34,7 @@ func (tx *Tx) Accept(who Who, request proto.AcceptRequest) (proto.AcceptReply, e
 		}
 	}
 	if giver.Handover != nil {
-		tx.moveHandover(giver, proto.HandoverAccepted, nil)
+		tx.acceptHandover(giver)
 	}
 	if giver != a {
 		if tx.carryPrompt(giver); giver.hasGoal() {
@@ -90,7 +90,7 @@ func (v View) parkedBeside(a *agent) []*agent {
 		return nil
 	}
 	for _, other := range v.where((*agent).present) {
-		if last := other.last(); other.handoverIs(proto.HandoverParked) && last.Host == session.Host && last.Worktree == session.Worktree {
+		if last := other.last(); other.parked() && last.Host == session.Host && last.Worktree == session.Worktree {
 			parked = append(parked, other)
 		}
 	}

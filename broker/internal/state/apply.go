@@ -37,7 +37,7 @@ func (s *State) apply(e proto.Event) {
 		s.move(e.Worktree.Host, e.From, e.Worktree.Path)
 	case e.Kind.Within(proto.HandoverEvents):
 		a.Handover = e.Handover
-		if a.handoverIs(proto.HandoverAccepted) || a.handoverIs(proto.HandoverDropped) {
+		if e.Handover.State == proto.HandoverAccepted || e.Handover.State == proto.HandoverDropped {
 			a.Handover = nil
 		}
 	case e.Kind.Within(proto.TaskEvents):

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/note"
@@ -143,7 +142,7 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 		lost = tx.restore(a)
 	case sibling != nil && sibling.Live():
 		a = tx.bind(*sibling, binding)
-	case sibling != nil && tx.agents[sibling.Agent].handoverIs(proto.HandoverParked) && tx.isLast(*sibling) && tx.vacant(sibling.Agent) == nil:
+	case sibling != nil && tx.agents[sibling.Agent].parked() && tx.isLast(*sibling) && tx.vacant(sibling.Agent) == nil:
 		a = tx.followOn(*sibling, binding, place)
 	default:
 		name := tx.freeName(binding.Client)
@@ -197,7 +196,7 @@ func (v View) continued(request proto.ClientStartRequest) *proto.Session {
 	}
 	// A clear does not name the conversation that it ends: most likely one that has just handed over.
 	return cmp.Or(among(func(s *proto.Session) bool {
-		return v.isLast(*s) && v.agents[s.Agent].handoverIs(proto.HandoverParked) && sideBySide(s, latest)
+		return v.isLast(*s) && v.agents[s.Agent].parked() && sideBySide(s, latest)
 	}), latest)
 }
 
@@ -220,18 +219,6 @@ func (v View) resumable(session proto.Session, request proto.ClientStartRequest)
 func (v View) reopenable(session proto.Session, binding proto.Binding) bool {
 	a := v.agents[session.Agent]
 	return session.End == proto.EndLeft && v.isLast(session) && session.Binding.Process == binding.Process && !session.Stopping && a.Forward == "" && !a.starting()
-}
-
-// reopen takes back a leave. The session is the same, as its process and its token are.
-func (tx *Tx) reopen(session proto.Session) *agent {
-	profile := tx.agents[session.Agent].Agent
-	profile.Left = false
-	session.End, session.EndedAt, session.ActiveAt = "", time.Time{}, tx.Now
-	tx.emit(proto.Event{Kind: proto.SessionReopened, Agent: session.Agent, Session: &session})
-	if session.Given && tx.Writer(session.Worktree).Writer == "" {
-		tx.takeTree(session.Agent, session.Worktree)
-	}
-	return tx.saveAgent(profile)
 }
 
 func (tx *Tx) followOn(earlier proto.Session, binding proto.Binding, place Place) *agent {

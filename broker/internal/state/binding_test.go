@@ -65,12 +65,12 @@ func TestALaunchTokenBindsOnce(t *testing.T) {
 	launched := w.spawn("auth").Session
 	start := func(conversation proto.ConversationID, pid int) proto.Name {
 		return must(w, func(tx *Tx) (proto.ClientStartReply, error) {
-			binding := proto.Binding{Client: proto.Codex, Conversation: conversation, Process: process(pid)}
+			binding := proto.Binding{Client: "codex", Conversation: conversation, Process: process(pid)}
 			return tx.ClientStart(proto.ClientStartRequest{Binding: binding}, launched, treeOf("auth"))
 		}).Session.Agent
 	}
 	require.Equal(t, proto.Name("auth"), start("one", 1))
-	require.Empty(t, w.view.Resolve(proto.Origin{Client: proto.Codex, Conversation: "two"}, launched))
+	require.Empty(t, w.view.Resolve(proto.Origin{Client: "codex", Conversation: "two"}, launched))
 	require.Equal(t, proto.Name("codex-1"), start("two", 2))
 }
 
@@ -109,8 +109,8 @@ func TestHardenOnEditAsksOnceAndMayBeRefused(t *testing.T) {
 func TestARetiredClientDoesNotWaitForItsOwnExit(t *testing.T) {
 	w := newWorld(t)
 	launched := w.spawn("auth")
-	own := proto.Binding{Client: proto.Claude, Conversation: "one", Process: process(1)}
-	other := proto.Binding{Client: proto.Claude, Conversation: "one", Process: process(2)}
+	own := proto.Binding{Client: "claude", Conversation: "one", Process: process(1)}
+	other := proto.Binding{Client: "claude", Conversation: "one", Process: process(2)}
 	must(w, func(tx *Tx) (proto.ClientStartReply, error) {
 		return tx.ClientStart(proto.ClientStartRequest{Binding: own}, launched.Session, treeOf("auth"))
 	})

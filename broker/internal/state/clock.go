@@ -69,11 +69,11 @@ func (tx *Tx) watchTimers(a *agent) {
 	if last.End == proto.EndHandover && last.Host == tx.Host && tx.elapsed(tx.Rules.TurnGrace, last.EndedAt) {
 		tx.beginStop(last)
 	}
-	if h := a.Handover; h != nil && h.To != "" && tx.elapsedFor(a, tx.Rules.OfferTimeout, h.Since) {
+	if h := a.Handover; a.in(successionOffered) && tx.elapsedFor(a, tx.Rules.OfferTimeout, h.Since) {
 		tx.notice(h.To, "%s's offer has run out.", a.Name)
-		tx.parkAndAlert(a, string(h.To)+" did not accept it in time", "")
+		tx.parkAndAlert(a, obstacleOf(proto.ParkNotAccepted, "%s did not accept it in time", h.To), "")
 	}
-	if a.handoverIs(proto.HandoverParked) && tx.elapsedFor(a, tx.Rules.KeepTree, a.Handover.Since) {
+	if a.parked() && tx.elapsedFor(a, tx.Rules.KeepTree, a.Handover.Since) {
 		if note := a.lastNote(); note != nil && note.Evidence != nil && !note.Evidence.Dirty() {
 			tx.releaseTrees(a.Name)
 		}
@@ -93,13 +93,6 @@ func (tx *Tx) watchTimers(a *agent) {
 	}
 	if tx.elapsedFor(a, proto.Duration{Duration: soft.Duration + tx.Rules.LapseAfter.Duration}, since) {
 		tx.lapse(a)
-	}
-}
-
-func (tx *Tx) beginStop(session proto.Session) {
-	if session.Running && !session.Stopping {
-		session.Stopping = true
-		tx.changeSession(session)
 	}
 }
 
@@ -126,7 +119,7 @@ func (v View) AnyLive() bool {
 // Busy reports whether the broker has anything to watch.
 func (v View) Busy() bool {
 	for _, a := range v.agents {
-		if a.live() || a.settling() || a.Runner != nil || a.handoverIs(proto.HandoverOffered) {
+		if a.live() || a.settling() || a.Runner != nil || a.in(successionOffered, successionAccepting) {
 			return true
 		}
 	}

@@ -79,7 +79,7 @@ func TestAnOfferThatIsNotAcceptedInTimeIsParked(t *testing.T) {
 	_, err := w.handOver(w.join("auth", 2), proto.HandoverRequest{To: "api"}, "1")
 	require.NoError(t, err)
 	w.pass(11 * time.Minute)
-	require.True(t, w.view.agents["auth"].handoverIs(proto.HandoverParked))
+	require.True(t, w.view.agents["auth"].parked())
 	require.Contains(t, strings.Join(w.mail(proto.Operator), ""), "api did not accept it in time")
 }
 

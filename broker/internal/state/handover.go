@@ -7,33 +7,33 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-const noNextStep = "the note has no next step"
-
-// Succession is what the broker found out about starting a successor.
-type Succession struct {
-	// Obstacle says why the launcher would not work.
-	Obstacle string
-	// OwnRunner means that the session's present runner cannot start this launcher.
+// Successor is how the next session would be started.
+type Successor struct {
+	// Launcher is empty where baton run starts its own command.
+	Launcher  proto.LauncherName
+	Startable bool
+	// The broker finds out the rest. Fault says why the launcher would not work, and
+	// OwnRunner that the session's present runner cannot start it.
+	Fault     string
 	OwnRunner bool
 }
 
-// SuccessorLauncher names the launcher that a handover would use, and says
-// whether it would start a successor at all.
-func (v View) SuccessorLauncher(who Who, spawn proto.LauncherName) (proto.LauncherName, bool) {
+// SuccessorOf picks the launcher for the caller's handover.
+func (v View) SuccessorOf(who Who, spawn proto.LauncherName) Successor {
 	session := v.sessions[who.Session]
 	if session == nil || session.Runner == "" {
-		return spawn, spawn != ""
+		return Successor{Launcher: spawn, Startable: spawn != ""}
 	}
 	a := v.agents[session.Agent]
 	if a.Runner != nil {
-		return cmp.Or(spawn, a.Runner.Launcher), true
+		return Successor{Launcher: cmp.Or(spawn, a.Runner.Launcher), Startable: true}
 	}
 	launcher := cmp.Or(spawn, a.Launcher)
-	return launcher, launcher != ""
+	return Successor{Launcher: launcher, Startable: launcher != ""}
 }
 
 // Handover retires the caller's session, stores its note and settles who continues.
-func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, succession Succession) (proto.HandoverReply, error) {
+func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, checked Successor) (proto.HandoverReply, error) {
 	heir, err := tx.CheckHandover(who, request)
 	if err != nil {
 		return proto.HandoverReply{}, err
@@ -42,7 +42,8 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 	if err := a.roomFor(writing.Carried, nil); err != nil {
 		return proto.HandoverReply{}, err
 	}
-	launcher, startable := tx.SuccessorLauncher(who, request.Spawn)
+	successor := tx.SuccessorOf(who, request.Spawn)
+	successor.Fault, successor.OwnRunner = checked.Fault, checked.OwnRunner
 	unsaved := tx.toSave(a)
 	tx.store(a, proto.NoteHandover, writing)
 	tx.retire(a, proto.EndHandover, func(session *proto.Session) {
@@ -50,43 +51,11 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 			session.Unsaved = unsaved
 		}
 	})
-	handover := proto.Handover{Agent: a.Name, State: proto.HandoverParked, From: a.last().Generation, When: proto.WhenLater}
-	spent := tx.spent(a)
-	if request.When != proto.WhenOnDemand {
-		spent = cmp.Or(spent, tx.treeTaken(a))
-	}
-	switch {
-	case heir != "":
-		handover.State, handover.To = proto.HandoverOffered, heir
-		tx.press(heir, "%[1]s offers you its work, with its claims, worktrees and unread mail.\nRead it:      baton brief %[1]s\nThen accept:  baton accept \"<the situation in one line>\"", a.Name)
-	case request.When == proto.WhenLater:
-		handover.Reason = "it was left for later"
-	case writing.Note.NextStep == "":
-		handover.Reason = noNextStep
-	case !startable:
-		handover.Reason = "no launcher started this session, and --spawn named none"
-	case succession.Obstacle != "":
-		handover.Reason = succession.Obstacle
-	case spent != "":
-		handover.Reason = spent
-		tx.alert(a, spent, "")
-	default:
-		tx.arrangeRunner(a, launcher, succession.OwnRunner)
-		handover.When = cmp.Or(request.When, proto.WhenNow)
-		if handover.When == proto.WhenOnDemand {
-			handover.Reason = "it waits until a request arrives for it, or an agent waits for its claim"
-		} else if handover.Reason = tx.heldBack(a); handover.Reason == "" {
-			handover.State = proto.HandoverStarting
-		}
-	}
-	tx.setHandover(handover)
-	if heir == "" && handover.When == proto.WhenLater {
-		tx.tellUnanswered(a)
-		if request.Spawn != "" && succession.Obstacle == "" {
-			profile := a.Agent
-			profile.Launcher = request.Spawn
-			tx.saveAgent(profile)
-		}
+	tx.handOver(a, heir, request, successor)
+	if a.in(successionParked) && request.Spawn != "" && successor.Fault == "" {
+		profile := a.Agent
+		profile.Launcher = request.Spawn
+		tx.saveAgent(profile)
 	}
 	return proto.HandoverReply{Handover: *a.Handover, Continues: a.continues(), NextStep: writing.Note.NextStep}, nil
 }
@@ -118,17 +87,25 @@ func (v View) CheckHandover(who Who, request proto.HandoverRequest) (proto.Name,
 	return heir.Name, nil
 }
 
+// Parked is an agent's handover and the words on who continues, if it waits for a person.
+func (v View) Parked(name proto.Name) (_ proto.Handover, continues string, parked bool) {
+	if a := v.agents[name]; a != nil && a.in(successionParked) {
+		return *a.Handover, a.continues(), true
+	}
+	return proto.Handover{}, "", false
+}
+
 // continues says who takes up the pending handover, or how to resume it.
 func (a *agent) continues() string {
 	h := a.Handover
 	switch {
-	case h.To != "":
+	case a.in(successionOffered):
 		return fmt.Sprintf("%s continues, once it accepts.", h.To)
-	case h.State == proto.HandoverStarting && a.Runner.Terminal:
+	case a.in(successionStarting) && a.Runner.Terminal:
 		return "A successor continues in the same terminal, once this session has ended."
-	case h.State == proto.HandoverStarting:
+	case a.in(successionStarting):
 		return fmt.Sprintf("A successor from the launcher %s continues.", a.Runner.Launcher)
-	case h.When != proto.WhenLater:
+	case a.in(successionWaiting):
 		return fmt.Sprintf("Nobody continues yet: %s. A successor then starts by itself. To start one now:  %s", h.Reason, a.reopenCommand())
 	}
 	words := fmt.Sprintf("Nobody continues: %s. To resume:  %s", h.Reason, a.reopenCommand())
@@ -139,43 +116,6 @@ func (a *agent) continues() string {
 		words += fmt.Sprintf("\nGive a next step with --next (now:  baton amend %[1]s --next TEXT). Finished work ends with baton leave (now:  baton drop %[1]s).", a.Name)
 	}
 	return words
-}
-
-func (tx *Tx) setHandover(handover proto.Handover) {
-	handover.Since = tx.Now
-	tx.emit(proto.Event{Kind: handover.State.Event(), Agent: handover.Agent, Handover: &handover})
-}
-
-func (tx *Tx) moveHandover(a *agent, to proto.HandoverState, change func(*proto.Handover)) proto.Handover {
-	handover := *a.Handover
-	handover.State, handover.Reason = to, ""
-	if change != nil {
-		change(&handover)
-	}
-	tx.setHandover(handover)
-	return handover
-}
-
-// park leaves a handover for a person. Nobody chose to keep what a crashed
-// session held, so that is let go.
-func (tx *Tx) park(a *agent, reason string) {
-	tx.moveHandover(a, proto.HandoverParked, func(h *proto.Handover) { h.When, h.To, h.Reason = proto.WhenLater, "", reason })
-	tx.tellUnanswered(a)
-	if !a.last().Running {
-		tx.dropRunner(a)
-	}
-	if note := a.lastNote(); note != nil && note.Kind == proto.NoteRecovery {
-		tx.letGo(a)
-	}
-}
-
-func (tx *Tx) parkAndAlert(a *agent, reason, output string) {
-	tx.park(a, reason)
-	tx.alert(a, reason, output)
-}
-
-func (tx *Tx) alert(a *agent, reason, output string) {
-	tx.notice(proto.Operator, "%s's handover is parked: %s. Its note is kept.%s\nTo resume:  %s", a.Name, reason, output, a.reopenCommand())
 }
 
 func (v View) offeredTo(name proto.Name) []*agent {
@@ -204,7 +144,7 @@ func (tx *Tx) Drop(who Who, name proto.Name) (proto.Handover, error) {
 		return proto.Handover{}, proto.Errorf(proto.CodeNotFound, "%s has no pending handover", a.Name).WithHint("See which are pending:  baton status")
 	}
 	if caller == a.Handover.To {
-		tx.parkAndAlert(a, string(caller)+" declined it", "")
+		tx.parkAndAlert(a, obstacleOf(proto.ParkNotAccepted, "%s declined it", caller), "")
 		return *a.Handover, nil
 	}
 	if caller != a.Name {
@@ -215,11 +155,5 @@ func (tx *Tx) Drop(who Who, name proto.Name) (proto.Handover, error) {
 	if a.live() && who.Operator {
 		tx.halt(a, proto.EndStopped, a.last().Host != tx.Host)
 	}
-	dropped := tx.moveHandover(a, proto.HandoverDropped, nil)
-	if !a.live() {
-		tx.releaseAll(a)
-		tx.reopenTasks(a.Name)
-		tx.letGo(a)
-	}
-	return dropped, nil
+	return tx.dropHandover(a), nil
 }

@@ -55,7 +55,7 @@ func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) 
 		}
 		if a := tx.agents[name]; a != nil && !a.present() {
 			reply.Warnings = append(reply.Warnings, fmt.Sprintf("%s has no session now; the message waits for its next one.", name))
-		} else if a != nil && a.handoverIs(proto.HandoverParked) && a.Handover.When == proto.WhenLater {
+		} else if a != nil && a.in(successionParked) {
 			reply.Warnings = append(reply.Warnings, fmt.Sprintf("%s is parked; the message waits until a person resumes it.", name))
 		}
 	}

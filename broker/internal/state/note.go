@@ -126,12 +126,13 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.Checkpoint
 	if err := a.roomFor(writing.Carried, nil); err != nil {
 		return proto.CheckpointReply{}, err
 	}
+	stepless := original.NextStep == ""
 	writing.Note.Evidence = original.Evidence
 	note := tx.revise(a, writing).Note
 	note.Kind, note.Agent, note.Generation, note.At = proto.NoteAmendment, a.Name, original.Generation, tx.Now
 	carried := tx.saveNote(a, note, writing.Carried)
-	if a.Handover != nil && a.Handover.Reason == noNextStep && note.NextStep != "" {
-		tx.moveHandover(a, proto.HandoverParked, func(h *proto.Handover) { h.Reason = "it was amended, and waits for a person" })
+	if stepless && note.NextStep != "" {
+		tx.gainNextStep(a)
 	}
 	return proto.CheckpointReply{Agent: a.Name, NextStep: note.NextStep, Carried: carried}, nil
 }

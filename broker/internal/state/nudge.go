@@ -35,8 +35,8 @@ func (tx *Tx) Nudge(who Who, kind proto.Nudge) (bool, error) {
 	last, about := a.Nudged[kind], ""
 	switch kind {
 	case proto.NudgeWake:
-		if reason := cmp.Or(tx.pausedReason(), tx.overCap(a)); reason != "" {
-			tx.TellOnce(proto.Operator, "not woken "+string(session.ID), string(a.Name)+" has mail but is not woken: "+reason+".")
+		if found := cmp.Or(tx.pause(), tx.overStartCap(a)); found.cause != "" {
+			tx.TellOnce(proto.Operator, "not woken "+string(session.ID), string(a.Name)+" has mail but is not woken: "+found.words+".")
 			return false, nil
 		}
 		tx.emit(proto.Event{Kind: proto.AgentCounted, Agent: a.Name})

@@ -86,7 +86,7 @@ func (c *crowd) commands() map[string]func(*rapid.T) {
 		},
 		"client": func(t *rapid.T) {
 			request := proto.ClientStartRequest{Source: proto.SourceResume, Binding: proto.Binding{
-				Client: proto.Claude, Conversation: rapid.SampledFrom([]proto.ConversationID{"x", "y"}).Draw(t, "conversation"),
+				Client: "claude", Conversation: rapid.SampledFrom([]proto.ConversationID{"x", "y"}).Draw(t, "conversation"),
 				Process: process(rapid.IntRange(1, 2).Draw(t, "pid")),
 			}}
 			_, _ = try(c.world, func(tx *Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, "", treeOf("main")) })
@@ -215,7 +215,7 @@ func (c *crowd) check(t *rapid.T) {
 			c.tokens = append(c.tokens, c.current(a.Name))
 		}
 		require.Equal(t, a.mustAccept(), a.Handover != nil && a.live(), "%s: a handover is offered exactly while its successor lives", a.Name)
-		require.True(t, !a.handoverIs(proto.HandoverStarting) || a.Runner != nil, "%s is starting, with nothing to start it", a.Name)
+		require.True(t, !a.in(successionStarting) || a.Runner != nil, "%s is starting, with nothing to start it", a.Name)
 		require.True(t, !c.pending[a.Name] || a.Handover != nil, "%s's handover vanished", a.Name)
 		messages := slices.Collect(c.view.openMail(a.Name))
 		require.True(t, slices.IsSortedFunc(messages, func(a, b proto.Message) int { return a.SentAt.Compare(b.SentAt) }))

@@ -52,56 +52,6 @@ func (tx *Tx) advanceRunners() {
 	}
 }
 
-// advance gives an idle runner its next session, keeps it waiting, or ends it.
-func (tx *Tx) advance(a *agent) {
-	h := a.Handover
-	switch {
-	case a.Runner.Wanted:
-		if a.Runner.Process.PID != 0 {
-			tx.start(a, proto.Session{Worktree: a.Runner.Worktree, Head: a.Runner.Head, ReadOnly: a.Runner.ReadOnly, Given: a.Runner.Given})
-		}
-		return
-	case h == nil || h.When == proto.WhenLater:
-		tx.dropRunner(a)
-		return
-	case h.When == proto.WhenOnDemand && !tx.needed(a), tx.Now.Before(h.NotBefore):
-		return
-	}
-	last := a.last()
-	if reason := cmp.Or(tx.spent(a), tx.treeTaken(a)); reason != "" {
-		tx.parkAndAlert(a, reason, outputOf(last))
-		return
-	}
-	if reason := tx.heldBack(a); reason != "" {
-		if h.Reason != reason {
-			tx.moveHandover(a, proto.HandoverParked, func(h *proto.Handover) { h.Reason = reason })
-		}
-		return
-	}
-	if h.State != proto.HandoverStarting {
-		tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) { h.When = proto.WhenNow })
-	}
-	if a.Runner.Process.PID == 0 {
-		return
-	}
-	head := last.Head
-	if note := a.lastNote(); note != nil && note.Evidence != nil {
-		head = note.Evidence.Head
-	}
-	tx.emit(proto.Event{Kind: proto.AgentCounted, Agent: a.Name})
-	if !last.ReadOnly {
-		tx.takeTree(a.Name, last.Worktree)
-	}
-	tx.start(a, proto.Session{Worktree: last.Worktree, Head: head, ReadOnly: last.ReadOnly, Given: last.Given})
-}
-
-func (v View) treeTaken(a *agent) string {
-	if err := v.mayWrite(a.Name, Place{Root: a.last().Worktree}); err != nil && !a.last().ReadOnly {
-		return err.Error()
-	}
-	return ""
-}
-
 // needed reports whether an agent that is parked on demand is being asked for.
 func (v View) needed(a *agent) bool {
 	for message, delivery := range v.mail.Open(a.Name, "") {
@@ -113,35 +63,6 @@ func (v View) needed(a *agent) bool {
 		verdict, _ := v.claims.Judge(waiter) // One that cannot be judged waits for nobody.
 		return slices.ContainsFunc(verdict.Blockers, func(c proto.Conflict) bool { return c.Claim.Agent == a.Name })
 	})
-}
-
-func (tx *Tx) start(a *agent, session proto.Session) {
-	runner := *a.Runner
-	if runner.Wanted {
-		runner.Wanted = false
-		tx.setRunner(runner)
-	}
-	session.Runner, session.Running = runner.ID, true
-	tx.begin(a, session)
-}
-
-// failStart follows a successor that ended before accepting.
-func (tx *Tx) failStart(a *agent) {
-	session := a.last()
-	what := "the successor " + describeEnd(session) + " before accepting"
-	spawned := a.Runner != nil && a.Runner.ID == session.Runner && !a.Runner.Terminal
-	switch failures := a.Handover.Failures + 1; {
-	case !spawned || session.End == proto.EndStopped || session.End == proto.EndRecovered:
-		tx.park(a, what)
-	case session.End != proto.EndCrashed:
-		tx.parkAndAlert(a, what, outputOf(session))
-	case failures > tx.Rules.StartRetries:
-		tx.parkAndAlert(a, fmt.Sprintf("%s, %s in a row", what, proto.Count(failures, "time")), outputOf(session))
-	default:
-		tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) {
-			h.Failures, h.NotBefore = failures, tx.Now.Add(tx.Rules.Backoff.Duration<<min(failures-1, 10))
-		})
-	}
 }
 
 // Runner returns a runner that has not been superseded.
@@ -188,7 +109,7 @@ func (v View) Order(report proto.RunnerReport) (proto.Order, bool) {
 	case a.last().Running && a.last().Runner == report.Runner:
 		// The session was stopped before its command began.
 		return proto.Order{Action: proto.ActionStop, Session: a.last()}, true
-	case a.handoverIs(proto.HandoverParked) && a.Handover.When != proto.WhenLater:
+	case a.in(successionWaiting):
 		return proto.Order{Action: proto.ActionWait, Reason: a.Handover.Reason}, a.Handover.Reason != report.Waiting
 	}
 	return proto.Order{}, false
@@ -196,7 +117,7 @@ func (v View) Order(report proto.RunnerReport) (proto.Order, bool) {
 
 func (v View) farewell(id proto.RunnerID) string {
 	for _, a := range v.agents {
-		if a.last().Runner == id && a.handoverIs(proto.HandoverParked) {
+		if a.last().Runner == id && a.parked() {
 			return fmt.Sprintf("%s's handover is parked: %s. To resume:  %s", a.Name, a.Handover.Reason, a.reopenCommand())
 		}
 	}
@@ -222,42 +143,9 @@ func (tx *Tx) Exited(report proto.RunnerReport) {
 	}
 }
 
-func (tx *Tx) exited(a *agent, reason proto.EndReason, exit *proto.Exit) {
-	over := func(session *proto.Session) { session.Running, session.Stopping, session.Exit = false, false, exit }
-	if a.live() {
-		tx.end(a, reason, over)
-		return
-	}
-	session := a.last()
-	over(&session)
-	tx.changeSession(session)
-	note := a.lastNote()
-	if a.Handover == nil || a.Handover.When == proto.WhenLater && note != nil && note.Kind == proto.NoteRecovery {
-		tx.letGo(a)
-	}
-}
-
 // LoseRunner gives up on a runner that could not be started.
 func (tx *Tx) LoseRunner(id proto.RunnerID, why string) {
 	if a := tx.runners[id]; a != nil && a.Runner.Process.PID == 0 {
 		tx.loseRunner(a, why)
-	}
-}
-
-func (tx *Tx) loseRunner(a *agent, why string) {
-	runner := *a.Runner
-	tx.dropRunner(a)
-	if last := a.last(); last.Running && last.Runner == runner.ID && last.Process.PID == 0 {
-		tx.exited(a, proto.EndDied, nil)
-	}
-	switch {
-	case a.live():
-	case a.Handover != nil && a.Handover.When != proto.WhenLater && runner.Terminal:
-		tx.park(a, "baton run has ended")
-	case a.Handover != nil && a.Handover.When != proto.WhenLater:
-		tx.parkAndAlert(a, why, "")
-	case runner.Wanted:
-		tx.notice(proto.Operator, "%s was not started: %s.", a.Name, why)
-		tx.letGo(a)
 	}
 }

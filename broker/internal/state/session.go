@@ -92,7 +92,7 @@ func (v View) vacant(name proto.Name) error {
 		return inUse("%s has a live session already (generation %d, %s)", name, a.last().Generation, v.stateOf(a))
 	case a.starting():
 		return inUse("a session of %s is being started already", name)
-	case a.handoverIs(proto.HandoverOffered):
+	case a.in(successionOffered, successionAccepting):
 		return inUse("%s's handover is offered to %s", name, a.Handover.To)
 	case a.settling():
 		return inUse("the last session of %s has not finished exiting", name)
@@ -131,19 +131,6 @@ func (tx *Tx) open(name proto.Name, role proto.Role) *agent {
 func (tx *Tx) saveAgent(profile proto.Agent) *agent {
 	tx.emit(proto.Event{Kind: proto.AgentSaved, Agent: profile.Name, Profile: &profile})
 	return tx.agents[profile.Name]
-}
-
-// begin admits the next generation, and offers it the pending handover.
-func (tx *Tx) begin(a *agent, session proto.Session) {
-	if session.ID == "" {
-		session.ID = proto.SessionID(tx.NewID())
-	}
-	session.Agent, session.Generation, session.Host = a.Name, a.last().Generation+1, tx.Host
-	session.StartedAt, session.ActiveAt = tx.Now, tx.Now
-	tx.emit(proto.Event{Kind: proto.SessionStarted, Agent: a.Name, Session: &session})
-	if a.Handover != nil {
-		tx.moveHandover(a, proto.HandoverOffered, func(h *proto.Handover) { h.To = "" })
-	}
 }
 
 func (tx *Tx) changeSession(session proto.Session) {

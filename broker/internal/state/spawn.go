@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -36,15 +35,15 @@ func (v View) CheckSpawn(who Who, request proto.SpawnRequest) (proto.Name, error
 		return "", err
 	}
 	a := cmp.Or(v.agents[name], &agent{})
-	reason := ""
+	var found obstacle
 	if request.Terminal.PID == 0 {
-		reason = cmp.Or(v.pausedReason(), v.crowded(a))
+		found = cmp.Or(v.pause(), v.crowded(a))
 	}
 	if !who.Operator {
-		reason = cmp.Or(reason, v.pausedReason(), v.overCap(a))
+		found = cmp.Or(found, v.pause(), v.overStartCap(a))
 	}
-	if reason != "" {
-		refusal := proto.Errorf(proto.CodeRefused, "%s is not started: %s", name, reason)
+	if found.cause != "" {
+		refusal := proto.Errorf(proto.CodeRefused, "%s is not started: %s", name, found.words)
 		refusal.Later = true
 		return "", refusal.WithHint("Try again later, or change that setting. See what is running:  baton status")
 	}
@@ -96,7 +95,7 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 		Given: spawning.Place.linked(), Wanted: true, Since: tx.Now,
 	})
 	if a.Handover != nil {
-		tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) { h.When, h.Failures, h.NotBefore = proto.WhenNow, 0, time.Time{} })
+		tx.startSuccessor(a, 0, time.Time{})
 	}
 	return proto.SpawnReply{Agent: name, Generation: a.last().Generation + 1, Runner: a.Runner.ID, Launcher: spawning.Launcher, Worktree: spawning.Place.Root}, nil
 }
@@ -137,52 +136,6 @@ func within(times []time.Time, now time.Time, window time.Duration) []time.Time 
 	return slices.DeleteFunc(slices.Clone(times), func(t time.Time) bool { return now.Sub(t) >= window })
 }
 
-func (v View) pausedReason() string {
-	if v.paused {
-		return "spawning is paused, until baton resume"
-	}
-	return ""
-}
-
-func (v View) crowded(a *agent) string {
-	running := 0
-	for _, other := range v.runners {
-		if other != a && !other.Runner.Terminal && (other.last().Running || other.starting()) {
-			running++
-		}
-	}
-	if running < v.Rules.MaxSpawned {
-		return ""
-	}
-	return fmt.Sprintf("the cap of %s at once is reached (max_spawned)", proto.Count(v.Rules.MaxSpawned, "spawned session"))
-}
-
-// heldBack says why a successor must wait, for a cause that passes by itself.
-func (v View) heldBack(a *agent) string {
-	if a.Runner.Terminal {
-		return v.pausedReason()
-	}
-	return cmp.Or(v.pausedReason(), v.crowded(a))
-}
-
-func (v View) overCap(a *agent) string {
-	if len(within(a.Starts, v.Now, time.Hour)) >= v.Rules.StartsPerHour {
-		return fmt.Sprintf("it has reached the cap of %s in an hour (starts_per_hour)", proto.Count(v.Rules.StartsPerHour, "automatic start"))
-	}
-	if len(within(v.starts, v.Now, day)) >= v.Rules.StartsPerDay {
-		return fmt.Sprintf("the project has reached the cap of %s in a day (starts_per_day)", proto.Count(v.Rules.StartsPerDay, "automatic start"))
-	}
-	return ""
-}
-
-// spent says why no successor may be started until a person asks for one.
-func (v View) spent(a *agent) string {
-	if n := a.unchanged(); n > 0 && n >= v.Rules.MaxUnchanged {
-		return fmt.Sprintf("%s in a row changed nothing in the worktree (max_unchanged)", proto.Count(n, "generation"))
-	}
-	return v.overCap(a)
-}
-
 func endsGeneration(note proto.Note) bool {
 	return note.Kind != proto.NoteCheckpoint && note.Kind != proto.NoteAmendment && note.Evidence != nil
 }
@@ -195,25 +148,4 @@ func (v View) Inherited(name proto.Name) *proto.Evidence {
 		}
 	}
 	return nil
-}
-
-// unchanged counts the latest generations that left the worktree as they found it.
-func (a *agent) unchanged() int {
-	count := 0
-	var before *proto.Evidence
-	for _, note := range a.Notes {
-		now := note.Evidence
-		if !endsGeneration(note) {
-			continue
-		}
-		same := now.Head == now.Since && !now.Dirty()
-		if before != nil {
-			same = now.Head == before.Head && now.Fingerprint == before.Fingerprint
-		}
-		if count++; !same && !note.OnlyChange || note.Generation < a.StartedByHand {
-			count = 0
-		}
-		before = now
-	}
-	return count
 }

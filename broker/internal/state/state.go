@@ -88,32 +88,16 @@ func (a *agent) last() proto.Session {
 	return *a.Sessions[len(a.Sessions)-1]
 }
 
-func (a *agent) live() bool { return len(a.Sessions) > 0 && a.Sessions[len(a.Sessions)-1].Live() }
-
-// settling means that the last session has ended, but its process or its
-// unsaved work still stands in the way of a successor.
-func (a *agent) settling() bool {
-	last := a.last()
-	return !last.Live() && (last.Running || len(last.Unsaved) > 0)
-}
-
-func (a *agent) handoverIs(state proto.HandoverState) bool {
-	return a.Handover != nil && a.Handover.State == state
-}
-
-func (a *agent) mustAccept() bool { return a.handoverIs(proto.HandoverOffered) && a.Handover.To == "" }
-
-func (a *agent) starting() bool {
-	return a.handoverIs(proto.HandoverStarting) || a.Runner != nil && a.Runner.Wanted
-}
-
-// present means that it is at work or has a successor to come.
-func (a *agent) present() bool { return a.live() || a.Handover != nil || a.starting() }
-
 func (a *agent) lastNote() *proto.Note {
 	if len(a.Notes) == 0 || a.Finished > 0 && a.Notes[len(a.Notes)-1].Generation <= a.Finished {
 		return nil
 	}
 	note := a.Notes[len(a.Notes)-1]
 	return &note
+}
+
+// recovering means that the last session left no note of its own.
+func (a *agent) recovering() bool {
+	note := a.lastNote()
+	return note != nil && note.Kind == proto.NoteRecovery
 }

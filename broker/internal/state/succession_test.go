@@ -118,7 +118,7 @@ func TestTheBriefNamesTheKeptTreeToASuccessorThatJoinedElsewhere(t *testing.T) {
 	auth := w.join("auth", 0)
 	writing := Writing{Note: proto.Note{NextStep: "test it", Evidence: &proto.Evidence{Worktree: treeOf("auth").Root}}}
 	must(w, func(tx *Tx) (proto.HandoverReply, error) {
-		return tx.Handover(auth, proto.HandoverRequest{}, writing, Succession{})
+		return tx.Handover(auth, proto.HandoverRequest{}, writing, Successor{})
 	})
 	must(w, func(tx *Tx) (Joined, error) {
 		return tx.Join(operator, proto.JoinRequest{Agent: "auth"}, treeOf("main"), proto.Process{})
@@ -130,7 +130,7 @@ func TestAParkedHandoverKeepsItsLauncherAndAnAmendmentUpdatesItsReason(t *testin
 	w := newWorld(t)
 	auth := w.join("auth", 0)
 	reply := must(w, func(tx *Tx) (proto.HandoverReply, error) {
-		return tx.Handover(auth, proto.HandoverRequest{Spawn: "script"}, Writing{Note: proto.Note{Text: "Half done"}}, Succession{})
+		return tx.Handover(auth, proto.HandoverRequest{Spawn: "script"}, Writing{Note: proto.Note{Text: "Half done"}}, Successor{})
 	})
 	require.Contains(t, reply.Continues, "To resume:  baton spawn auth")
 	require.Equal(t, proto.LauncherName("script"), w.view.LastLauncher("auth"))

@@ -108,7 +108,7 @@ func (w *world) join(name proto.Name, pid int) Who {
 // client starts a hooked client by hand in the main tree.
 func (w *world) client(conversation proto.ConversationID, pid int, source proto.StartSource) (Who, proto.ClientStartReply) {
 	reply := must(w, func(tx *Tx) (proto.ClientStartReply, error) {
-		binding := proto.Binding{Client: proto.Claude, Conversation: conversation, Process: process(pid)}
+		binding := proto.Binding{Client: "claude", Conversation: conversation, Process: process(pid)}
 		return tx.ClientStart(proto.ClientStartRequest{Binding: binding, Source: source}, "", treeOf("main"))
 	})
 	return Who{Session: reply.Session.ID}, reply
@@ -131,7 +131,7 @@ func (w *world) edit(who Who, place Place, path string) (proto.EditReply, error)
 
 func (w *world) handOver(who Who, request proto.HandoverRequest, fingerprint string) (proto.HandoverReply, error) {
 	writing := Writing{Note: proto.Note{Text: "Next: test it", NextStep: "test it", Evidence: &proto.Evidence{Fingerprint: fingerprint}}}
-	return try(w, func(tx *Tx) (proto.HandoverReply, error) { return tx.Handover(who, request, writing, Succession{}) })
+	return try(w, func(tx *Tx) (proto.HandoverReply, error) { return tx.Handover(who, request, writing, Successor{}) })
 }
 
 func (w *world) accept(who Who) (proto.AcceptReply, error) {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/baton/baton/cmd/internal/clients"
 )
 
 const (
@@ -113,4 +115,44 @@ func TestAWrongImportIsCaught(t *testing.T) {
 	} {
 		assert.NotEmpty(t, objection(pkg, imported), "%s imports %s", pkg, imported)
 	}
+}
+
+// mayNameClients are help texts and examples, the benchmark's input, and notes as other tools write them.
+var mayNameClients = []string{"cmd/internal/clients", "cmd/internal/bench", "cmd/internal/e2e", "proto/note", "worktree/git/note.go"}
+
+// namedClient finds a client in a file's names, imports and strings, apart from those of a command's help.
+func namedClient(file *ast.File) (found string) {
+	ast.Inspect(file, func(node ast.Node) bool {
+		text := ""
+		switch node := node.(type) {
+		case *ast.KeyValueExpr:
+			key, _ := node.Key.(*ast.Ident)
+			return key == nil || !slices.Contains([]string{"Short", "Long", "Example"}, key.Name)
+		case *ast.Field:
+			node.Tag = nil // the help of an MCP tool
+		case *ast.Ident:
+			text = node.Name
+		case *ast.BasicLit:
+			text = node.Value
+		}
+		for _, kind := range clients.Kinds() {
+			if strings.Contains(strings.ToLower(text), string(kind)) {
+				found = text
+			}
+		}
+		return true
+	})
+	return found
+}
+
+func TestOnlyItsOwnFolderNamesAClient(t *testing.T) {
+	named := 0
+	eachSourceFile(t, func(_, path string, file *ast.File) {
+		path, _ = filepath.Rel(moduleRoot, path)
+		if found := namedClient(file); found != "" {
+			named++
+			assert.True(t, slices.ContainsFunc(mayNameClients, func(prefix string) bool { return under(path, prefix) }), "%s has %s", path, found)
+		}
+	})
+	assert.Greater(t, named, len(clients.Kinds()))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/baton/baton/cmd/internal/clients/claude"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 )
@@ -69,7 +70,7 @@ func (l *lab) withEndedSessions(count int) repo {
 		}
 	}
 	for i := range count {
-		origin := &proto.Origin{Client: proto.Claude, Conversation: proto.ConversationID(fmt.Sprint(i))}
+		origin := &proto.Origin{Client: claude.Kind, Conversation: proto.ConversationID(fmt.Sprint(i))}
 		hook := must(client.Dial(context.Background(), client.Options{Dir: r.root, Caller: proto.CallerHook, Origin: origin}))
 		call(hook, proto.OpClientStart, proto.ClientStartRequest{Binding: proto.Binding{Client: origin.Client, Conversation: origin.Conversation}, Source: proto.SourceStartup})
 		call(hook, proto.OpClientPrompt, proto.PromptRequest{Text: body})

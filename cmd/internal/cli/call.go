@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/baton/baton/broker"
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
@@ -28,9 +30,11 @@ func dial(ctx context.Context) (*client.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, fault, err = config.Usable(tree.DataDir()); err != nil {
+		var settings config.Config
+		if settings, fault, err = config.Usable(tree.DataDir()); err != nil {
 			return nil, err
 		}
+		fault = cmp.Or(fault, settings.CheckLaunchers(clients.Kinds()))
 	}
 	c, err := connect.Command(ctx, ".")
 	if err != nil || fault == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
 )
 
@@ -82,7 +83,7 @@ func completeAddress(cmd *cobra.Command, args []string, _ string) ([]string, cob
 }
 
 func completeLauncher(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	names := []string{string(proto.Claude), string(proto.Codex), string(proto.Gemini)}
+	names := clientNames()
 	if tree, err := locate(); err == nil {
 		settings, _ := config.Load(tree.DataDir())
 		for name := range maps.Keys(settings.Launchers) {
@@ -98,4 +99,11 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 	if err := cmd.RegisterFlagCompletionFunc(name, complete); err != nil {
 		panic(err)
 	}
+}
+
+func clientNames() (names []string) {
+	for _, kind := range clients.Kinds() {
+		names = append(names, string(kind))
+	}
+	return names
 }

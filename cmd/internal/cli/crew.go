@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/crew"
 	"github.com/baton/baton/cmd/internal/render"
@@ -40,7 +41,7 @@ Ctrl-C stops the agents and keeps their work; the same command goes on from ther
   baton crew plan.toml --launcher claude --jobs 3`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options.TimeLimit, options.ProofLimit, options.Env = timeLimit.Duration, proofLimit.Duration, os.Environ()
+			options.TimeLimit, options.ProofLimit, options.Env = timeLimit.Duration, proofLimit.Duration, clients.Environ()
 			if options.Jobs < 1 || options.Attempts < 1 || options.ProofLimit == 0 {
 				return usageError(cmd, "--jobs, --attempts and --proof-limit must be more than 0")
 			}
@@ -96,7 +97,7 @@ func runCrew(ctx context.Context, a *app, plan crew.Plan, options crew.Options) 
 		return err
 	}
 	if options.Launcher != "" {
-		if _, err := settings.Launcher(proto.LauncherName(strings.ToLower(string(options.Launcher))), false); err != nil {
+		if _, err := settings.Launcher(proto.LauncherName(strings.ToLower(string(options.Launcher))), clients.Kinds()); err != nil {
 			return err
 		}
 	}

@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
@@ -34,7 +33,7 @@ session starts the successor; with none, the handover is parked.`,
 				request.When = proto.WhenLater
 			}
 			if !connect.Remote() {
-				request.Env = os.Environ()
+				request.Env = clients.Environ()
 			}
 			return ask(cmd.Context(), a, proto.OpHandover, request, render.HandoverReply)
 		},

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// wakeStatus is the exit status at which Claude Code starts a turn.
+// wakeStatus is the exit status at which a client starts a turn.
 const wakeStatus exitStatus = 2
 
 func newHookCommand(a *app) *cobra.Command {
@@ -28,7 +29,7 @@ It does nothing in a repository that does not use Baton, or with BATON_OFF=1.
 It waits 2s for the broker, or as long as BATON_HOOK_TIMEOUT says.
 Bad usage exits 1, because a client reads 2 as a denial.`,
 		Example:   `  baton hook claude < event.json`,
-		ValidArgs: []string{string(proto.Claude), string(proto.Codex), string(proto.Gemini)},
+		ValidArgs: clientNames(),
 		RunE:      func(cmd *cobra.Command, args []string) error { return runHook(cmd.Context(), a, args) },
 	}
 }
@@ -47,16 +48,16 @@ func runHook(ctx context.Context, a *app, args []string) error {
 		return setup.Mend(ctx, ".", os.Environ())
 	case len(args) == 1:
 		return hook.Run(ctx, proto.ClientKind(args[0]), a.in, a.out)
-	case slices.Equal(args, []string{string(proto.Claude), "--wake"}):
-		woken, err := hook.WakeClaude(ctx, a.in, a.errOut)
+	case len(args) == 2 && args[1] == "--wake":
+		woken, err := hook.WakeByHook(ctx, proto.ClientKind(args[0]), a.in, a.errOut)
 		if woken {
 			return wakeStatus
 		}
 		return err
-	case len(args) == 5 && args[0] == string(proto.Codex) && args[1] == "--wake":
+	case len(args) == 5 && args[1] == "--wake":
 		if pid, err := strconv.Atoi(args[4]); err == nil {
-			return hook.WakeCodex(ctx, proto.ConversationID(args[2]), args[3], pid)
+			return hook.WakeByCommand(ctx, proto.ClientKind(args[0]), proto.ConversationID(args[2]), args[3], pid)
 		}
 	}
-	return proto.Errorf(proto.CodeFailed, "baton hook takes the name of one client").WithHint("Usage:  baton hook claude|codex|gemini|git")
+	return proto.Errorf(proto.CodeFailed, "baton hook takes the name of one client").WithHint("Usage:  baton hook %s|git", strings.Join(clientNames(), "|"))
 }

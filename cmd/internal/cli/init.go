@@ -3,16 +3,18 @@ package cli
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
 )
 
 func newInitCommand(a *app) *cobra.Command {
 	var options setup.Options
-	var clients []string
+	var names []string
 	var remove bool
 	cmd := &cobra.Command{
 		Use:   "init",
@@ -28,8 +30,8 @@ It changes no tracked file and no trust decision, and can be run again at any ti
 			if remove && (options.Unattended || options.Skill) {
 				return usageError(cmd, "--remove goes with neither --unattended nor --skill")
 			}
-			for _, name := range clients {
-				kind, err := setup.ParseClient(name)
+			for _, name := range names {
+				kind, err := clients.Parse(name)
 				if err != nil {
 					return err
 				}
@@ -38,12 +40,12 @@ It changes no tracked file and no trust decision, and can be run again at any ti
 			return runInit(cmd.Context(), a, options, remove)
 		},
 	}
-	cmd.Flags().StringSliceVar(&clients, "client", nil, "Only this `CLIENT`: claude, codex or gemini")
+	cmd.Flags().StringSliceVar(&names, "client", nil, "Only this `CLIENT`: "+strings.Join(clientNames(), ", "))
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "Say what would change, and change nothing")
 	cmd.Flags().BoolVar(&remove, "remove", false, "Take out what init put in, and stop the broker")
 	cmd.Flags().BoolVar(&options.Unattended, "unattended", false, "Let agents that Baton starts edit, run any command and commit without asking")
 	cmd.Flags().BoolVar(&options.Skill, "skill", false, "Install a skill that teaches agents the workflow")
-	_ = cmd.RegisterFlagCompletionFunc("client", cobra.FixedCompletions([]string{"claude", "codex", "gemini"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("client", cobra.FixedCompletions(clientNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -86,7 +88,7 @@ func newPreflightCommand(a *app) *cobra.Command {
 		Hidden:  true,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			kind, err := setup.ParseClient(args[0])
+			kind, err := clients.Parse(args[0])
 			if err != nil {
 				return err
 			}

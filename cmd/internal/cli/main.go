@@ -62,6 +62,7 @@ func (a *app) sections() []section {
 			newPauseCommand(a),
 			newResumeCommand(a),
 			newRunnerCommand(a),
+			newLauncherCommand(a),
 		}},
 		{"Mail", []*cobra.Command{
 			newSendCommand(a),

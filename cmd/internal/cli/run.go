@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/runner"
 	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
@@ -57,10 +58,10 @@ func runRun(ctx context.Context, a *app, request proto.SpawnRequest, command []s
 	if err != nil {
 		return proto.Errorf(proto.CodeInvalid, "%v", err).WithHint("Install it, or give its path after --")
 	}
-	if kind, unknown := setup.ParseClient(filepath.Base(command[0])); unknown == nil {
+	if client := clients.OfProgram(command[0]); client != nil {
 		// The client may be one that is not on the PATH.
 		env := append(os.Environ(), "PATH="+filepath.Dir(program)+":"+os.Getenv("PATH"))
-		if err := setup.Preflight(kind, dir, env, command[1:]); err != nil {
+		if err := setup.Preflight(client.Facts().Kind, dir, env, command[1:]); err != nil {
 			return err
 		}
 	}
@@ -74,7 +75,7 @@ func runRun(ctx context.Context, a *app, request proto.SpawnRequest, command []s
 	if request.Goal, err = a.readText(request.Goal, "a goal", proto.MaxMessageBytes); err != nil {
 		return err
 	}
-	request.Env = os.Environ()
+	request.Env = clients.Environ()
 	reply, err := call(ctx, proto.OpSpawn, request)
 	if err != nil {
 		return err

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
@@ -95,7 +95,7 @@ func rebuildWorktree(ctx context.Context, tree project.Tree, origin git.Origin) 
 		return err
 	}
 	// The work matters more than the set-up, which a later start repeats.
-	_, _ = call(ctx, proto.OpWorktreeSetUp, proto.SetUpRequest{Path: origin.Root, Env: os.Environ()})
+	_, _ = call(ctx, proto.OpWorktreeSetUp, proto.SetUpRequest{Path: origin.Root, Env: clients.Environ()})
 	return nil
 }
 

@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 )
@@ -21,7 +20,7 @@ config.toml. A handover that is parked under the name is taken up.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			request.Agent, request.Env = proto.Name(args[0]), os.Environ()
+			request.Agent, request.Env = proto.Name(args[0]), clients.Environ()
 			if request.Goal, err = a.readText(request.Goal, "a goal", proto.MaxMessageBytes); err != nil {
 				return err
 			}

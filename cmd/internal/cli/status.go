@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
-	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
@@ -82,7 +82,7 @@ func (a *app) printStatus(status proto.Status, lead string) error {
 	for i, agent := range status.Agents {
 		// A transcript is a file on the agent's own machine.
 		if agent.Client != "" && agent.State.Working() && agent.Host == status.Broker.Host && !connect.Remote() {
-			status.Agents[i].Context = new(hook.ContextUse(agent.Client, agent.Transcript))
+			status.Agents[i].Context = new(clients.ContextUse(agent.Client, agent.Transcript))
 		}
 	}
 	if a.json {

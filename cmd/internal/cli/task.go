@@ -2,11 +2,11 @@ package cli
 
 import (
 	"context"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/crew"
 	"github.com/baton/baton/cmd/internal/render"
@@ -155,5 +155,5 @@ func proveAsOperator(ctx context.Context, id proto.TaskID, limit time.Duration) 
 	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	return crew.Prove(ctx, c, task, tree.Root, os.Environ(), limit)
+	return crew.Prove(ctx, c, task, tree.Root, clients.Environ(), limit)
 }

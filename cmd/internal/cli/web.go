@@ -2,10 +2,10 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/web"
 	"github.com/baton/baton/proto"
@@ -56,7 +56,7 @@ func runWeb(ctx context.Context, a *app, port int) error {
 		return err
 	}
 	defer operator.Close()
-	server, err := web.Listen(ctx, web.Options{Operator: operator, Port: port, Env: os.Environ()})
+	server, err := web.Listen(ctx, web.Options{Operator: operator, Port: port, Env: clients.Environ()})
 	if err != nil {
 		return err
 	}

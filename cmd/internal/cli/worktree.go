@@ -3,11 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
@@ -38,7 +38,7 @@ lists, and run the worktree_setup command. An agent that asks becomes its writer
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Name = proto.Name(optional(args))
 			if !connect.Remote() {
-				request.Env = os.Environ()
+				request.Env = clients.Environ()
 			}
 			return ask(cmd.Context(), a, proto.OpWorktreeNew, request, render.NewWorktreeReply)
 		},

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
@@ -116,9 +117,11 @@ func sessionToken() proto.Token {
 // CommandOrigin is Origin for a command, which may run in a client's shell.
 func CommandOrigin() *proto.Origin {
 	origin := Origin()
-	// Codex may run its shell from a shared daemon, where ancestors say nothing.
-	if id := os.Getenv("CODEX_SESSION_ID"); id != "" {
-		origin.Client, origin.Conversation = proto.Codex, proto.ConversationID(id)
+	for _, client := range clients.All() {
+		facts := client.Facts()
+		if id := os.Getenv(facts.ConversationVariable); id != "" {
+			origin.Client, origin.Conversation = facts.Kind, proto.ConversationID(id)
+		}
 	}
 	return origin
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
@@ -213,7 +214,7 @@ func startOnce(ctx context.Context, tree project.Tree) error {
 	_, exited, err := launch.Detach(launch.Command{
 		Args: []string{executable, "serve", "--detached", "--json"},
 		Dir:  LastingDir(tree),
-		Env:  launch.CleanEnv(os.Environ()),
+		Env:  clients.Environ(),
 		Log:  log,
 	})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
@@ -95,7 +96,7 @@ func (s *Stage) build(ctx context.Context) error {
 
 // environment shuts out the user's settings for Baton and for git.
 func environment(folder string) []string {
-	env := slices.DeleteFunc(launch.CleanEnv(os.Environ()), func(variable string) bool {
+	env := slices.DeleteFunc(clients.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "BATON_") || strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_EXEC_PATH=")
 	})
 	return append(env, "HOME="+folder, "XDG_CONFIG_HOME="+folder, "GIT_CONFIG_NOSYSTEM=1",

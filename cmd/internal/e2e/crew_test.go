@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/baton/baton/proto"
+	"github.com/baton/baton/cmd/internal/clients/claude"
 )
 
 func TestACrewOfClaudes(t *testing.T) {
-	w := newWorld(t, "unattended = true", proto.Claude)
+	w := newWorld(t, "unattended = true", claude.Kind)
 	plan := w.Write(filepath.Join(w.Home, "shop.toml"), `
 [[task]]
 id = "price"
@@ -29,19 +29,19 @@ done_when = "grep -x 'Only 12' label.txt"
 `)
 	const commit = "git add -A && git commit -qm Work"
 	leave := baton("handover", object{"action": "leave"})
-	w.model.scriptOn(proto.Claude, "You are shop-price, generation 1",
+	w.model.scriptOn(claude.Kind, "You are shop-price, generation 1",
 		baton("brief", object{}),
 		w.expect(write(w.Path(".agent/worktrees/shop-price/price.txt"), "11"), "Put the price in price.txt"),
 		shell(commit),
 		baton("task", object{"action": "done"}),
 		w.expect(say("It is done."), "only when its done_when has passed"),
 	)
-	w.model.scriptOn(proto.Claude, "You are shop-price, generation 2",
+	w.model.scriptOn(claude.Kind, "You are shop-price, generation 2",
 		w.expect(baton("brief", object{}), "done_when exited 1"),
 		w.expect(shell("echo 12 >price.txt && "+commit), "the price is not 12"),
 		leave,
 	)
-	w.model.scriptOn(proto.Claude, "You are shop-label, generation 1",
+	w.model.scriptOn(claude.Kind, "You are shop-label, generation 1",
 		shell("sed 's/^/Only /' price.txt >label.txt && "+commit),
 		leave,
 	)

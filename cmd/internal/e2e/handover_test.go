@@ -12,6 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 )
@@ -34,9 +37,9 @@ func (w *world) awaitLeaving(agent proto.Name) {
 }
 
 func TestClaudeHandsOverToCodex(t *testing.T) {
-	w := newWorld(t, "unattended = true", proto.Claude, proto.Codex)
+	w := newWorld(t, "unattended = true", claude.Kind, codex.Kind)
 	var held []proto.Claim
-	w.model.script(proto.Claude,
+	w.model.script(claude.Kind,
 		baton("join", object{"name": "cart"}),
 		baton("claim", object{"zones": []string{"cart/"}, "mode": "hard"}),
 		write(w.Path("cart/add.go"), "first"),
@@ -44,13 +47,13 @@ func TestClaudeHandsOverToCodex(t *testing.T) {
 		write(w.Path("cart/late.go"), "late"),
 		w.expect(say("finished"), "handed over"),
 	)
-	w.model.script(proto.Codex,
+	w.model.script(codex.Kind,
 		w.expect(write("cart/early.go", "early"), nextStep, "You are cart, generation 2"),
 		w.expect(accept(), "Baton stopped this change", "accept"),
 		write("cart/total.go", "second"),
 		after(func(request) { held = w.Status().Claims }, baton("handover", object{"action": "leave"})),
 	)
-	w.ask(proto.Claude, "Build the cart.")
+	w.ask(claude.Kind, "Build the cart.")
 	w.awaitScripts()
 	w.awaitLeaving("cart")
 
@@ -61,9 +64,9 @@ func TestClaudeHandsOverToCodex(t *testing.T) {
 }
 
 func TestHandoverInOneTerminal(t *testing.T) {
-	w := newWorld(t, "", proto.Claude)
-	w.model.scriptOn(proto.Claude, "You are cart, generation 1", baton("handover", object{"action": "handover", "text": cartNote}))
-	w.model.scriptOn(proto.Claude, "You are cart, generation 2",
+	w := newWorld(t, "", claude.Kind)
+	w.model.scriptOn(claude.Kind, "You are cart, generation 1", baton("handover", object{"action": "handover", "text": cartNote}))
+	w.model.scriptOn(claude.Kind, "You are cart, generation 2",
 		w.expect(accept(), nextStep),
 		write(w.Path("cart/total.go"), "second"),
 		say("the total is written"),
@@ -78,8 +81,8 @@ func TestHandoverInOneTerminal(t *testing.T) {
 }
 
 func TestALauncherOpensATmuxWindow(t *testing.T) {
-	w := newWorld(t, "[launcher.claude]\ntmux = true", proto.Claude)
-	w.model.script(proto.Claude, w.expect(say("here in my window"), "You are cart", "Build the cart."))
+	w := newWorld(t, "[launcher.claude]\ntmux = true", claude.Kind)
+	w.model.script(claude.Kind, w.expect(say("here in my window"), "You are cart", "Build the cart."))
 	term := w.open("baton", "spawn", "cart", "--launcher", "claude", "--goal", "Build the cart.")
 	term.await("exit status 0")
 	term.tmux("select-window", "-t", ":cart")
@@ -106,7 +109,7 @@ func TestCompactThenHandOverAndClear(t *testing.T) {
 		)
 		term := w.open(append(command, "Build the cart.")...)
 		term.await("saved so far")
-		compact := map[proto.ClientKind]string{proto.Claude: "/compact", proto.Codex: "/compact", proto.Gemini: "/compress"}[client]
+		compact := map[proto.ClientKind]string{claude.Kind: "/compact", codex.Kind: "/compact", gemini.Kind: "/compress"}[client]
 		compacted := regexp.MustCompile(`(?i)compacted|compressed|compression`)
 		term.submit(compact, func() bool {
 			// The menu of commands has such words too, until the command is taken.
@@ -147,25 +150,25 @@ func TestASpawnedAgentGetsOnlyBatonsToolsByDefault(t *testing.T) {
 }
 
 func TestCodexsSandboxedShellIsPointedToTheTools(t *testing.T) {
-	w := newWorld(t, "", proto.Codex)
+	w := newWorld(t, "", codex.Kind)
 	// A login shell has a PATH of its own.
-	w.model.script(proto.Codex, shell(w.Path(".git/baton/bin/baton")+" inbox"), w.expect(say("finished"), "baton MCP tools"))
-	w.ask(proto.Codex, "Read your mail.")
+	w.model.script(codex.Kind, shell(w.Path(".git/baton/bin/baton")+" inbox"), w.expect(say("finished"), "baton MCP tools"))
+	w.ask(codex.Kind, "Read your mail.")
 	assert.True(t, w.model.finished())
 }
 
 func TestNothingIsSpentOnACodexThatWouldSkipTheHooks(t *testing.T) {
-	w := newUntrustedWorld(t, "", proto.Codex)
+	w := newUntrustedWorld(t, "", codex.Kind)
 	result := w.Run("spawn", "night", "--launcher", "codex", "--goal", "Add a check.")
 	assert.Equal(t, 3, result.Code)
 	assert.Contains(t, result.Stderr, "trusted")
-	assert.Empty(t, w.model.heard(proto.Codex))
+	assert.Empty(t, w.model.heard(codex.Kind))
 }
 
 func TestAUsageLimitParksTheHandover(t *testing.T) {
 	for client, failure := range map[proto.ClientKind]reply{
-		proto.Claude: {status: http.StatusBadRequest, arguments: object{"type": "invalid_request_error", "message": "Your credit balance is too low."}},
-		proto.Codex:  {status: http.StatusTooManyRequests, arguments: object{"type": "usage_limit_reached"}},
+		claude.Kind: {status: http.StatusBadRequest, arguments: object{"type": "invalid_request_error", "message": "Your credit balance is too low."}},
+		codex.Kind:  {status: http.StatusTooManyRequests, arguments: object{"type": "usage_limit_reached"}},
 	} {
 		t.Run(string(client), func(t *testing.T) {
 			w := newWorld(t, "", client)

@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/baton/baton/proto"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 )
 
 // finish runs a command line that must end by itself.
@@ -29,7 +31,7 @@ func (w *world) finish(line string) string {
 }
 
 func TestEveryHeadlessClaudeFinishes(t *testing.T) {
-	w := newWorld(t, "", proto.Claude)
+	w := newWorld(t, "", claude.Kind)
 	for i, line := range []string{
 		"claude hi",
 		"echo hi | claude",
@@ -37,13 +39,13 @@ func TestEveryHeadlessClaudeFinishes(t *testing.T) {
 		`echo '{"type":"user","message":{"role":"user","content":"hi"}}' | claude --input-format stream-json --output-format stream-json --verbose`,
 	} {
 		answer := fmt.Sprint("answer ", i)
-		w.model.script(proto.Claude, w.expect(say(answer), "hi"))
+		w.model.script(claude.Kind, w.expect(say(answer), "hi"))
 		assert.Contains(t, w.finish(line), answer, line)
 	}
 }
 
 func TestCopilotFinishesItsTurnUnderClaudesHooks(t *testing.T) {
-	w := newWorld(t, "", proto.Claude)
+	w := newWorld(t, "", claude.Kind)
 	w.Env = append(w.Env, "COPILOT_PROVIDER_BASE_URL="+w.model.url+"/v1", "COPILOT_PROVIDER_API_KEY="+madeUpKey,
 		"COPILOT_MODEL=scripted", "COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false")
 	w.Write("src/keep", "")
@@ -61,7 +63,7 @@ func TestCopilotFinishesItsTurnUnderClaudesHooks(t *testing.T) {
 }
 
 func TestGeminisOwnHabitsWork(t *testing.T) {
-	w := newWorld(t, "", proto.Gemini)
+	w := newWorld(t, "", gemini.Kind)
 	w.Write("src/auth/token.go", "package auth\n")
 	w.Write("notes.txt", "first words\n")
 	w.Commit("Add auth")
@@ -70,7 +72,7 @@ func TestGeminisOwnHabitsWork(t *testing.T) {
 		return use("replace", object{"file_path": path, "old_string": old, "new_string": "changed", "instruction": "Change it."})
 	}
 	own := w.Path(".agent/worktrees/second/notes.txt")
-	w.model.script(proto.Gemini,
+	w.model.script(gemini.Kind,
 		baton("join", object{"name": "second", "wait_for_previous": true}),
 		w.expect(replace("token.go", "auth"), "Joined as second"),
 		w.expect(replace("@src/auth/token.go", "auth"), "hard-claimed by auth"),
@@ -78,7 +80,7 @@ func TestGeminisOwnHabitsWork(t *testing.T) {
 		use("read_file", object{"file_path": own}),
 		w.expect(replace(own, "first"), "first words"),
 	)
-	w.ask(proto.Gemini, "Go.")
+	w.ask(gemini.Kind, "Go.")
 	require.True(t, w.model.finished())
 	assert.Equal(t, "package auth\n", w.Read("src/auth/token.go"))
 	assert.Equal(t, "changed words\n", w.Read(own))
@@ -86,8 +88,8 @@ func TestGeminisOwnHabitsWork(t *testing.T) {
 }
 
 func TestANewCodexThreadIsTheSameAgent(t *testing.T) {
-	w := newWorld(t, "", proto.Codex)
-	w.model.script(proto.Codex, write("a.go", "a"), say("first done"), write("b.go", "b"), say("second done"))
+	w := newWorld(t, "", codex.Kind)
+	w.model.script(codex.Kind, write("a.go", "a"), say("first done"), write("b.go", "b"), say("second done"))
 	term := w.open("codex", "--no-daemon", "Write a.")
 	term.await("first done")
 	asked := func() bool { return strings.Contains(term.screen(), "Use current Git worktree") }
@@ -110,12 +112,12 @@ func TestAHandoverStaysWithTheMainThreadsTree(t *testing.T) {
 		"a worktree entered and left": {use("EnterWorktree", object{"name": "aside"}), writeHere, use("ExitWorktree", object{"action": "keep"})},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, "", proto.Claude)
-			w.model.scriptOn(proto.Claude, "Delegate.", slices.Concat(
+			w := newWorld(t, "", claude.Kind)
+			w.model.scriptOn(claude.Kind, "Delegate.", slices.Concat(
 				[]step{baton("join", object{"name": "lead"}), write(w.Path("main.go"), "main")}, visit,
 				[]step{baton("handover", object{"action": "handover", "text": "Next step: test main.go."})})...)
-			w.model.scriptOn(proto.Claude, "Be a helper.", shell("pwd"), writeHere, say("helped"))
-			w.ask(proto.Claude, "Delegate.")
+			w.model.scriptOn(claude.Kind, "Be a helper.", shell("pwd"), writeHere, say("helped"))
+			w.ask(claude.Kind, "Delegate.")
 			passing, _ := filepath.Glob(w.Path(".claude/worktrees/*/passing.go"))
 			require.Len(t, passing, 1)
 			assert.Equal(t, w.Root, w.Agent("lead").Worktree)
@@ -125,18 +127,18 @@ func TestAHandoverStaysWithTheMainThreadsTree(t *testing.T) {
 }
 
 func TestAChildThatResumesItsParentsConversationTakesNothing(t *testing.T) {
-	w := newWorld(t, "", proto.Claude)
-	w.model.scriptOn(proto.Claude, "Be the child.", after(func(r request) {
+	w := newWorld(t, "", claude.Kind)
+	w.model.scriptOn(claude.Kind, "Be the child.", after(func(r request) {
 		assert.NotContains(t, r.text, "for the parent")
 		w.Run("send", "lead", "for the parent")
 	}, shell("true")), after(func(r request) { assert.NotContains(t, r.text, "for the parent") }, say("child over")))
-	w.model.scriptOn(proto.Claude, "Delegate.",
+	w.model.scriptOn(claude.Kind, "Delegate.",
 		baton("join", object{"name": "lead"}),
 		baton("claim", object{"zones": []string{"src/"}, "mode": "hard"}),
 		shell(`claude -p --resume "$CLAUDE_CODE_SESSION_ID" "Be the $(echo child)." </dev/null`),
 		w.expect(after(func(request) { assert.Contains(t, w.Run("status").Stdout, "src/") }, write(w.Path("a.go"), "a")), "child over", "for the parent"),
 	)
-	w.ask(proto.Claude, "Delegate.")
+	w.ask(claude.Kind, "Delegate.")
 	require.True(t, w.model.finished())
 	assert.Equal(t, "a\n", w.Read("a.go"))
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 )
 
@@ -45,9 +47,9 @@ func say(text string) step { return func(request) reply { return reply{text: tex
 func write(path, line string) step {
 	return func(r request) reply {
 		switch r.client {
-		case proto.Codex:
+		case codex.Kind:
 			return reply{tool: "apply_patch", arguments: "*** Begin Patch\n*** Add File: " + path + "\n+" + line + "\n*** End Patch\n"}
-		case proto.Gemini:
+		case gemini.Kind:
 			return reply{tool: "write_file", arguments: object{"file_path": path, "content": line + "\n"}}
 		}
 		return reply{tool: "Write", arguments: object{"file_path": path, "content": line + "\n"}}
@@ -57,9 +59,9 @@ func write(path, line string) step {
 func shell(command string) step {
 	return func(r request) reply {
 		switch r.client {
-		case proto.Codex:
+		case codex.Kind:
 			return reply{tool: "exec_command", arguments: object{"cmd": command, "yield_time_ms": 30_000}}
-		case proto.Gemini:
+		case gemini.Kind:
 			return reply{tool: "run_shell_command", arguments: object{"command": command}}
 		}
 		return reply{tool: "Bash", arguments: object{"command": command}}
@@ -74,7 +76,7 @@ func use(tool string, arguments object) step {
 // baton calls a tool of Baton's MCP server.
 func baton(tool string, arguments object) step {
 	return func(r request) reply {
-		if r.client == proto.Gemini {
+		if r.client == gemini.Kind {
 			return reply{tool: "mcp_baton_" + tool, arguments: arguments}
 		}
 		return reply{tool: "mcp__baton__" + tool, arguments: arguments}

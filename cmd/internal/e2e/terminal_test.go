@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/batontest"
+	"github.com/baton/baton/cmd/internal/clients/codex"
 	"github.com/baton/baton/proto"
 )
 
@@ -42,7 +43,7 @@ func forEachTerminal(t *testing.T, test func(w *world, client proto.ClientKind, 
 		}
 		t.Run(way.name, func(t *testing.T) {
 			w := newWorld(t, "", client)
-			if client == proto.Codex {
+			if client == codex.Kind {
 				t.Cleanup(func() { w.Exec("codex", "app-server", "daemon", "stop") })
 			}
 			test(w, client, way.command)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
 	"github.com/baton/baton/proto"
 )
 
@@ -29,5 +31,5 @@ func TestMailWakesAnIdleClient(t *testing.T) {
 		assert.Contains(w.t, term.screen(), "half a li")
 		assert.False(w.t, w.model.saw(client, "half a li"))
 		assert.Len(w.t, w.model.heard(client), 4, "waiting costs no request")
-	}, proto.Claude, proto.Codex)
+	}, claude.Kind, codex.Kind)
 }

@@ -8,6 +8,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 )
 
@@ -20,13 +23,13 @@ type wire struct {
 func wireFor(path string) (wire, bool) {
 	switch {
 	case strings.HasSuffix(path, "/messages"):
-		return wire{proto.Claude, writeMessage}, true
+		return wire{claude.Kind, writeMessage}, true
 	case strings.HasSuffix(path, "/responses"):
-		return wire{proto.Codex, writeResponse}, true
+		return wire{codex.Kind, writeResponse}, true
 	case strings.HasSuffix(path, "/chat/completions"):
 		return wire{copilot, writeCompletion}, true
 	case strings.HasSuffix(path, "enerateContent"):
-		return wire{proto.Gemini, writeCandidate}, true
+		return wire{gemini.Kind, writeCandidate}, true
 	}
 	return wire{}, false
 }

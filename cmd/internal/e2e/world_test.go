@@ -15,6 +15,9 @@ import (
 
 	"github.com/baton/baton/cmd/internal/batontest"
 	"github.com/baton/baton/cmd/internal/cli"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 )
 
@@ -23,7 +26,7 @@ const madeUpKey = "made-up-key-for-a-scripted-model"
 // copilot is not set up by Baton, but runs the hooks of Claude Code.
 const copilot proto.ClientKind = "copilot"
 
-var allClients = []proto.ClientKind{proto.Claude, proto.Codex, proto.Gemini}
+var allClients = []proto.ClientKind{claude.Kind, codex.Kind, gemini.Kind}
 
 func TestMain(m *testing.M) {
 	// Codex's sandbox may always write in /tmp, which would hide what a launcher allows.
@@ -47,7 +50,7 @@ func newWorld(t *testing.T, settings string, clients ...proto.ClientKind) *world
 	t.Helper()
 	w := newUntrustedWorld(t, settings, clients...)
 	for _, client := range clients {
-		if client == proto.Codex {
+		if client == codex.Kind {
 			w.trustCodexHooks()
 		}
 	}
@@ -97,7 +100,7 @@ func pinnedClients(t *testing.T) string {
 func (w *world) seed(client proto.ClientKind) {
 	home := w.In(w.Home)
 	switch client {
-	case proto.Claude:
+	case claude.Kind:
 		home.Write(".claude.json", encode(object{
 			"hasCompletedOnboarding": true, "theme": "dark",
 			"customApiKeyResponses": object{"approved": []string{madeUpKey[len(madeUpKey)-20:]}},
@@ -105,7 +108,7 @@ func (w *world) seed(client proto.ClientKind) {
 		}))
 		// Its automatic mode needs a real model.
 		home.Write(".claude/settings.json", encode(object{"permissions": object{"defaultMode": "default"}}))
-	case proto.Codex:
+	case codex.Kind:
 		home.Write(".codex/config.toml", fmt.Sprintf(`model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -119,7 +122,7 @@ wire_api = "responses"
 [projects.%q]
 trust_level = "trusted"
 `, w.model.url, w.Root))
-	case proto.Gemini:
+	case gemini.Kind:
 		home.Write(".gemini/trustedFolders.json", encode(object{w.Root: "TRUST_FOLDER"}))
 		home.Write(".gemini/settings.json", encode(object{
 			"security":  object{"auth": object{"selectedType": "gemini-api-key"}},
@@ -176,9 +179,9 @@ func (w *world) trustCodexHooks() {
 // headless is how a person runs a client for one prompt, with leave to edit and run commands.
 func headless(client proto.ClientKind, prompt string) []string {
 	switch client {
-	case proto.Codex:
+	case codex.Kind:
 		return []string{"exec", "-s", "workspace-write", prompt}
-	case proto.Gemini:
+	case gemini.Kind:
 		return []string{"-p", prompt, "--approval-mode", "yolo"}
 	}
 	return []string{"-p", prompt, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"}

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/baton/baton/broker"
+	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/hook"
@@ -30,7 +31,7 @@ const patience = 10 * time.Second
 // returns the exit status: 0, or that of a refusal or a retired session.
 func Main(stderr io.Writer) int {
 	tree, err := project.Locate(".")
-	if err != nil || tree.Root == "" || hook.TurnsOff(os.Getenv(hook.EnvOff)) {
+	if err != nil || tree.Root == "" || launch.IsOn(os.Getenv(hook.EnvOff)) {
 		return 0
 	}
 	if enabled, _ := hook.Project(tree.Root); enabled != tree {

@@ -17,6 +17,9 @@ import (
 
 	"github.com/baton/baton/cmd/internal/batontest"
 	"github.com/baton/baton/cmd/internal/cli"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 )
 
@@ -65,7 +68,7 @@ func newProject(t *testing.T, settings string) *batontest.Repo {
 
 func forEachClient(t *testing.T, test func(*testing.T, proto.ClientKind)) {
 	t.Parallel()
-	for _, kind := range []proto.ClientKind{proto.Claude, proto.Codex, proto.Gemini} {
+	for _, kind := range []proto.ClientKind{claude.Kind, codex.Kind, gemini.Kind} {
 		t.Run(string(kind), func(t *testing.T) { test(t, kind) })
 	}
 }
@@ -161,9 +164,9 @@ func (c *client) payload(name string, changed fields) string {
 }
 
 // hook sends the payload named for this client: Claude Code's, Codex's or Gemini's.
-func (c *client) hook(changed fields, claude, codex, gemini string) answer {
+func (c *client) hook(changed fields, ofClaude, ofCodex, ofGemini string) answer {
 	c.t.Helper()
-	name := map[proto.ClientKind]string{proto.Claude: claude, proto.Codex: codex, proto.Gemini: gemini}[c.kind]
+	name := map[proto.ClientKind]string{claude.Kind: ofClaude, codex.Kind: ofCodex, gemini.Kind: ofGemini}[c.kind]
 	result := c.run(c.env+"baton hook "+string(c.kind), c.payload(name, changed))
 	require.Equal(c.t, batontest.Result{Stdout: result.Stdout}, result)
 	a := answer{raw: result.Stdout}
@@ -186,7 +189,7 @@ func (c *client) prompt() answer {
 
 func (c *client) write(path string) answer {
 	input := fields{"file_path": c.repo.Path(path), "content": "x\n"}
-	if c.kind == proto.Codex {
+	if c.kind == codex.Kind {
 		input = fields{"command": "*** Begin Patch\n*** Add File: " + path + "\n+x\n*** End Patch\n"}
 	}
 	return c.hook(fields{"tool_input": input}, "PreToolUse.Write", "PreToolUse.apply_patch", "BeforeTool.write_file")
@@ -194,7 +197,7 @@ func (c *client) write(path string) answer {
 
 func (c *client) replace(path, old, new string) answer {
 	input := fields{"file_path": c.repo.Path(path), "old_string": old, "new_string": new}
-	if c.kind == proto.Codex {
+	if c.kind == codex.Kind {
 		input = fields{"command": "*** Begin Patch\n*** Update File: " + path + "\n@@\n-" + old + "\n+" + new + "\n*** End Patch\n"}
 	}
 	return c.hook(fields{"tool_input": input}, "PreToolUse.Edit", "PreToolUse.apply_patch", "BeforeTool.replace")
@@ -216,7 +219,7 @@ func (c *client) quit() answer {
 
 // clear returns what the fresh context has been told by its first prompt.
 func (c *client) clear() string {
-	if c.kind != proto.Codex {
+	if c.kind != codex.Kind {
 		c.hook(nil, "SessionEnd.clear", "", "SessionEnd.clear")
 	}
 	c.conversation = uuid.NewString()
@@ -226,14 +229,14 @@ func (c *client) clear() string {
 // compact returns what the model has been told by its next prompt.
 func (c *client) compact() string {
 	c.hook(nil, "PreCompact.manual", "PreCompact.manual", "PreCompress.manual")
-	if c.kind == proto.Gemini {
+	if c.kind == gemini.Kind {
 		return c.prompt().told()
 	}
 	return c.start("compact").told()
 }
 
 func (c *client) toldAround(start answer) string {
-	if c.kind == proto.Gemini {
+	if c.kind == gemini.Kind {
 		require.Empty(c.t, start.raw, "Gemini drops what is said at a clear")
 	}
 	return start.told() + c.prompt().told()
@@ -242,9 +245,9 @@ func (c *client) toldAround(start answer) string {
 // denial is the reason in a reply that this client takes for a denial.
 func (c *client) denial(a answer) string {
 	switch {
-	case c.kind == proto.Gemini && a.Decision == "deny":
+	case c.kind == gemini.Kind && a.Decision == "deny":
 		return a.Reason
-	case c.kind != proto.Gemini && a.Specific.PermissionDecision == "deny" && a.Specific.HookEventName == "PreToolUse":
+	case c.kind != gemini.Kind && a.Specific.PermissionDecision == "deny" && a.Specific.HookEventName == "PreToolUse":
 		return a.Specific.PermissionDecisionReason
 	}
 	return ""

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/baton/baton/proto"
+	"github.com/baton/baton/cmd/internal/clients/claude"
 )
 
 // commandsInZone name src/auth/, which another agent holds. Each starts with the program
@@ -151,7 +151,7 @@ func TestAVerdictMatchesWhatTheCommandDoes(t *testing.T) {
 	repo.Write("auth.diff", repo.Git("diff", "HEAD", "old", "src/auth/token.go")+"\n")
 	repo.Commit("Add a patch")
 	repo.As(repo.Join("auth", "--read-only")).Baton("claim", "src/auth/", "--hard")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	// The compilers and formatters are not on the scratch PATH.
 	path := strings.TrimSpace(c.run("printenv PATH", "").Stdout) + ":" + os.Getenv("PATH")
 	clean := zoneContent(repo.Path("src/auth"))

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/batontest"
-	"github.com/baton/baton/proto"
+	"github.com/baton/baton/cmd/internal/clients/claude"
 )
 
 // inOwnTree starts a client that has been given a worktree, and has uncommitted work in it.
 func inOwnTree(t *testing.T, repo *batontest.Repo, name string) *client {
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	c.baton("join " + name)
 	c.baton("worktree new")
 	view := *c
@@ -44,7 +44,7 @@ func TestNobodyDestroysAnothersWorktree(t *testing.T) {
 	repo := newProject(t, "")
 	inOwnTree(t, repo, "auth")
 	repo.Baton("worktree", "new", "spare")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	for _, command := range []string{
 		"git clean -ffdx", "git clean -d -x --force --force .", "rm -rf .agent", "rm -r .agent/worktrees/*", "cd .agent && rm -rf .", "mv .agent /tmp/x",
 		"git worktree remove --force auth", "git worktree unlock .agent/worktrees/auth", "rm .agent/worktrees/auth/.git", "rm -rf .git/worktrees",
@@ -163,7 +163,7 @@ func TestNoAnswerIsNoPermission(t *testing.T) {
 
 func TestAPromptIsStoredWithoutItsSecrets(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	token := "ghp_" + strings.Repeat("aB3", 12)
 	c.with(fields{"prompt": "Deploy with " + token + " and postgres://app:hunter@db.internal/shop"}).prompt()
 	shown := repo.Baton("brief", "claude-1") + repo.Baton("log", "--json")

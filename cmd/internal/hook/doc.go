@@ -1,5 +1,5 @@
 // Package hook is what a coding client runs at each point of a session's life.
-// It owns the clients' payloads, replies and transcripts, and reads from a tool
-// call which files it would change. Whether a change is allowed, and how often a
+// It owns the flow from an event to a reply, and names no client.
+// Whether a change is allowed, and how often a
 // client may be woken or kept going, is the broker's to decide.
 package hook

@@ -22,12 +22,12 @@ const offlineWithin = 3 * time.Second
 
 // guard lets the broker judge a tool call that would change files.
 func (v *visit) guard(ctx context.Context) {
-	if v.kind == proto.Gemini && v.event.Tool == geminiDelegation {
+	if v.meaning.Delegates {
 		v.memos.write(delegatingMemo, "")
 	}
-	reading := v.client.read(ctx, v.event)
-	if err := v.mayAct(ctx, cmp.Or(reading.Act, actOf(v.event))); err != nil {
-		v.client.deny(&v.output, "Baton: "+render.Error(err))
+	reading := v.client.Read(ctx, v.event)
+	if err := v.mayAct(ctx, cmp.Or(reading.Act, actOf(v.meaning.BatonTool, v.event.Input))); err != nil {
+		v.output = v.client.Deny("Baton: " + render.Error(err))
 		return
 	}
 	var warnings []string
@@ -65,15 +65,17 @@ func (v *visit) mayAct(ctx context.Context, act proto.Act) error {
 
 // actOf reads a call of Baton's tools. Only the hook sees who makes it, as a
 // session and its subagents share one MCP server.
-func actOf(e event) proto.Act {
+func actOf(tool string, arguments json.RawMessage) proto.Act {
 	var input struct {
 		Action, Accept, Withdraw string
 		ReplyTo                  string `json:"reply_to"`
 		Drop                     bool
 	}
-	_ = json.Unmarshal(e.Input, &input)
-	switch tool := strings.TrimPrefix(strings.TrimPrefix(e.Tool, claudeTools), geminiTools); {
-	case tool == e.Tool:
+	if tool == "" {
+		return ""
+	}
+	_ = json.Unmarshal(arguments, &input)
+	switch {
 	case tool == "inbox":
 		return proto.ActTakeMail
 	case tool == "join":
@@ -122,7 +124,7 @@ func portions(edit proto.EditRequest) []proto.EditRequest {
 }
 
 func (v *visit) refuse(err error) {
-	v.client.deny(&v.output, "Baton stopped this change: "+cut(explain(err), proto.MaxInjectedChars/2))
+	v.output = v.client.Deny("Baton stopped this change: " + cut(explain(err), proto.MaxInjectedChars/2))
 }
 
 // judgeByLastKnown is for a broker that gave no verdict, for the reason that fault gives.
@@ -144,7 +146,7 @@ func (v *visit) judgeByLastKnown(ctx context.Context, request proto.EditRequest,
 func (v *visit) unconfirmed(cause error, what string) {
 	reason := cut(explain(cause), proto.MaxInjectedChars/2)
 	if settings, _ := config.LastGood(v.tree.DataDir()); settings.HookFailClosed {
-		v.client.deny(&v.output, fmt.Sprintf("Baton %s, and hook_fail_closed is set: %s", what, reason))
+		v.output = v.client.Deny(fmt.Sprintf("Baton %s, and hook_fail_closed is set: %s", what, reason))
 		return
 	}
 	v.output.Warning = fmt.Sprintf("Baton %s, and let it through: %s", what, reason)

@@ -10,6 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/batontest"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 )
 
@@ -35,7 +38,7 @@ func TestClaimsGovernEdits(t *testing.T) {
 
 		before, after := c.write("docs/a.md"), c.afterTool()
 		assert.Empty(t, c.denial(before))
-		if kind == proto.Gemini {
+		if kind == gemini.Kind {
 			before, after = after, before
 		}
 		assert.Contains(t, before.told(), "auth")
@@ -56,7 +59,7 @@ func holds(repo *batontest.Repo, agent, zone string) bool {
 func TestAHugeEditIsStillJudged(t *testing.T) {
 	repo := newProject(t, "")
 	repo.As(repo.Join("auth", "--read-only")).Baton("claim", "big", "--hard")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	input := fields{"file_path": "big", "content": strings.Repeat("x", proto.MaxRequestBytes)}
 	assert.Contains(t, c.denial(c.with(fields{"tool_input": input}).write("")), "auth")
 }
@@ -64,7 +67,7 @@ func TestAHugeEditIsStillJudged(t *testing.T) {
 func TestOneWriter(t *testing.T) {
 	repo := newProject(t, "")
 	repo.Write("sub/keep", "")
-	first, second := started(t, repo, proto.Claude), started(t, repo.In("sub"), proto.Codex)
+	first, second := started(t, repo, claude.Kind), started(t, repo.In("sub"), codex.Kind)
 	assert.Empty(t, second.shell("git status; cat keep").raw)
 	assert.Empty(t, first.write("a.go").raw)
 
@@ -85,7 +88,7 @@ func TestAnAllowedEditStartsNoGit(t *testing.T) {
 	repo := newProject(t, "")
 	counted, calls := countGit(repo)
 	repo.Baton("status")
-	c := started(t, counted, proto.Claude)
+	c := started(t, counted, claude.Kind)
 	assert.Empty(t, c.write("a.go").raw+c.shell("rm b.go").raw+c.afterTool().raw)
 	assert.Empty(t, calls())
 	c.run("git version", "")
@@ -117,14 +120,14 @@ func TestSilentBroker(t *testing.T) {
 
 func TestWithoutBatonNothingHappens(t *testing.T) {
 	repo := newProject(t, "")
-	off := newClient(t, repo.With("BATON_OFF=1"), proto.Gemini)
+	off := newClient(t, repo.With("BATON_OFF=1"), gemini.Kind)
 	assert.Empty(t, off.start("startup").raw+off.write("a.go").raw)
-	outside := newClient(t, repo.In(repo.Home), proto.Codex)
+	outside := newClient(t, repo.In(repo.Home), codex.Kind)
 	assert.Empty(t, outside.start("startup").raw+outside.write("a.go").raw)
 	assert.NoFileExists(t, repo.Path(".git/baton/address.json"))
 
 	require.NoError(t, os.RemoveAll(repo.Path(".git/baton")))
-	c := newClient(t, repo, proto.Claude, "interactive")
+	c := newClient(t, repo, claude.Kind, "interactive")
 	assert.Empty(t, c.start("startup").raw+c.write("a.go").raw+c.endTurn().raw)
 	assert.Zero(t, c.run("baton hook claude --wake", c.payload("Stop", nil)))
 	assert.NoDirExists(t, repo.Path(".git/baton"))
@@ -138,7 +141,7 @@ func TestBadInputNeverDenies(t *testing.T) {
 		assert.Empty(t, result.Stdout)
 		assert.NotEmpty(t, result.Stderr)
 	}
-	c := newClient(t, repo, proto.Claude)
+	c := newClient(t, repo, claude.Kind)
 	assert.Zero(t, c.run("baton hook claude", "\ufeff"+c.payload("CwdChanged", nil)+"\r\n"))
 	unread := c.with(fields{"tool_input": "text"}).write("")
 	assert.Empty(t, c.denial(unread))

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
 	"github.com/baton/baton/proto"
 )
 
@@ -25,12 +27,12 @@ func (c *client) wakeStatus(event string) string {
 func TestOnlyAnInteractiveClaudeIsKeptWaiting(t *testing.T) {
 	repo := newProject(t, "")
 	for name, c := range map[string]*client{
-		"redirected":           newClient(t, repo.With("CLAUDE_CODE_ENTRYPOINT=sdk-cli"), proto.Claude, "hi"),
-		"unknown":              newClient(t, repo, proto.Claude, "hi"),
-		"a Claude's own shell": newClient(t, repo.With(inTerminal), proto.Claude, "-p", "hi"),
-		"a client's child":     newClient(t, repo.With(inTerminal, "CLAUDE_PID=1"), proto.Claude, "hi"),
-		"copilot":              newClient(t, repo.With(inTerminal, "COPILOT_PROJECT_DIR=."), proto.Claude, "hi").with(fields{"timestamp": "2026-01-01T00:00:00Z"}),
-		"cursor":               newClient(t, repo.With(inTerminal), proto.Claude, "hi").with(fields{"cursor_version": "2.0"}),
+		"redirected":           newClient(t, repo.With("CLAUDE_CODE_ENTRYPOINT=sdk-cli"), claude.Kind, "hi"),
+		"unknown":              newClient(t, repo, claude.Kind, "hi"),
+		"a Claude's own shell": newClient(t, repo.With(inTerminal), claude.Kind, "-p", "hi"),
+		"a client's child":     newClient(t, repo.With(inTerminal, "CLAUDE_PID=1"), claude.Kind, "hi"),
+		"copilot":              newClient(t, repo.With(inTerminal, "COPILOT_PROJECT_DIR=."), claude.Kind, "hi").with(fields{"timestamp": "2026-01-01T00:00:00Z"}),
+		"cursor":               newClient(t, repo.With(inTerminal), claude.Kind, "hi").with(fields{"cursor_version": "2.0"}),
 	} {
 		c.start("startup")
 		assert.Equal(t, "0\n", c.wakeStatus("SessionStart.startup"), name)
@@ -41,7 +43,7 @@ func TestOnlyAnInteractiveClaudeIsKeptWaiting(t *testing.T) {
 func TestABorrowerOfClaudesHooksIsJudgedUnderItsOwnName(t *testing.T) {
 	repo := newProject(t, "")
 	repo.As(repo.Join("auth", "--read-only")).Baton("claim", "src/", "--hard")
-	c := newClient(t, repo.With("COPILOT_PROJECT_DIR=."), proto.Claude, "hi").with(fields{"timestamp": "2026-01-01T00:00:00Z"})
+	c := newClient(t, repo.With("COPILOT_PROJECT_DIR=."), claude.Kind, "hi").with(fields{"timestamp": "2026-01-01T00:00:00Z"})
 	assert.Empty(t, c.start("startup").raw+c.prompt().raw)
 	assert.Len(t, repo.Status().Agents, 1)
 
@@ -58,7 +60,7 @@ func TestABorrowerOfClaudesHooksIsJudgedUnderItsOwnName(t *testing.T) {
 
 func TestANewCodexThreadIsTheSameAgent(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo, proto.Codex, "--no-daemon")
+	c := started(t, repo, codex.Kind, "--no-daemon")
 	require.Empty(t, c.write("a.go").raw)
 	c.conversation = uuid.NewString()
 	assert.Contains(t, c.start("startup").told(), "codex-1")
@@ -87,7 +89,7 @@ func TestPassingTreesAreNotHome(t *testing.T) {
 
 func TestTheMainThreadReturnsFromAWorktreeThatItEntered(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	require.Empty(t, c.write("main.txt").raw)
 	repo.Write("main.txt", "work")
 	repo.Git("worktree", "add", "-q", ".claude/worktrees/passing")
@@ -123,7 +125,7 @@ func TestASecondProcessInAConversationTakesNothingFromTheFirst(t *testing.T) {
 
 func TestASubagentSpeaksForNobody(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	subagent := c.with(fields{"agent_id": "a1"})
 	tool := func(by *client, name string, input fields) string {
 		return by.denial(by.hook(fields{"tool_name": "mcp__baton__" + name, "tool_input": input}, "PreToolUse.Bash", "", ""))
@@ -142,7 +144,7 @@ func TestASubagentSpeaksForNobody(t *testing.T) {
 func TestALinkIsRemovedWhereItStands(t *testing.T) {
 	repo := newProject(t, "")
 	repo.Write("node_modules/left-pad/index.js", "")
-	require.Empty(t, started(t, repo, proto.Codex).write("a.go").raw)
+	require.Empty(t, started(t, repo, codex.Kind).write("a.go").raw)
 	c := inOwnTree(t, repo, "auth")
 	require.NoError(t, os.Symlink(repo.Path("node_modules"), c.repo.Path("node_modules")))
 	for _, command := range []string{"rm node_modules", "rm -rf node_modules", "unlink node_modules", "mv node_modules old", "ln -sfn /tmp node_modules"} {

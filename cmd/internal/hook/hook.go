@@ -11,6 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
@@ -42,28 +45,28 @@ func Run(ctx context.Context, kind proto.ClientKind, in io.Reader, out io.Writer
 		return err
 	}
 	defer v.close()
-	when := v.client.moment(v.event)
+	when := v.meaning.Moment
 	ctx, cancel := context.WithTimeout(ctx, patienceAt(when))
 	defer cancel()
-	if when == afterTool {
+	if when == adapter.AfterTool {
 		v.mendSetUp(ctx)
 	}
 	switch when {
-	case starting:
+	case adapter.Starting:
 		v.start(ctx)
-	case prompted:
+	case adapter.Prompted:
 		v.prompt(ctx)
-	case beforeTool:
+	case adapter.BeforeTool:
 		v.guard(ctx)
-	case afterTool:
+	case adapter.AfterTool:
 		v.afterTool(ctx)
-	case turnEnding:
+	case adapter.TurnEnding:
 		v.endTurn(ctx)
-	case compacting:
+	case adapter.Compacting:
 		v.compact(ctx)
-	case ending:
+	case adapter.Ending:
 		v.end(ctx)
-	case ignored:
+	case adapter.Ignored:
 	}
 	return v.answer(ctx, out)
 }
@@ -76,12 +79,12 @@ func survive(err *error) {
 	}
 }
 
-func patienceAt(when moment) time.Duration {
+func patienceAt(when adapter.Moment) time.Duration {
 	wait := patience
 	if set, err := time.ParseDuration(os.Getenv(EnvPatience)); err == nil && set > 0 {
 		wait = set
 	}
-	if when == starting || when == compacting {
+	if when == adapter.Starting || when == adapter.Compacting {
 		return max(wait, longPatience)
 	}
 	return wait
@@ -89,24 +92,26 @@ func patienceAt(when moment) time.Duration {
 
 // open reads the event. It returns no visit where Baton is not in use.
 func open(kind proto.ClientKind, in io.Reader) (*visit, error) {
-	client, known := adapterFor(kind)
-	if !known {
+	client := clients.Find(kind)
+	if client == nil {
 		return nil, proto.Errorf(proto.CodeFailed, "there are no hooks for %q", proto.OneLine(string(kind), 80)).
-			WithHint("Usage:  baton hook claude|codex|gemini")
+			WithHint("Name one of %s.", proto.List(clients.Kinds()))
 	}
 	// Read first: a client that cannot write its payload reports a failed hook.
 	payload, err := io.ReadAll(io.LimitReader(in, maxPayloadBytes))
-	if TurnsOff(os.Getenv(EnvOff)) {
+	if launch.IsOn(os.Getenv(EnvOff)) {
 		return nil, nil
 	}
-	var e event
+	var e adapter.Event
 	if err == nil {
-		e, err = readEvent(payload)
+		e, err = adapter.ParseEvent(payload)
 	}
-	borrowed := false
-	if other, is := borrowerOf(e); is && kind == proto.Claude {
-		// To such a program a hook that fails may be a denial.
-		if kind, client, borrowed = other, (borrower{}), true; err != nil {
+	meaning := client.Interpret(e)
+	// A borrower may drop what it is told, and take a failed hook for a denial. So only
+	// its edits are judged, under a name of its own, and it is never kept waiting or going.
+	borrowed := meaning.Borrower != ""
+	if borrowed {
+		if kind = meaning.Borrower; err != nil || meaning.Moment != adapter.BeforeTool && meaning.Moment != adapter.Ending {
 			return nil, nil
 		}
 	}
@@ -122,7 +127,7 @@ func open(kind proto.ClientKind, in io.Reader) (*visit, error) {
 		return nil, proto.Errorf(proto.CodeFailed, "the hook's input is not an event of %s: %v", kind, err).
 			WithHint("Clients run this command themselves. Check their set-up:  baton doctor")
 	}
-	v := &visit{kind: kind, client: client, event: e, tree: tree, dir: dir, parent: findParent(client)}
+	v := &visit{kind: kind, client: client, event: e, meaning: meaning, tree: tree, dir: dir, parent: findParent(client)}
 	if borrowed {
 		// Its subagents have ids of their own, so the process stands for the conversation.
 		v.event.Conversation = proto.ConversationID(fmt.Sprint(v.parent.PID, " ", v.parent.Start))
@@ -161,13 +166,13 @@ func isEnabled(tree project.Tree) bool {
 // the mail in it as shown.
 func (v *visit) answer(ctx context.Context, out io.Writer) error {
 	if text := strings.Join(v.context, "\n\n"); text != "" {
-		if v.client.hears(v.event) {
+		if !v.meaning.Unheard {
 			v.output.Specific.Event, v.output.Specific.Context = v.event.Name, text
 		} else {
 			v.memos.add(deferredMemo, text+"\n")
 		}
 	}
-	if v.output == (output{}) {
+	if v.output == (adapter.Reply{}) {
 		return nil
 	}
 	encoder := json.NewEncoder(out)
@@ -189,4 +194,10 @@ func (v *visit) mendSetUp(ctx context.Context) {
 		mend.Dir = connect.LastingDir(v.tree)
 		_ = mend.Run() // The broker tries too, and logs a failure.
 	}
+}
+
+// Project finds the project for which a hook that runs in dir would act.
+func Project(dir string) (tree project.Tree, found bool) {
+	tree, _, found = enabledProject(dir)
+	return tree, found
 }

@@ -25,7 +25,7 @@ const (
 	deferredMemo memo = "deferred"
 	// compactedMemo marks an automatic compaction that no request to hand over has followed.
 	compactedMemo memo = "compacted"
-	// delegatingMemo marks the time in which a subagent of Gemini runs.
+	// delegatingMemo marks the time in which a subagent runs whose events look like its parent's.
 	delegatingMemo memo = "delegating"
 	// idleMemo marks the time between two turns.
 	idleMemo memo = "idle"

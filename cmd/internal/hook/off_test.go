@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/batontest"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 )
 
@@ -69,7 +71,7 @@ func TestTheLastKnownRulesOutliveTheBroker(t *testing.T) {
 
 func TestATypoInTheSettingsTurnsNothingOff(t *testing.T) {
 	repo := newProject(t, "hook_fail_closed = true")
-	_, c := withHardZone(t, repo, proto.Claude)
+	_, c := withHardZone(t, repo, claude.Kind)
 	repo.KillBroker()
 	repo.Configure("hook_fail_closed = true\nleese = 5")
 
@@ -101,7 +103,7 @@ func TestSizeDoesNotDefeatAVerdict(t *testing.T) {
 	for i := range 1000 {
 		repo.Write(fmt.Sprintf("src/auth/f%d.go", i), "package auth\n")
 	}
-	_, c := withHardZone(t, repo, proto.Claude)
+	_, c := withHardZone(t, repo, claude.Kind)
 	before := strings.Count(calls(), "\n")
 	assert.Contains(t, c.denial(c.shell("sed -i s/a/b/ src/auth/*.go")), "hard-claimed by auth")
 	assert.Less(t, strings.Count(calls(), "\n")-before, 20)
@@ -112,7 +114,7 @@ func TestSizeDoesNotDefeatAVerdict(t *testing.T) {
 
 func TestGeminisOwnReadingOfAPathIsJudged(t *testing.T) {
 	repo := newProject(t, "")
-	_, c := withHardZone(t, repo, proto.Gemini)
+	_, c := withHardZone(t, repo, gemini.Kind)
 	for _, path := range []string{"token.go", "auth/token.go", "@src/auth/token.go"} {
 		input := fields{"file_path": path, "old_string": "auth", "new_string": "x"}
 		assert.Contains(t, c.denial(c.with(fields{"tool_input": input}).replace("", "", "")), "hard-claimed by auth", path)

@@ -9,6 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/clients/adapter"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
 )
@@ -47,11 +52,11 @@ func TestCapturedEdits(t *testing.T) {
 	} {
 		payload, err := os.ReadFile(filepath.Join("testdata", file+".json"))
 		require.NoError(t, err)
-		e, err := readEvent(payload)
+		e, err := adapter.ParseEvent(payload)
 		require.NoError(t, err)
-		client, _ := adapterFor(proto.ClientKind(filepath.Dir(file)))
-		assert.Equal(t, beforeTool, client.moment(e), file)
-		assert.Equal(t, want, spell(e.Dir, client.read(t.Context(), e).EditRequest), file)
+		client := clients.Find(proto.ClientKind(filepath.Dir(file)))
+		assert.Equal(t, adapter.BeforeTool, client.Interpret(e).Moment, file)
+		assert.Equal(t, want, spell(e.Dir, client.Read(t.Context(), e).EditRequest), file)
 	}
 }
 
@@ -66,25 +71,25 @@ func TestContextUse(t *testing.T) {
 		transcript     string
 		tokens, window int
 	}{
-		"cached tokens count":   {proto.Claude, reply + `{"type":"user"}` + "\n", 321, 0},
-		"a half-written line":   {proto.Claude, reply + reply[:60], 321, 0},
-		"an API error":          {proto.Claude, reply + `{"type":"assistant","message":{"usage":{"input_tokens":0}}}`, 321, 0},
-		"after a compaction":    {proto.Claude, reply + `{"type":"system","compactMetadata":{"postTokens":7}}`, 7, 0},
-		"behind a large result": {proto.Claude, reply + `{"type":"user","x":"` + strings.Repeat("x", 300<<10) + `"}`, 321, 0},
-		"beyond the tail":       {proto.Claude, reply + strings.Repeat("x", 5<<20), 0, 0},
-		"the last, not the sum": {proto.Codex, record + count, 4, 100},
-		"a newer record":        {proto.Codex, count + record, 5, 100},
-		"gemini":                {proto.Gemini, `{"type":"gemini","tokens":{"input":8}}` + "\r\n" + `{"$set":{}}`, 8, 0},
-		"another's format":      {proto.Gemini, reply, 0, 0},
+		"cached tokens count":   {claude.Kind, reply + `{"type":"user"}` + "\n", 321, 0},
+		"a half-written line":   {claude.Kind, reply + reply[:60], 321, 0},
+		"an API error":          {claude.Kind, reply + `{"type":"assistant","message":{"usage":{"input_tokens":0}}}`, 321, 0},
+		"after a compaction":    {claude.Kind, reply + `{"type":"system","compactMetadata":{"postTokens":7}}`, 7, 0},
+		"behind a large result": {claude.Kind, reply + `{"type":"user","x":"` + strings.Repeat("x", 300<<10) + `"}`, 321, 0},
+		"beyond the tail":       {claude.Kind, reply + strings.Repeat("x", 5<<20), 0, 0},
+		"the last, not the sum": {codex.Kind, record + count, 4, 100},
+		"a newer record":        {codex.Kind, count + record, 5, 100},
+		"gemini":                {gemini.Kind, `{"type":"gemini","tokens":{"input":8}}` + "\r\n" + `{"$set":{}}`, 8, 0},
+		"another's format":      {gemini.Kind, reply, 0, 0},
 	} {
 		want := proto.ContextUse{Tokens: c.tokens, Window: c.window, Source: string(c.kind) + " transcript"}
 		if c.tokens == 0 {
 			want.Source = "unavailable"
 		}
-		assert.Equal(t, want, ContextUse(c.kind, filepath.Join(scratch(t, map[string]string{"t": c.transcript}), "t")), name)
+		assert.Equal(t, want, clients.ContextUse(c.kind, filepath.Join(scratch(t, map[string]string{"t": c.transcript}), "t")), name)
 	}
-	assert.Equal(t, "unavailable", ContextUse(proto.Claude, t.TempDir()).Source)
-	assert.Equal(t, "unavailable", ContextUse(proto.Claude, "").Source)
+	assert.Equal(t, "unavailable", clients.ContextUse(claude.Kind, t.TempDir()).Source)
+	assert.Equal(t, "unavailable", clients.ContextUse(claude.Kind, "").Source)
 }
 
 func FuzzPayload(f *testing.F) {
@@ -101,11 +106,11 @@ func FuzzPayload(f *testing.F) {
 			t.Skip("a glob or a search that may walk the whole disk")
 		}
 		edits := []proto.EditRequest{shell.Read(t.Context(), dir, command).EditRequest, {Changes: shell.Patch(dir, command)}}
-		for _, client := range []adapter{claude{}, codex{}, gemini{}} {
-			client.usage(payload)
-			if e, err := readEvent(payload); err == nil {
+		for _, client := range clients.All() {
+			client.ContextUse(payload)
+			if e, err := adapter.ParseEvent(payload); err == nil {
 				e.Dir = dir
-				edits = append(edits, client.read(t.Context(), e).EditRequest)
+				edits = append(edits, client.Read(t.Context(), e).EditRequest)
 			}
 		}
 		for _, edit := range edits {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
@@ -38,10 +39,10 @@ func (v *visit) start(ctx context.Context) {
 	default:
 		source, binding = proto.SourceStartup, proto.SourceStartup
 	}
-	if v.kind == proto.Codex && v.parent.mode == interactive && v.event.Source == proto.SourceStartup {
-		binding = proto.SourceClear // After /new, Codex reports the end of the old conversation a minute late.
+	if v.meaning.Replaces && v.parent.mode == adapter.Interactive {
+		binding = proto.SourceClear
 	}
-	if source != proto.SourceCompact && v.kind == proto.Claude { // Codex reports a start only once it has a prompt
+	if v.meaning.Idle {
 		v.memos.write(idleMemo, "")
 	}
 	started, err := v.bind(ctx, binding)
@@ -51,7 +52,7 @@ func (v *visit) start(ctx context.Context) {
 	case err != nil:
 		v.memos.write(disorientedMemo, string(source))
 		v.output.Warning = "Baton could not admit this session, and will try again: " + explain(err)
-	case !v.client.hears(v.event):
+	case v.meaning.Unheard:
 		v.memos.write(disorientedMemo, string(source))
 	default:
 		v.memos.remove(disorientedMemo)
@@ -143,7 +144,7 @@ func (v *visit) compact(ctx context.Context) {
 	if v.event.Trigger == "auto" {
 		v.memos.write(compactedMemo, "")
 	}
-	if v.kind == proto.Gemini { // the others report a start after it
+	if v.meaning.Restarts {
 		v.memos.write(disorientedMemo, string(proto.SourceCompact))
 	}
 	_, _ = call(ctx, v, proto.OpCheckpoint, proto.CheckpointRequest{Evidence: true})

@@ -9,6 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/batontest"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 )
 
@@ -69,12 +72,12 @@ func TestHandoverThenClear(t *testing.T) {
 func TestAnotherClientIsToldOfAParkedHandover(t *testing.T) {
 	repo := newProject(t, "")
 	repo.As(repo.Join("cart")).Input(shortNote).Baton("handover", "-")
-	assert.Contains(t, newClient(t, repo, proto.Codex).start("startup").told(), "baton brief cart")
+	assert.Contains(t, newClient(t, repo, codex.Kind).start("startup").told(), "baton brief cart")
 }
 
 func TestHooksDoNotUndoAStopOrALeave(t *testing.T) {
 	repo := newProject(t, "")
-	stopped, left := started(t, repo, proto.Claude), started(t, repo, proto.Gemini)
+	stopped, left := started(t, repo, claude.Kind), started(t, repo, gemini.Kind)
 	stopped.baton("join one --read-only")
 	left.baton("join two")
 	repo.Baton("stop", "one")
@@ -88,7 +91,7 @@ func TestHooksDoNotUndoAStopOrALeave(t *testing.T) {
 
 func TestAClientThatMissedItsStartJoinsAtItsFirstEdit(t *testing.T) {
 	repo := newProject(t, "")
-	c := newClient(t, repo, proto.Claude)
+	c := newClient(t, repo, claude.Kind)
 	assert.Empty(t, c.write("a.go").raw)
 	assert.True(t, holds(repo, "claude-1", "a.go"))
 	assert.Contains(t, c.afterTool().told(), "You are claude-1")
@@ -101,12 +104,12 @@ func TestAClientThatMissedItsStartJoinsAtItsFirstEdit(t *testing.T) {
 func TestIdentityComesFromTheBindingAlone(t *testing.T) {
 	repo := newProject(t, "")
 	token := repo.Join("auth")
-	daemon := newClient(t, repo.As(token), proto.Codex, "app-server")
+	daemon := newClient(t, repo.As(token), codex.Kind, "app-server")
 	assert.Contains(t, daemon.start("startup").told(), "You are codex-1", "a daemon's environment is its first user's")
 	daemon.conversation = uuid.NewString()
 	assert.Contains(t, daemon.start("startup").told(), "You are codex-2")
 
-	owner, heir := newClient(t, repo.As(token), proto.Claude), newClient(t, repo.As(token), proto.Claude)
+	owner, heir := newClient(t, repo.As(token), claude.Kind), newClient(t, repo.As(token), claude.Kind)
 	assert.Contains(t, owner.start("startup").told(), "You are auth")
 	assert.Contains(t, heir.start("fork").told(), "You are claude-1", "a token binds once")
 
@@ -122,7 +125,7 @@ func TestASubagentLeavesItsParentAlone(t *testing.T) {
 		parent.baton("claim a.go --hard")
 		repo.Baton("send", "auth", "for the parent")
 		sub, tools := parent.with(fields{"agent_id": "a1"}), "mcp__baton__"
-		if kind == proto.Gemini {
+		if kind == gemini.Kind {
 			sub, tools = parent, "mcp_baton_"
 			parent.hook(nil, "", "", "BeforeTool.invoke_agent")
 		} else {
@@ -130,7 +133,7 @@ func TestASubagentLeavesItsParentAlone(t *testing.T) {
 		}
 
 		assert.Empty(t, sub.write("a.go").raw+sub.afterTool().raw)
-		if kind != proto.Codex { // its MCP calls name their thread
+		if kind != codex.Kind { // its MCP calls name their thread
 			use := func(c *client, tool string, input fields) string {
 				return c.denial(c.hook(fields{"tool_name": tools + tool, "tool_input": input}, "PreToolUse.Bash", "", "BeforeTool.replace"))
 			}
@@ -152,7 +155,7 @@ func (c *client) beside(conversation string) *client {
 
 func TestConversationsOfOneProcessAreAgentsOfTheirOwn(t *testing.T) {
 	repo := newProject(t, "")
-	first := started(t, repo, proto.Claude)
+	first := started(t, repo, claude.Kind)
 	require.Empty(t, first.write("a.go").raw)
 	first.baton("claim b.go --hard")
 
@@ -168,13 +171,13 @@ func TestConversationsOfOneProcessAreAgentsOfTheirOwn(t *testing.T) {
 }
 
 func TestAForkInTheSameProcessKeepsTheAgent(t *testing.T) {
-	first := started(t, newProject(t, ""), proto.Claude)
+	first := started(t, newProject(t, ""), claude.Kind)
 	assert.Contains(t, first.beside("fork").start("fork").told(), "You are claude-1")
 }
 
 func TestATokenTellsApartTheConversationsOfOneProcess(t *testing.T) {
 	repo := newProject(t, "")
-	host := newClient(t, repo, proto.Claude)
+	host := newClient(t, repo, claude.Kind)
 	tokens := map[string]proto.Token{"ann": repo.Join("ann"), "bob": repo.Join("bob", "--read-only")}
 	as := func(name, command, input string) batontest.Result {
 		return host.run("BATON_SESSION="+string(tokens[name])+" baton "+command, input)

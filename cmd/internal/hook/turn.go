@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/note"
@@ -29,22 +31,18 @@ func (v *visit) prompt(ctx context.Context) {
 	}
 	v.memos.remove(idleMemo)
 	v.memos.remove(delegatingMemo)
-	text := v.event.Prompt
-	if strings.HasPrefix(text, "<hook_context>") { // Gemini puts what the start said before the first prompt
-		_, text, _ = strings.Cut(text, "</hook_context>")
-	}
-	if !strings.Contains(text, wakeCall) && !strings.HasPrefix(strings.TrimSpace(text), "<task-notification>") {
+	if text := v.meaning.Prompt; !v.meaning.Automatic && !strings.Contains(text, wakeCall) {
 		_, _ = callBound(ctx, v, proto.OpClientPrompt, proto.PromptRequest{Text: cut(note.Mask(cut(strings.TrimSpace(text), 4*proto.MaxLineBytes)), proto.MaxLineBytes)})
 	}
 	v.catchUp(ctx)
 }
 
 func (v *visit) afterTool(ctx context.Context) {
-	if v.event.Tool == geminiDelegation {
+	if v.meaning.Delegates {
 		v.memos.remove(delegatingMemo)
 	}
 	v.tell(v.memos.take(deferredMemo))
-	if v.event.input().Command != "" {
+	if v.event.Arguments().Command != "" {
 		if caught, err := call(ctx, v, proto.OpAfterCommand, proto.None{}); err == nil && len(caught.Warnings) > 0 {
 			v.tell("Baton: " + proto.Printable(strings.Join(caught.Warnings, "\n")))
 		}
@@ -94,11 +92,8 @@ func (v *visit) endTurn(ctx context.Context) {
 			return
 		}
 	}
-	if v.kind == proto.Gemini || ended.Retired {
-		return
-	}
-	v.memos.write(idleMemo, "")
-	if v.kind == proto.Codex {
+	if !ended.Retired {
+		v.memos.write(idleMemo, "")
 		v.detachWatcher()
 	}
 }
@@ -129,14 +124,14 @@ func (v *visit) contextAdvice(ctx context.Context) string {
 	if settings.HandoverAt == 0 {
 		return ""
 	}
-	tokens := ContextUse(v.kind, v.event.Transcript).Tokens
+	tokens := clients.ContextUse(v.kind, v.event.Transcript).Tokens
 	size := fmt.Sprintf("Baton: your context holds %d tokens, and handover_at is %d. ", tokens, settings.HandoverAt)
 	switch {
 	case tokens >= settings.HandoverAt:
 		if v.mayNudge(ctx, proto.NudgeHandover) {
 			return size + askHandover
 		}
-	case tokens > settings.HandoverAt/4*3 && v.client.moment(v.event) != turnEnding:
+	case tokens > settings.HandoverAt/4*3 && v.meaning.Moment != adapter.TurnEnding:
 		if v.mayNudge(ctx, proto.NudgeCheckpoint) {
 			return size + askCheckpoint
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/batontest"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
 	"github.com/baton/baton/proto"
 )
 
@@ -38,7 +40,7 @@ func TestMailComesWithTheNextTool(t *testing.T) {
 
 func TestMailThatWasNotWrittenOutStaysQueued(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	c.baton("join auth")
 	repo.Baton("send", "auth", "hello")
 	c.run("baton hook claude 1</dev/null", c.payload("PostToolUse.Bash", nil))
@@ -47,7 +49,7 @@ func TestMailThatWasNotWrittenOutStaysQueued(t *testing.T) {
 
 func TestMuchMailComesInOrderUnderTheCap(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	c.baton("join auth")
 	for i, size := range []int{5_000, 5_000, 60_000, 5_000} {
 		repo.Baton("send", "auth", fmt.Sprint("part ", i, strings.Repeat("é", size/2), " end"))
@@ -85,7 +87,7 @@ func TestAnOpenRequestKeepsATurnGoingOnlySoOften(t *testing.T) {
 
 func TestAFullContextIsAskedToHandOver(t *testing.T) {
 	repo := newProject(t, "handover_at = 1000")
-	c := started(t, repo, proto.Claude)
+	c := started(t, repo, claude.Kind)
 	c.baton("join auth")
 	fill := func(tokens int) {
 		repo.Write(filepath.Join(repo.Home, "transcript"), fmt.Sprintf(`{"type":"assistant","message":{"usage":{"input_tokens":%d}}}`, tokens))
@@ -114,15 +116,15 @@ func TestAnAutomaticCompactionAsksOnlyASpawnedAgentToHandOver(t *testing.T) {
 		c.with(fields{"trigger": trigger}).compact()
 		return c.afterTool().told()
 	}
-	spawned := started(t, repo.As(proto.Token(repo.Read(token))), proto.Claude)
+	spawned := started(t, repo.As(proto.Token(repo.Read(token))), claude.Kind)
 	assert.Empty(t, afterCompaction(spawned, "manual"))
 	assert.Contains(t, afterCompaction(spawned, "auto"), "hand over")
-	assert.Empty(t, afterCompaction(started(t, repo, proto.Codex), "auto"))
+	assert.Empty(t, afterCompaction(started(t, repo, codex.Kind), "auto"))
 }
 
 func TestMailWakesAnIdleClaude(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo.With(inTerminal), proto.Claude, "interactive")
+	c := started(t, repo.With(inTerminal), claude.Kind, "interactive")
 	c.baton("join auth")
 	c.prompt()
 	assert.Empty(t, c.endTurn().raw)
@@ -140,7 +142,7 @@ func TestMailWakesAnIdleClaude(t *testing.T) {
 
 func TestAWatcherEndsWithItsSessionAndWakesNobody(t *testing.T) {
 	repo := newProject(t, "")
-	c := started(t, repo.With(inTerminal), proto.Claude, "interactive")
+	c := started(t, repo.With(inTerminal), claude.Kind, "interactive")
 	c.baton("join auth")
 	c.baton("claim a.go")
 	repo.Baton("release", "--all", "--agent", "auth")
@@ -159,7 +161,7 @@ func TestMailWakesAnIdleCodex(t *testing.T) {
 	repo := newProject(t, "")
 	queued := filepath.Join(repo.Home, "queued")
 	repo.Write(filepath.Join(repo.Home, "bin", "codex"), "#!/bin/sh\necho \"$@\" >>"+queued+"\n")
-	c := started(t, repo.With("PATH="+repo.Home+"/bin:"+strings.TrimSpace(repo.Exec("printenv", "PATH").Stdout)), proto.Codex, "--no-daemon")
+	c := started(t, repo.With("PATH="+repo.Home+"/bin:"+strings.TrimSpace(repo.Exec("printenv", "PATH").Stdout)), codex.Kind, "--no-daemon")
 	c.baton("join auth")
 	assert.Empty(t, c.endTurn().raw)
 	repo.Baton("send", "auth", "good morning")

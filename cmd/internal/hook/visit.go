@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
@@ -15,10 +17,11 @@ import (
 
 // visit is the handling of one event.
 type visit struct {
-	kind   proto.ClientKind
-	client adapter
-	event  event
-	tree   project.Tree
+	kind    proto.ClientKind
+	client  clients.Client
+	event   adapter.Event
+	meaning adapter.Meaning
+	tree    project.Tree
 	// dir is the folder of the project from which the broker is called.
 	dir    string
 	memos  memos
@@ -27,7 +30,7 @@ type visit struct {
 	origin     proto.Origin
 	connection *client.Client
 
-	output output
+	output adapter.Reply
 	// context is what the model is to be told, and shown the mail in that.
 	context []string
 	shown   proto.MessagesRequest
@@ -41,7 +44,7 @@ func (v *visit) close() {
 
 // isSubagent reports whether the event comes from a subagent of the session.
 func (v *visit) isSubagent() bool {
-	return v.event.Subagent != "" || v.kind == proto.Gemini && v.memos.has(delegatingMemo)
+	return v.event.Subagent != "" || v.memos.has(delegatingMemo)
 }
 
 // call asks the broker as the session that this conversation is bound to.
@@ -81,7 +84,7 @@ func callBound[Request, Reply any](ctx context.Context, v *visit, op proto.Op[Re
 
 func (v *visit) ownOrigin(token proto.Token) proto.Origin {
 	origin := proto.Origin{Client: v.kind, Conversation: v.event.Conversation, Subagent: v.isSubagent(), Token: token}
-	if v.parent.mode != shared {
+	if v.parent.mode != adapter.Shared {
 		origin.Process = v.parent.Process
 	}
 	return origin
@@ -90,11 +93,11 @@ func (v *visit) ownOrigin(token proto.Token) proto.Origin {
 // starting is the request that binds this client, and its origin, which alone carries a token.
 func (v *visit) starting(source proto.StartSource) (proto.ClientStartRequest, proto.Origin) {
 	origin := v.ownOrigin("")
-	if v.parent.mode != shared {
+	if v.parent.mode != adapter.Shared {
 		origin.Token = proto.Token(strings.TrimSpace(os.Getenv(proto.EnvSession)))
 	}
 	binding := proto.Binding{Client: v.kind, Conversation: v.event.Conversation, Transcript: v.event.Transcript, Process: origin.Process}
-	return proto.ClientStartRequest{Binding: binding, Source: source, Env: launch.CleanEnv(os.Environ())}, origin
+	return proto.ClientStartRequest{Binding: binding, Source: source, Env: clients.Environ()}, origin
 }
 
 func (v *visit) bind(ctx context.Context, source proto.StartSource) (proto.ClientStartReply, error) {
@@ -110,15 +113,15 @@ func (v *visit) bind(ctx context.Context, source proto.StartSource) (proto.Clien
 type parent struct {
 	proto.Process
 	arguments []string
-	mode      mode
+	mode      adapter.Mode
 }
 
 // findParent passes over the shells through which a client runs a hook's command.
-func findParent(client adapter) parent {
+func findParent(client clients.Client) parent {
 	for _, ancestor := range launch.Ancestors(os.Getppid()) {
 		if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "ash", "ksh", "fish", "tcsh", "nu"}, ancestor.Name) {
 			arguments, _ := launch.Arguments(ancestor.PID)
-			return parent{Process: ancestor.Process, arguments: arguments, mode: client.mode(arguments)}
+			return parent{Process: ancestor.Process, arguments: arguments, mode: client.Mode(arguments)}
 		}
 	}
 	return parent{}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
@@ -26,64 +28,60 @@ const (
 	queueTimeout  = time.Minute
 )
 
-// WakeClaude is the hook that Claude Code runs in the background. It returns
-// true once mail calls for a turn, which the process's exit with status 2 starts.
-func WakeClaude(ctx context.Context, in io.Reader, stderr io.Writer) (woken bool, err error) {
+// WakeByHook is the hook that a client runs in the background. It returns true
+// once mail calls for a turn, which the process's exit with status 2 starts.
+func WakeByHook(ctx context.Context, kind proto.ClientKind, in io.Reader, stderr io.Writer) (woken bool, err error) {
 	defer survive(&err)
-	v, err := open(proto.Claude, in)
+	v, err := open(kind, in)
 	if v == nil {
 		return false, err
 	}
-	if !v.runsInBackground() || v.event.Subagent != "" || !v.watch(ctx, v.parent.Process) {
+	byHook := v.client.Waking().ByHook
+	inBackground := byHook != nil && v.meaning.Borrower == "" && v.parent.mode == adapter.Interactive && byHook(v.parent.PID)
+	if !inBackground || v.event.Subagent != "" || !v.watch(ctx, v.parent.Process) {
 		return false, nil
 	}
 	_, err = io.WriteString(stderr, wakeCall)
 	return err == nil, err
 }
 
-// runsInBackground needs positive evidence of an interactive Claude Code. Any other
-// caller waits for the hook, and would hang. A client's children inherit its variables.
-func (v *visit) runsInBackground() bool {
-	pid := os.Getenv("CLAUDE_PID")
-	return v.kind == proto.Claude && os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" && v.parent.mode == interactive && (pid == "" || pid == strconv.Itoa(v.parent.PID))
-}
-
-// detachWatcher leaves a process behind to wake Codex, whose hooks cannot wait.
+// detachWatcher leaves a process behind for a client that is woken by a command.
 func (v *visit) detachWatcher() {
 	parent := v.parent
 	executable, err := os.Executable()
-	if err != nil || parent.mode == headless {
+	if err != nil || parent.mode == adapter.Headless || v.client.Waking().ByCommand == nil {
 		return
 	}
-	program := string(proto.Codex)
+	program := string(v.kind)
 	if len(parent.arguments) > 0 && filepath.IsAbs(parent.arguments[0]) {
 		program = parent.arguments[0]
 	}
 	_, _, _ = launch.Detach(launch.Command{
-		Args: []string{executable, "hook", string(proto.Codex), "--wake", string(v.event.Conversation), program, strconv.Itoa(parent.PID)},
+		Args: []string{executable, "hook", string(v.kind), "--wake", string(v.event.Conversation), program, strconv.Itoa(parent.PID)},
 		Dir:  connect.LastingDir(v.tree),
-		Env:  launch.CleanEnv(os.Environ()),
+		Env:  clients.Environ(),
 		Log:  connect.LogFile(v.tree),
 	})
 }
 
-// WakeCodex waits for mail for an idle thread of the Codex with this pid, and
-// then has program, which is that Codex's own, queue a prompt for it.
-func WakeCodex(ctx context.Context, thread proto.ConversationID, program string, pid int) (err error) {
+// WakeByCommand waits for mail for an idle conversation of the client with this
+// pid, and then has program, which is that client's own, queue a prompt for it.
+func WakeByCommand(ctx context.Context, kind proto.ClientKind, conversation proto.ConversationID, program string, pid int) (err error) {
 	defer survive(&err)
 	tree, dir, enabled := enabledProject(".")
 	process, gone := launch.Identify(pid)
-	if !enabled || gone != nil {
+	client := clients.Find(kind)
+	if !enabled || gone != nil || client == nil || client.Waking().ByCommand == nil {
 		return nil
 	}
-	v := &visit{kind: proto.Codex, event: event{Conversation: thread}, tree: tree, dir: dir, memos: memosOf(tree, proto.Codex, thread, pid)}
+	v := &visit{kind: kind, event: adapter.Event{Conversation: conversation}, tree: tree, dir: dir, memos: memosOf(tree, kind, conversation, pid)}
 	if !v.watch(ctx, process) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
-	if said, err := exec.CommandContext(ctx, program, "queue", "--thread", string(thread), "--message", wakeCall).CombinedOutput(); err != nil {
-		return proto.Errorf(proto.CodeFailed, "Codex could not be woken: %v: %s", err, proto.OneLine(string(said), 300)).
+	if said, err := exec.CommandContext(ctx, program, client.Waking().ByCommand(conversation, wakeCall)...).CombinedOutput(); err != nil {
+		return proto.Errorf(proto.CodeFailed, "%s could not be woken: %v: %s", kind, err, proto.OneLine(string(said), 300)).
 			WithHint("Its mail is shown with its next prompt.")
 	}
 	return nil
@@ -92,7 +90,7 @@ func WakeCodex(ctx context.Context, thread proto.ConversationID, program string,
 // watch waits until the client is idle, has mail, and may be woken. It gives up
 // when the client or its session ends, or a later watcher takes over.
 func (v *visit) watch(ctx context.Context, process proto.Process) bool {
-	ctx, cancel := context.WithTimeout(ctx, vigil)
+	ctx, cancel := context.WithTimeout(ctx, adapter.WakeHookTimeout)
 	defer cancel()
 	me := strconv.Itoa(os.Getpid())
 	v.memos.write(watcherMemo, me)

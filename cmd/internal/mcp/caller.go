@@ -6,6 +6,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
@@ -26,10 +27,11 @@ type caller struct {
 // origin tells the broker what it needs to find the session that the client's hooks use.
 func (s *server) origin(meta sdk.Meta) *proto.Origin {
 	origin := connect.Origin()
-	// Codex may serve many sessions from one process, so it names the session in each call.
-	if session, _ := meta["sessionId"].(string); session != "" {
-		if thread, ok := meta["threadId"].(string); ok {
-			origin.Client, origin.Conversation, origin.Subagent = proto.Codex, proto.ConversationID(session), thread != session
+	for _, client := range clients.All() {
+		facts := client.Facts()
+		session, _ := meta[facts.ConversationMeta].(string)
+		if thread, ok := meta[facts.ThreadMeta].(string); ok && session != "" {
+			origin.Client, origin.Conversation, origin.Subagent = facts.Kind, proto.ConversationID(session), thread != session
 		}
 	}
 	s.mu.Lock()
@@ -85,7 +87,7 @@ func (c *caller) env() []string {
 	if c.hooked() {
 		return nil
 	}
-	return os.Environ()
+	return clients.Environ()
 }
 
 // ask performs one operation and words its reply.

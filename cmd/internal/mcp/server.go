@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/cmd/internal/setup"
@@ -68,7 +69,7 @@ func (unclosed) Close() error { return nil }
 
 // locate finds the project, or says why Baton is off here.
 func (s *server) locate() error {
-	if hook.TurnsOff(os.Getenv(hook.EnvOff)) {
+	if launch.IsOn(os.Getenv(hook.EnvOff)) {
 		return errors.New("BATON_OFF is set")
 	}
 	if connect.Remote() {

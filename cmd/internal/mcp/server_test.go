@@ -13,6 +13,8 @@ import (
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/batontest"
 	"github.com/baton/baton/cmd/internal/cli"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 )
@@ -200,20 +202,20 @@ func TestTheServerFollowsItsParentsSession(t *testing.T) {
 	a := connect(t, r)
 	parent, err := launch.Identify(os.Getpid())
 	require.NoError(t, err)
-	name := bind(t, r, proto.Binding{Client: proto.Claude, Conversation: "first", Process: parent}, proto.SourceStartup)
+	name := bind(t, r, proto.Binding{Client: claude.Kind, Conversation: "first", Process: parent}, proto.SourceStartup)
 	require.Contains(t, a.does("status", `{}`), "You are "+string(name))
 	a.does("join", `{"name":"auth"}`)
 	a.does("handover", `{"action":"handover","text":"## Next step\nEdit README.md.","when":"later"}`)
 
-	bind(t, r, proto.Binding{Client: proto.Claude, Conversation: "second", Process: parent}, proto.SourceClear)
+	bind(t, r, proto.Binding{Client: claude.Kind, Conversation: "second", Process: parent}, proto.SourceClear)
 	require.Contains(t, a.does("status", `{}`), "You are auth, generation 2")
 }
 
 func TestCodexNamesItsSessionInEachCall(t *testing.T) {
 	r := newRepo(t)
 	r.Status()
-	one := bind(t, r, proto.Binding{Client: proto.Codex, Conversation: "one"}, proto.SourceStartup)
-	two := bind(t, r, proto.Binding{Client: proto.Codex, Conversation: "two"}, proto.SourceStartup)
+	one := bind(t, r, proto.Binding{Client: codex.Kind, Conversation: "one"}, proto.SourceStartup)
+	two := bind(t, r, proto.Binding{Client: codex.Kind, Conversation: "two"}, proto.SourceStartup)
 	server := connect(t, r)
 	thread := func(session, thread string) agent {
 		return agent{server.ClientSession, t, sdk.Meta{"sessionId": session, "threadId": thread}}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 )
@@ -99,12 +100,16 @@ func words[Word ~string](choices ...Word) []string {
 	return plain
 }
 
-// dropClientArguments removes what Gemini CLI has its model add to every tool call, for its own scheduler.
+// dropClientArguments removes what a client has its model add to every tool call.
 func dropClientArguments(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		var arguments map[string]json.RawMessage
-		if call, ok := request.(*sdk.CallToolRequest); ok && json.Unmarshal(call.Params.Arguments, &arguments) == nil && arguments["wait_for_previous"] != nil {
-			delete(arguments, "wait_for_previous")
+		if call, ok := request.(*sdk.CallToolRequest); ok && json.Unmarshal(call.Params.Arguments, &arguments) == nil && len(arguments) > 0 {
+			for _, client := range clients.All() {
+				for _, name := range client.Facts().OwnToolArguments {
+					delete(arguments, name)
+				}
+			}
 			call.Params.Arguments, _ = json.Marshal(arguments) // They were JSON.
 		}
 		return next(ctx, method, request)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
@@ -44,7 +45,7 @@ func (r *runner) start(order proto.Order) (*launch.Child, error) {
 		Args: order.Command,
 		Dir:  order.Session.Worktree,
 		Log:  order.Log,
-		Env: append(launch.CleanEnv(r.env),
+		Env: append(clients.CleanEnv(r.env),
 			proto.EnvSession+"="+string(order.Token),
 			proto.EnvAgent+"="+string(order.Session.Agent),
 			proto.EnvGeneration+"="+strconv.Itoa(order.Session.Generation),
@@ -53,7 +54,7 @@ func (r *runner) start(order proto.Order) (*launch.Child, error) {
 	if len(order.Command) == 0 {
 		command.Args = arguments(r.Command, first, order.Brief, order.Prompt, order.Session.Worktree)
 		// A script that is repeated unchanged may have relative paths among its arguments.
-		if (first || grammarOf(r.Command) == nil) && within(r.Dir, order.Session.Worktree) {
+		if (first || clients.OfProgram(r.Command[0]) == nil) && within(r.Dir, order.Session.Worktree) {
 			command.Dir = r.Dir
 		}
 	}

@@ -9,30 +9,16 @@ import (
 	"strings"
 
 	"github.com/baton/baton/broker/launch"
-	"github.com/baton/baton/proto"
+	"github.com/baton/baton/cmd/internal/setup/install"
 )
-
-// fallback is the part of an invocation by which init knows its own entries.
-const fallback = "command -v baton >/dev/null && exec baton "
-
-// invocation is shell text that runs baton through a link, or else from the
-// PATH, or else not at all. It names the link and not the binary, so that it
-// never changes: Codex revokes its trust in a hook that does. It has no
-// variables, which Gemini would expand and fish would not read.
-func invocation(link, arguments string) string {
-	return fmt.Sprintf("test -x %[1]s && exec %[1]s %[2]s; %[3]s%[2]s; exit 0", proto.ShellWord(link), arguments, fallback)
-}
-
-// clientLink is the same for every project, as user-level settings must be.
-func (s site) clientLink() string { return filepath.Join(s.userFolder(), "bin", "baton") }
 
 func (s site) guardLink() string { return filepath.Join(s.DataDir(), "bin", "baton") }
 
 // lastingPath prefers the PATH's name for the running binary, since a package
 // manager keeps that name and changes the folder behind it.
 func (s site) lastingPath(executable string) string {
-	onPath, err := launch.LookPath("baton", s.dir, s.env)
-	if err == nil && sameFile(onPath, executable) && onPath != s.clientLink() && onPath != s.guardLink() {
+	onPath, err := launch.LookPath("baton", s.Dir, s.Env)
+	if err == nil && sameFile(onPath, executable) && onPath != s.ClientLink() && onPath != s.guardLink() {
 		return onPath
 	}
 	return executable
@@ -62,7 +48,7 @@ func fromGoRun(executable string) bool {
 }
 
 // linkStep points link at the binary, or makes it a copy of one that will not last.
-func linkStep(what, link, executable string) step {
+func linkStep(what, link, executable string) install.Step {
 	put := func(dry bool) (bool, error) {
 		target, _ := os.Readlink(link)
 		if fromGoRun(executable) {
@@ -73,7 +59,7 @@ func linkStep(what, link, executable string) step {
 			if err != nil || dry {
 				return true, err
 			}
-			return true, writeWhole(link, content, 0o755)
+			return true, install.WriteWhole(link, content, 0o755)
 		}
 		if target == executable || target == "" && sameFile(link, executable) {
 			return false, nil
@@ -89,7 +75,7 @@ func linkStep(what, link, executable string) step {
 		}
 		return true, os.Remove(link)
 	}
-	return step{what: what, file: link, put: put, take: take}.tidying()
+	return install.Step{What: what, File: link, Put: put, Take: take}.RemovingEmptyFolder()
 }
 
 func replaceLink(link, target string) error {
@@ -107,7 +93,7 @@ func replaceLink(link, target string) error {
 // reached is the binary that an invocation through link would run, if any.
 func (s site) reached(link string) (string, bool) {
 	for _, name := range []string{link, "baton"} {
-		if path, err := launch.LookPath(name, s.dir, s.env); err == nil {
+		if path, err := launch.LookPath(name, s.Dir, s.Env); err == nil {
 			return path, true
 		}
 	}

@@ -11,7 +11,9 @@ import (
 
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/worktree/git"
@@ -50,10 +52,10 @@ func Diagnose(ctx context.Context, dir string, env []string, executable string) 
 	if err != nil {
 		return d, err
 	}
-	if settings, err := config.Load(s.DataDir()); d.check("settings", err, "read without error") {
+	if settings, err := config.Load(s.DataDir()); d.check("settings", cmp.Or(err, settings.CheckLaunchers(clients.Kinds())), "read without error") {
 		if len(settings.Notify) > 0 {
 			// A notify command that cannot run fails where only the broker's log tells.
-			program, err := launch.LookPath(settings.Notify[0], cmp.Or(s.main, s.CommonDir), s.env)
+			program, err := launch.LookPath(settings.Notify[0], cmp.Or(s.Main, s.CommonDir), s.Env)
 			d.check("notify", err, program)
 		}
 		d.checkBroker(ctx, s)
@@ -64,19 +66,19 @@ func Diagnose(ctx context.Context, dir string, env []string, executable string) 
 	d.checkBinary(s, "binary for git", s.guardLink(), executable)
 	guard, err := s.guardStep(ctx)
 	if err == nil {
-		err = guard.verify("baton init")
+		err = guard.Verify("baton init")
 	}
-	d.check("git guard", err, guard.file)
+	d.check("git guard", err, guard.File)
 	for _, err := range s.unguardedWorktrees(ctx) {
 		d.check("git guard", err, "")
 	}
 	installed, _ := readRecord(s.DataDir())
 	if len(installed.Clients) > 0 {
-		d.checkBinary(s, "binary for clients", s.clientLink(), executable)
+		d.checkBinary(s, "binary for clients", s.ClientLink(), executable)
 	}
-	for _, kind := range allClients() {
+	for _, kind := range clients.Kinds() {
 		if slices.Contains(installed.Clients, kind) {
-			d.checkClient(ctx, s, s.adapter(ctx, kind))
+			d.checkClient(ctx, s, s.plan(ctx, kind))
 		} else if s.hasClient(kind) {
 			d.doubt(string(kind), "it is on the PATH, but was not set up here", "Set it up:  baton init --client "+string(kind))
 		}
@@ -113,7 +115,7 @@ func (d *Diagnosis) checkBroker(ctx context.Context, s site) {
 	soon, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var status proto.Status
-	operator, err := connect.Operator(soon, s.dir)
+	operator, err := connect.Operator(soon, s.Dir)
 	if err == nil {
 		defer operator.Close()
 		status, err = client.Call(soon, operator, proto.OpStatus, proto.StatusRequest{})
@@ -165,27 +167,27 @@ func (d *Diagnosis) checkBinary(s site, name, link, executable string) {
 	d.check(name, s.requireBinary(link), reached)
 }
 
-func (d *Diagnosis) checkClient(ctx context.Context, s site, a adapter) {
-	name := string(a.kind)
-	if err := s.requireHome(); err != nil {
+func (d *Diagnosis) checkClient(ctx context.Context, s site, a install.Plan) {
+	name := string(a.Kind)
+	if err := s.RequireHome(); err != nil {
 		d.check(name, err, "")
 		return
 	}
 	installed := true
-	for _, step := range a.steps {
-		if !step.optional {
-			installed = d.check(step.what, step.verify("baton init --client "+name), step.file) && installed
+	for _, step := range a.Steps {
+		if !step.Optional {
+			installed = d.check(step.What, step.Verify("baton init --client "+name), step.File) && installed
 		}
 	}
-	if !s.hasClient(a.kind) {
+	if !s.hasClient(a.Kind) {
 		d.doubt(name, "it is not on the PATH", "Install it, or take its entries out:  baton init --remove --client "+name)
 		return
 	}
 	if !installed {
 		return
 	}
-	if err := a.runsHooks(ctx); err == nil && a.kind == proto.Claude && !s.claudeTrusts() {
-		d.doubt(name+" trust", "the folder is not trusted yet, which only a headless run does without", a.trustStep)
+	if err := a.CheckHooksRun(ctx); err == nil && a.Untrusted {
+		d.doubt(name+" trust", "the folder is not trusted yet, which only a headless run does without", a.TrustStep)
 	} else {
 		d.check(name+" trust", err, "its hooks will run here")
 	}

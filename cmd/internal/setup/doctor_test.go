@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/batontest"
-	"github.com/baton/baton/cmd/internal/hook"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
 )
@@ -95,42 +97,42 @@ func TestPreflight(t *testing.T) {
 	check := func(kind proto.ClientKind, env ...string) error {
 		return setup.Preflight(kind, r.Path("nested"), r.With(env...).Env, nil)
 	}
-	require.ErrorContains(t, check(proto.Claude, "PATH=/none"), "claude is not on the PATH")
+	require.ErrorContains(t, check(claude.Kind, "PATH=/none"), "claude is not on the PATH")
 	r = withClients(r, "claude", "codex", "gemini")
-	require.ErrorContains(t, check(proto.Claude), "not set up")
+	require.ErrorContains(t, check(claude.Kind), "not set up")
 	r.Baton("init", "--client", "claude")
-	require.ErrorContains(t, check(proto.Gemini), "gemini hooks: missing")
+	require.ErrorContains(t, check(gemini.Kind), "gemini hooks: missing")
 	r.Baton("init")
 
-	require.NoError(t, check(proto.Claude))
-	require.ErrorContains(t, check(proto.Claude, "BATON_OFF=1"), "BATON_OFF")
+	require.NoError(t, check(claude.Kind))
+	require.ErrorContains(t, check(claude.Kind, "BATON_OFF=1"), "BATON_OFF")
 	clean := r.Read(".claude/settings.local.json")
 	r.Write(".claude/settings.local.json", "// mine\n"+clean)
-	require.ErrorContains(t, check(proto.Claude), "has comments")
+	require.ErrorContains(t, check(claude.Kind), "has comments")
 	require.Contains(t, r.Baton("init"), "Save the file without comments")
 	r.Write(".claude/settings.local.json", "\ufeff"+clean)
-	require.NoError(t, check(proto.Claude))
+	require.NoError(t, check(claude.Kind))
 	home.Write(".claude/settings.json", `{"disableAllHooks": true}`)
-	require.ErrorContains(t, check(proto.Claude), "disableAllHooks")
+	require.ErrorContains(t, check(claude.Kind), "disableAllHooks")
 
-	require.ErrorContains(t, check(proto.Gemini), "does not trust")
-	require.NoError(t, check(proto.Gemini, "GEMINI_CLI_TRUST_WORKSPACE=true"))
+	require.ErrorContains(t, check(gemini.Kind), "does not trust")
+	require.NoError(t, check(gemini.Kind, "GEMINI_CLI_TRUST_WORKSPACE=true"))
 	home.Write(".gemini/trustedFolders.json", fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, r.Root))
-	require.NoError(t, check(proto.Gemini))
+	require.NoError(t, check(gemini.Kind))
 	home.Write(".gemini/trustedFolders.json", fmt.Sprintf(`{%q: "TRUST_FOLDER", %q: "DO_NOT_TRUST"}`, r.Root, r.Path("nested")))
-	require.ErrorContains(t, check(proto.Gemini), "does not trust")
+	require.ErrorContains(t, check(gemini.Kind), "does not trust")
 
-	require.ErrorContains(t, check(proto.Codex), "did not say")
+	require.ErrorContains(t, check(codex.Kind), "did not say")
 	codexLists := func(status string, count int) {
 		entry := fmt.Sprintf(`{"command":%q,"enabled":true,"trustStatus":%q},`, handlers(t, home.Read(".codex/hooks.json"), "Stop")[0].Command, status)
 		home.Write("bin/codex", "#!/bin/sh\nread -r line\necho '{\"id\":1,\"result\":{}}'\nread -r line; read -r line\n"+
 			`echo '{"id":2,"result":{"data":[{"hooks":[`+strings.Repeat(entry, count)+`{"command":"theirs"}]}]}}'`+"\n")
 	}
-	all := len(hook.Subscriptions(proto.Codex))
+	all := strings.Count(home.Read(".codex/hooks.json"), `"command":`)
 	codexLists("trusted", 0)
-	require.ErrorContains(t, check(proto.Codex), "loads 0 of")
+	require.ErrorContains(t, check(codex.Kind), "loads 0 of")
 	codexLists("modified", all)
 	require.Contains(t, r.Run("preflight", "codex", "--json").Stdout, "would skip")
 	codexLists("trusted", all)
-	require.NoError(t, check(proto.Codex))
+	require.NoError(t, check(codex.Kind))
 }

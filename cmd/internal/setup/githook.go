@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/git"
 )
@@ -27,31 +28,31 @@ const (
 
 // guardLine stops a commit only for a refusal, never because baton failed.
 func (s site) guardLine() string {
-	return "(" + invocation(s.guardLink(), "hook git") + ") || case $? in 3|4) exit 1;; esac" + guardMark
+	return "(" + install.Invocation(s.guardLink(), "hook git") + ") || case $? in 3|4) exit 1;; esac" + guardMark
 }
 
 func (s site) ownHooks() string     { return filepath.Join(s.CommonDir, "hooks") }
 func (s site) forwardHooks() string { return filepath.Join(s.DataDir(), "git", "hooks") }
 
 func (s site) activeHooks(ctx context.Context) (string, error) {
-	return git.Run(ctx, s.dir, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	return git.Run(ctx, s.Dir, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 }
 
 // guardStep installs the guard in the way that fits, and removes it from both.
-func (s site) guardStep(ctx context.Context) (step, error) {
+func (s site) guardStep(ctx context.Context) (install.Step, error) {
 	active, err := s.activeHooks(ctx)
 	if err != nil {
-		return step{}, err
+		return install.Step{}, err
 	}
 	hook := filepath.Join(s.ownHooks(), "pre-commit")
-	inline := fileStep("git guard", hook, 0o755, s.putGuardLine, takeGuardLine)
+	inline := install.FileStep("git guard", hook, 0o755, s.putGuardLine, takeGuardLine)
 	chosen := inline
 	if active != s.ownHooks() || !takesGuardLine(hook) {
-		chosen.file = filepath.Join(s.forwardHooks(), "pre-commit")
-		chosen.put = func(dry bool) (bool, error) { return s.putForwarders(ctx, dry) }
+		chosen.File = filepath.Join(s.forwardHooks(), "pre-commit")
+		chosen.Put = func(dry bool) (bool, error) { return s.putForwarders(ctx, dry) }
 	}
-	chosen.take = func(dry bool) (bool, error) {
-		fromHook, err := inline.take(dry)
+	chosen.Take = func(dry bool) (bool, error) {
+		fromHook, err := inline.Take(dry)
 		if err != nil {
 			return false, err
 		}
@@ -111,7 +112,7 @@ func (s site) forwardedHooks(ctx context.Context) []string {
 		pre-push pre-receive update post-receive post-update pre-auto-gc sendemail-validate
 		p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit`)
 	theirs := s.ownHooks()
-	configured, _ := git.Run(ctx, s.dir, "config", "-z", "--type=path", "--get-all", "core.hooksPath")
+	configured, _ := git.Run(ctx, s.Dir, "config", "-z", "--type=path", "--get-all", "core.hooksPath")
 	for folder := range strings.SplitSeq(configured, "\x00") {
 		if filepath.IsAbs(folder) && folder != s.forwardHooks() {
 			theirs = folder
@@ -152,7 +153,7 @@ func (s site) forwardConfig() (include, setting string) {
 }
 
 func (s site) includesForwarders(ctx context.Context) bool {
-	found, _ := git.Run(ctx, s.dir, "config", "--local", "--fixed-value", "--get-all", "include.path", forwardInclude)
+	found, _ := git.Run(ctx, s.Dir, "config", "--local", "--fixed-value", "--get-all", "include.path", forwardInclude)
 	return found != ""
 }
 
@@ -164,7 +165,7 @@ func (s site) putForwarders(ctx context.Context, dry bool) (bool, error) {
 	}
 	changed := false
 	for name, content := range files {
-		written, err := rewriteFile(filepath.Join(s.DataDir(), "git", name), 0o755, become(content), dry)
+		written, err := install.RewriteFile(filepath.Join(s.DataDir(), "git", name), 0o755, install.ReplaceWith(content), dry)
 		if err != nil {
 			return false, err
 		}
@@ -180,9 +181,9 @@ func (s site) putForwarders(ctx context.Context, dry bool) (bool, error) {
 		return false, err
 	}
 	// The last setting wins, and git config would add to an earlier [include].
-	_, err := rewriteFile(filepath.Join(s.CommonDir, "config"), 0o644, func(content []byte) ([]byte, error) {
-		_, _, lineEnd := splitText(content)
-		return []byte(appendLines(string(content), "[include]\n\tpath = "+forwardInclude+"\n", lineEnd)), nil
+	_, err := install.RewriteFile(filepath.Join(s.CommonDir, "config"), 0o644, func(content []byte) ([]byte, error) {
+		_, _, lineEnd := install.SplitText(content)
+		return []byte(install.AppendLines(string(content), "[include]\n\tpath = "+forwardInclude+"\n", lineEnd)), nil
 	}, false)
 	if err != nil {
 		return false, err
@@ -200,7 +201,7 @@ func (s site) dropInclude(ctx context.Context) error {
 	if !s.includesForwarders(ctx) {
 		return nil
 	}
-	_, err := git.Run(ctx, s.dir, "config", "--local", "--fixed-value", "--unset-all", "include.path", forwardInclude)
+	_, err := git.Run(ctx, s.Dir, "config", "--local", "--fixed-value", "--unset-all", "include.path", forwardInclude)
 	return err
 }
 

@@ -14,8 +14,11 @@ import (
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/cmd/internal/batontest"
 	"github.com/baton/baton/cmd/internal/cli"
-	"github.com/baton/baton/cmd/internal/hook"
+	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/cmd/internal/setup"
+	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 )
 
@@ -87,15 +90,15 @@ func TestInitTwiceThenRemoveLeavesEverythingAsItWas(t *testing.T) {
 	require.Equal(t, 1, strings.Count(home.Read(".claude.json"), "hasTrustDialogAccepted"))
 	require.NotContains(t, home.Read(".codex/config.toml"), "trust")
 	for kind, content := range map[proto.ClientKind]string{
-		proto.Claude: r.Read(".claude/settings.local.json"),
-		proto.Codex:  home.Read(".codex/hooks.json"),
-		proto.Gemini: home.Read(".gemini/settings.json"),
+		claude.Kind: r.Read(".claude/settings.local.json"),
+		codex.Kind:  home.Read(".codex/hooks.json"),
+		gemini.Kind: home.Read(".gemini/settings.json"),
 	} {
-		require.Equal(t, len(hook.Subscriptions(kind)), strings.Count(content, "exec baton hook "+string(kind)))
+		require.Equal(t, map[proto.ClientKind]int{claude.Kind: 10, codex.Kind: 7, gemini.Kind: 7}[kind], strings.Count(content, "exec baton hook "+string(kind)))
 	}
 	start := handlers(t, home.Read(".gemini/settings.json"), "SessionStart")
 	require.Equal(t, "theirs", start[0].Command)
-	require.EqualValues(t, hook.Subscriptions(proto.Gemini)[0].Timeout.Milliseconds(), start[1].Timeout)
+	require.EqualValues(t, install.SlowHook.Milliseconds(), start[1].Timeout)
 	for _, stop := range handlers(t, r.Read(".claude/settings.local.json"), "Stop") {
 		require.Equal(t, stop.AsyncRewake, strings.Contains(stop.Command, "--wake"))
 	}
@@ -228,7 +231,7 @@ func TestTheHookCommandOutlivesTheBinary(t *testing.T) {
 	r = r.With("XDG_DATA_HOME=" + filepath.Join(r.Home, "it's $here"))
 	install := func(executable string) string {
 		_, err := setup.Install(t.Context(), setup.Options{
-			Dir: r.Root, Env: r.Env, Executable: executable, Clients: []proto.ClientKind{proto.Codex},
+			Dir: r.Root, Env: r.Env, Executable: executable, Clients: []proto.ClientKind{codex.Kind},
 		})
 		require.NoError(t, err)
 		return handlers(t, r.In(r.Home).Read(".codex/hooks.json"), "Stop")[0].Command

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 )
 
@@ -35,24 +37,24 @@ func Install(ctx context.Context, options Options) (Report, error) {
 		return report, err
 	}
 	installed, _ := readRecord(s.DataDir())
-	for _, kind := range allClients() {
+	for _, kind := range clients.Kinds() {
 		found := s.hasClient(kind) || slices.Contains(installed.Clients, kind)
 		if slices.Contains(options.Clients, kind) || len(options.Clients) == 0 && found {
 			report.Clients = append(report.Clients, kind)
 		}
 	}
 	executable := s.lastingPath(options.Executable)
-	steps := []step{linkStep("binary for git", s.guardLink(), executable), guard}
+	steps := []install.Step{linkStep("binary for git", s.guardLink(), executable), guard}
 	if len(report.Clients) > 0 {
-		if err := s.requireHome(); err != nil {
+		if err := s.RequireHome(); err != nil {
 			return report, err
 		}
 		steps = append(steps, s.clientLinkStep(executable))
 	}
 	for _, kind := range report.Clients {
-		a := s.adapter(ctx, kind)
-		if steps = append(steps, a.steps...); options.Skill {
-			steps = append(steps, a.skillStep())
+		a := s.plan(ctx, kind)
+		if steps = append(steps, a.Steps...); options.Skill {
+			steps = append(steps, skillStep(a))
 		}
 		report.explain(s, a)
 	}
@@ -61,8 +63,8 @@ func Install(ctx context.Context, options Options) (Report, error) {
 	}
 	installed.Clients = append(installed.Clients, report.Clients...)
 	for _, step := range steps {
-		if step.shared {
-			installed.Shared = append(installed.Shared, step.file)
+		if step.Shared {
+			installed.Shared = append(installed.Shared, step.File)
 		}
 	}
 	// The record comes first, so that an interrupted init can still be removed.
@@ -77,7 +79,7 @@ func Install(ctx context.Context, options Options) (Report, error) {
 	}
 	for _, step := range steps {
 		outcome := Unchanged
-		changed, err := step.put(options.DryRun)
+		changed, err := step.Put(options.DryRun)
 		if changed {
 			outcome = Written
 		}
@@ -87,43 +89,43 @@ func Install(ctx context.Context, options Options) (Report, error) {
 	return report, nil
 }
 
-func (s site) clientLinkStep(executable string) step {
-	return linkStep("binary for clients", s.clientLink(), executable).sharedIf(true)
+func (s site) clientLinkStep(executable string) install.Step {
+	return linkStep("binary for clients", s.ClientLink(), executable).SharedIf(true)
 }
 
-func (r *Report) explain(s site, a adapter) {
-	if a.userLevel != "" {
-		r.note("The entries for %s are in your user-level settings, because %s. They do nothing in a repository without baton init.", a.kind, a.userLevel)
+func (r *Report) explain(s site, a install.Plan) {
+	if a.UserLevel != "" {
+		r.note("The entries for %s are in your user-level settings, because %s. They do nothing in a repository without baton init.", a.Kind, a.UserLevel)
 	}
-	if !s.hasClient(a.kind) {
-		r.note("%s is not on the PATH. Its entries wait for it.", a.kind)
+	if !s.hasClient(a.Kind) {
+		r.note("%s is not on the PATH. Its entries wait for it.", a.Kind)
 	}
-	if err := a.legible(); err != nil {
+	if err := a.CheckReadable(); err != nil {
 		r.Next = append(r.Next, err.Error()+". "+proto.AsError(err).Hint)
 	}
-	r.Next = append(r.Next, a.trustStep)
+	r.Next = append(r.Next, a.TrustStep)
 }
 
-func (r *Report) advise(s site, options Options, guard step) {
-	if forwarding := s.forwardHooks() + "/pre-commit"; guard.file == forwarding {
+func (r *Report) advise(s site, options Options, guard install.Step) {
+	if forwarding := s.forwardHooks() + "/pre-commit"; guard.File == forwarding {
 		r.note("Your git hooks are not Baton's to edit, so an include in the repository's config points core.hooksPath at forwarders that run them.")
 	}
 	if fromGoRun(options.Executable) {
 		r.note("This binary is a temporary one of go run, so the hooks get a copy of it. Run baton init again once Baton is installed.")
 	}
 	if len(r.Clients) == 0 {
-		r.note("None of claude, codex and gemini is on the PATH, so only the git guard is set up.")
+		r.note("No coding client (%s) is on the PATH, so only the git guard is set up.", proto.List(clients.Kinds()))
 		if options.Skill {
 			r.note("No skill was installed, since a skill goes into a client's own folder.")
 		}
 		r.Next = append(r.Next,
-			"Install a client and run this again, or name one:  baton init --client claude",
+			"Install a client and run this again, or name one:  baton init --client "+string(clients.Kinds()[0]),
 			"Give any other agent the MCP server `baton mcp`, or start it with:  baton run NAME -- COMMAND")
 	} else if r.Err() == nil {
 		r.note("Baton's own MCP tools are approved, so the clients do not ask before each call.")
 	}
-	if stillOff, err := s.unattendedStep().put(true); err == nil && (options.Unattended || !stillOff) {
-		r.note(unattendedAllows)
+	if stillOff, err := s.unattendedStep().Put(true); err == nil && (options.Unattended || !stillOff) {
+		r.note("%s", unattendedAllows())
 	} else if len(r.Clients) > 0 {
 		r.Next = append(r.Next, "To let agents that Baton starts edit, run any command and commit without asking:  baton init --unattended")
 	}

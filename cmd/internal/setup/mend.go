@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
@@ -41,7 +42,7 @@ func Mend(ctx context.Context, dir string, env []string) error {
 	if len(findings) == 0 {
 		return err
 	}
-	operator, err := connect.Operator(ctx, s.dir)
+	operator, err := connect.Operator(ctx, s.Dir)
 	if err != nil {
 		return err
 	}
@@ -73,37 +74,37 @@ func (s site) mend(ctx context.Context) (findings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	steps := []step{guard}
+	steps := []install.Step{guard}
 	for _, kind := range installed.Clients {
-		if s.requireHome() == nil {
-			a := s.adapter(ctx, kind)
-			steps, watched = append(steps, a.steps...), append(watched, a.hooksFile)
+		if s.RequireHome() == nil {
+			a := s.plan(ctx, kind)
+			steps, watched = append(steps, a.Steps...), append(watched, a.HooksFile)
 		}
 	}
 	for _, step := range steps {
-		if own := strings.HasPrefix(step.file, s.CommonDir+"/") || step.local; !own {
-			if !step.optional && slices.Contains(installed.Shared, step.file) {
-				broken(step.verify("baton init"))
+		if own := strings.HasPrefix(step.File, s.CommonDir+"/") || step.Local; !own {
+			if !step.Optional && slices.Contains(installed.Shared, step.File) {
+				broken(step.Verify("baton init"))
 			}
 			continue
 		}
-		before, _ := os.ReadFile(step.file)
+		before, _ := os.ReadFile(step.File)
 		// Entries that are only out of date are brought up to date in silence.
-		if changed, err := step.put(false); err != nil {
-			broken(fmt.Errorf("%s: %w", step.what, err))
-		} else if changed && !step.optional && (step.file == guard.file || !isOurHook(strings.ReplaceAll(string(before), `\u0026`, "&"))) {
+		if changed, err := step.Put(false); err != nil {
+			broken(fmt.Errorf("%s: %w", step.What, err))
+		} else if changed && !step.Optional && (step.File == guard.File || !install.IsOurHook(strings.ReplaceAll(string(before), `\u0026`, "&"))) {
 			findings = append(findings, fmt.Sprintf("Something had removed or overridden Baton's %s%s. Baton has put that back in %s. To turn it off for good:  baton init --remove",
-				step.what, s.hooksPathNote(ctx, step.file == guard.file), step.file))
+				step.What, s.hooksPathNote(ctx, step.File == guard.File), step.File))
 		}
 	}
 	for _, err := range s.unguardedWorktrees(ctx) {
 		broken(err)
 	}
-	return findings, s.SetUpChecked(append(watched, guard.file))
+	return findings, s.SetUpChecked(append(watched, guard.File))
 }
 
 func (s site) hooksPathNote(ctx context.Context, forGuard bool) string {
-	if paths, _ := git.Run(ctx, s.dir, "config", "--get-all", "core.hooksPath"); forGuard && paths != "" {
+	if paths, _ := git.Run(ctx, s.Dir, "config", "--get-all", "core.hooksPath"); forGuard && paths != "" {
 		first, _, _ := strings.Cut(paths, "\n")
 		return " (core.hooksPath is " + first + ", whose hooks still run)"
 	}
@@ -116,7 +117,7 @@ func (s site) unguardedWorktrees(ctx context.Context) (broken []error) {
 		if own, _ := os.ReadFile(filepath.Join(tree.GitDir, "config.worktree")); !bytes.Contains(bytes.ToLower(own), []byte("hookspath")) || tree.Missing() {
 			continue
 		}
-		folder, err := site{dir: tree.Root}.activeHooks(ctx)
+		folder, err := site{install.Environment{Dir: tree.Root}}.activeHooks(ctx)
 		if hook, _ := os.ReadFile(filepath.Join(folder, "pre-commit")); err == nil && !bytes.Contains(hook, []byte("baton hook git")) {
 			broken = append(broken, proto.Errorf(proto.CodeRefused, "the worktree %s has its own core.hooksPath, %s, so the git guard does not run there", tree.Root, folder).
 				WithHint("Add this line to the pre-commit hook in that folder:  baton hook git || exit 1"))

@@ -3,8 +3,8 @@ package setup
 import (
 	"cmp"
 	"context"
-	"slices"
 
+	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/hook"
 	"github.com/baton/baton/proto"
 )
@@ -20,22 +20,16 @@ func Preflight(kind proto.ClientKind, dir string, env, arguments []string) error
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(s.requireClient(kind), s.requireEnabled(), s.requireHome(), s.requireBinary(s.clientLink())); err != nil {
+	if err := cmp.Or(s.requireClient(kind), s.requireEnabled(), s.RequireHome(), s.requireBinary(s.ClientLink())); err != nil {
 		return err
 	}
-	a := s.adapter(ctx, kind)
-	for _, step := range a.steps {
-		if err := step.verify("baton init --client " + string(kind)); err != nil && !step.optional {
+	a := s.plan(ctx, kind)
+	for _, step := range a.Steps {
+		if err := step.Verify("baton init --client " + string(kind)); err != nil && !step.Optional {
 			return err
 		}
 	}
-	if option := a.unguardedBy(arguments); option != "" {
-		return proto.Errorf(proto.CodeRefused, "with %s, %s would run without Baton's hooks, or outside this session", option, kind).WithHint("Leave that out.")
-	}
-	if slices.Contains(arguments, a.trustsAll) && a.trustsAll != "" {
-		return a.legible()
-	}
-	return a.runsHooks(ctx)
+	return a.CheckHooksRun(ctx, arguments...)
 }
 
 func (s site) requireClient(kind proto.ClientKind) error {
@@ -50,7 +44,7 @@ func (s site) requireEnabled() error {
 	if _, enabled := readRecord(s.DataDir()); !enabled {
 		return proto.Errorf(proto.CodeRefused, "Baton's hooks are not set up in this repository").WithHint("Set them up:  baton init")
 	}
-	if hook.TurnsOff(s.getenv(hook.EnvOff)) {
+	if launch.IsOn(s.Getenv(hook.EnvOff)) {
 		return proto.Errorf(proto.CodeRefused, "BATON_OFF turns Baton's hooks off").WithHint("Turn them on:  unset BATON_OFF")
 	}
 	return nil
@@ -62,17 +56,4 @@ func (s site) requireBinary(link string) error {
 	}
 	return proto.Errorf(proto.CodeRefused, "the hooks find no baton binary, neither at %s nor on the PATH", link).
 		WithHint("Point them at this one:  baton init")
-}
-
-// verify fails unless the step is in place. The remedy is a command.
-func (s step) verify(remedy string) error {
-	missing, err := s.put(true)
-	if err != nil {
-		cause := proto.AsError(err)
-		return &proto.Error{Code: cause.Code, Message: s.file + ": " + cause.Message, Hint: cause.Hint}
-	}
-	if missing {
-		return proto.Errorf(proto.CodeRefused, "%s: missing or out of date in %s", s.what, s.file).WithHint("Put that right:  %s", remedy)
-	}
-	return nil
 }

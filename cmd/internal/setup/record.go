@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 )
 
@@ -25,13 +27,15 @@ type record struct {
 func readRecord(dataDir string) (r record, enabled bool) {
 	content, err := os.ReadFile(filepath.Join(dataDir, enabledName))
 	_ = json.Unmarshal(content, &r)
+	// A later release may have set up a client that this one does not know.
+	r.Clients = slices.DeleteFunc(r.Clients, func(kind proto.ClientKind) bool { return clients.Find(kind) == nil })
 	return r, err == nil
 }
 
 // registration is a link from the user's folder to this project's data, by
 // which other projects learn that the shared files are in use.
 func (s site) registration() string {
-	return filepath.Join(s.userFolder(), "projects", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.DataDir()))))
+	return filepath.Join(s.UserFolder(), "projects", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.DataDir()))))
 }
 
 func (s site) writeRecord(r record) error {
@@ -41,17 +45,17 @@ func (s site) writeRecord(r record) error {
 	if err != nil {
 		return err
 	}
-	if err := writeWhole(filepath.Join(s.DataDir(), enabledName), append(content, '\n'), 0o600); err != nil || len(r.Shared) == 0 {
+	if err := install.WriteWhole(filepath.Join(s.DataDir(), enabledName), append(content, '\n'), 0o600); err != nil || len(r.Shared) == 0 {
 		return err
 	}
 	return replaceLink(s.registration(), s.DataDir())
 }
 
 func (s site) dropRecord() error {
-	if s.requireHome() == nil {
+	if s.RequireHome() == nil {
 		_ = os.Remove(s.registration())
 		_ = os.Remove(filepath.Dir(s.registration()))
-		_ = os.Remove(s.userFolder())
+		_ = os.Remove(s.UserFolder())
 	}
 	_ = os.Remove(filepath.Join(s.DataDir(), "setup.lock"))
 	_ = os.Remove(filepath.Join(s.DataDir(), "checked"))

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
@@ -24,14 +26,14 @@ func Remove(ctx context.Context, options Options) (Report, error) {
 	}
 	installed, enabled := readRecord(s.DataDir())
 	whole := len(options.Clients) == 0
-	var steps []step
-	for _, kind := range allClients() {
+	var steps []install.Step
+	for _, kind := range clients.Kinds() {
 		if whole && slices.Contains(installed.Clients, kind) || slices.Contains(options.Clients, kind) {
-			if err := s.requireHome(); err != nil {
+			if err := s.RequireHome(); err != nil {
 				return report, err
 			}
-			a := s.adapter(ctx, kind)
-			steps = append(append(steps, a.steps...), a.skillStep())
+			a := s.plan(ctx, kind)
+			steps = append(append(steps, a.Steps...), skillStep(a))
 			report.Clients = append(report.Clients, kind)
 		}
 	}
@@ -41,13 +43,13 @@ func Remove(ctx context.Context, options Options) (Report, error) {
 			return report, err
 		}
 		steps = append(steps, guard, linkStep("binary for git", s.guardLink(), ""), s.unattendedStep())
-		if slices.Contains(installed.Shared, s.clientLink()) {
+		if slices.Contains(installed.Shared, s.ClientLink()) {
 			steps = append(steps, s.clientLinkStep(""))
 		}
 	}
 	for _, step := range steps {
 		report.take(s, step)
-		installed.Shared = slices.DeleteFunc(installed.Shared, func(file string) bool { return file == step.file })
+		installed.Shared = slices.DeleteFunc(installed.Shared, func(file string) bool { return file == step.File })
 	}
 	if len(report.Changes) == 0 {
 		report.note("There is nothing of Baton's to take out.")
@@ -66,14 +68,14 @@ func Remove(ctx context.Context, options Options) (Report, error) {
 	return report, report.close(ctx, s)
 }
 
-func (r *Report) take(s site, step step) {
+func (r *Report) take(s site, step install.Step) {
 	user := ""
-	if step.shared {
-		user = s.otherUser(step.file)
+	if step.Shared {
+		user = s.otherUser(step.File)
 	}
-	switch changed, err := step.take(r.DryRun || user != ""); {
+	switch changed, err := step.Take(r.DryRun || user != ""); {
 	case changed && user != "":
-		r.Changes = append(r.Changes, Change{What: step.what, File: step.file, Outcome: Kept, Reason: "still used by " + user})
+		r.Changes = append(r.Changes, Change{What: step.What, File: step.File, Outcome: Kept, Reason: "still used by " + user})
 	case user == "" && (changed || err != nil):
 		r.add(step, Removed, err)
 	}
@@ -89,10 +91,10 @@ func (r *Report) close(ctx context.Context, s site) error {
 		}
 		r.note("The broker (pid %d) is stopped.", address.Process.PID)
 	}
-	if isFolder(s.DataDir()) {
+	if install.IsFolder(s.DataDir()) {
 		r.note("The journal and settings remain in %s. Delete that folder to forget them.", s.DataDir())
 	}
-	worktrees, err := git.List(ctx, s.dir)
+	worktrees, err := git.List(ctx, s.Dir)
 	if err != nil {
 		return err
 	}
@@ -101,7 +103,7 @@ func (r *Report) close(ctx context.Context, s site) error {
 			r.Worktrees = append(r.Worktrees, worktree.Root)
 		}
 	}
-	saved, err := git.ListSaved(ctx, s.dir)
+	saved, err := git.ListSaved(ctx, s.Dir)
 	for _, work := range saved {
 		r.SavedRefs = append(r.SavedRefs, work.Ref)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 )
 
@@ -50,8 +51,8 @@ func (r *Report) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-func (r *Report) add(s step, outcome Outcome, err error) {
-	change := Change{What: s.what, File: s.file, Outcome: outcome}
+func (r *Report) add(s install.Step, outcome Outcome, err error) {
+	change := Change{What: s.What, File: s.File, Outcome: outcome}
 	if err != nil {
 		cause := proto.AsError(err)
 		change.Outcome, change.Reason, change.Hint = Declined, cause.Message, cause.Hint

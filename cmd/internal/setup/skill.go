@@ -1,6 +1,8 @@
 package setup
 
 import (
+	"github.com/baton/baton/cmd/internal/setup/install"
+
 	_ "embed"
 	"path/filepath"
 	"strings"
@@ -14,7 +16,7 @@ var skill string
 // skillMark is in the skill's last line. A file without it is the user's.
 const skillMark = "<!-- baton init keeps this file"
 
-func (a adapter) skillStep() step {
+func skillStep(a install.Plan) install.Step {
 	foreign := func(content []byte) bool { return len(content) > 0 && !strings.Contains(string(content), skillMark) }
 	put := func(content []byte) ([]byte, error) {
 		if foreign(content) {
@@ -28,6 +30,6 @@ func (a adapter) skillStep() step {
 		}
 		return nil, nil
 	}
-	return fileStep(string(a.kind)+" skill", filepath.Join(a.home, "skills", "baton", "SKILL.md"), 0o644, put, take).
-		tidying().sharedIf(true)
+	return install.FileStep(string(a.Kind)+" skill", filepath.Join(a.Home, "skills", "baton", "SKILL.md"), 0o644, put, take).
+		RemovingEmptyFolder().SharedIf(true)
 }

@@ -2,21 +2,30 @@ package setup
 
 import (
 	"path/filepath"
+	"strings"
+
+	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/setup/install"
 )
 
-const unattendedAllows = "Unattended work is on. Agents that Baton starts edit files and run commands, tests and commits without asking: " +
-	"Claude Code may run any shell command, Codex any inside its workspace-write sandbox, and Gemini CLI any tool. " +
-	"Clients that you start yourself are as before."
+func unattendedAllows() string {
+	var allowed []string
+	for _, client := range clients.All() {
+		allowed = append(allowed, client.Facts().Unattended)
+	}
+	return "Unattended work is on. Agents that Baton starts edit files and run commands, tests and commits without asking: " +
+		strings.Join(allowed, "; ") + ". Clients that you start yourself are as before."
+}
 
-func (s site) unattendedStep() step {
-	set := func(on bool) rewrite {
+func (s site) unattendedStep() install.Step {
+	set := func(on bool) install.Rewrite {
 		return func(content []byte) ([]byte, error) {
 			var settings struct{ Unattended bool }
-			if err := decodeTOML(content, &settings); err != nil || settings.Unattended == on {
+			if err := install.DecodeTOML(content, &settings); err != nil || settings.Unattended == on {
 				return content, err
 			}
-			mark, text, lineEnd := splitText(content)
-			rest := withoutKey(string(text), "unattended")
+			mark, text, lineEnd := install.SplitText(content)
+			rest := install.WithoutKey(string(text), "unattended")
 			if on {
 				// Further down, the key would belong to a table.
 				rest = "unattended = true" + lineEnd + rest
@@ -24,5 +33,5 @@ func (s site) unattendedStep() step {
 			return []byte(mark + rest), nil
 		}
 	}
-	return fileStep("unattended work", filepath.Join(s.DataDir(), "config.toml"), 0o600, set(true), set(false))
+	return install.FileStep("unattended work", filepath.Join(s.DataDir(), "config.toml"), 0o600, set(true), set(false))
 }

@@ -11,7 +11,7 @@ import (
 // MaxContentBytes bounds the text sent with an edit. Past it, whole files count.
 const MaxContentBytes = 1 << 20
 
-// patchedFile is one file's part of a patch in Codex's format.
+// patchedFile is one file's part of a patch in the format of apply_patch.
 type patchedFile struct {
 	verb, path, movedTo string
 	body                []string
@@ -133,7 +133,7 @@ func applyHunks(before string, body []string) *string {
 	return &after
 }
 
-// seek finds wanted in lines as Codex does: exactly if it can, else whatever the indentation.
+// seek finds wanted in lines as apply_patch does: exactly if it can, else whatever the indentation.
 func seek(lines, wanted []string, atEnd bool) int {
 	last := len(lines) - len(wanted)
 	first := 0

@@ -1,4 +1,4 @@
-package hook
+package clients
 
 import (
 	"bytes"
@@ -16,9 +16,9 @@ var tailSizes = [...]int64{128 << 10, 4 << 20}
 // from the end of its transcript.
 func ContextUse(kind proto.ClientKind, transcript string) proto.ContextUse {
 	unavailable := proto.ContextUse{Source: "unavailable"}
-	client, known := adapterFor(kind)
+	client := Find(kind)
 	info, err := os.Stat(transcript)
-	if !known || err != nil || !info.Mode().IsRegular() {
+	if client == nil || err != nil || !info.Mode().IsRegular() {
 		return unavailable
 	}
 	file, err := os.Open(transcript)
@@ -37,12 +37,12 @@ func ContextUse(kind proto.ClientKind, transcript string) proto.ContextUse {
 	return unavailable
 }
 
-// latestUse takes the newest count. Codex records each count twice, and gives
+// latestUse takes the newest count. A client may record each count twice, and give
 // the window only with the second, so one more count is looked at for that.
-func latestUse(client adapter, tail []byte) proto.ContextUse {
+func latestUse(client Client, tail []byte) proto.ContextUse {
 	var latest proto.ContextUse
 	for _, line := range slices.Backward(bytes.Split(tail, []byte("\n"))) {
-		use, found := client.usage(line)
+		use, found := client.ContextUse(line)
 		switch {
 		case !found:
 		case latest.Tokens > 0:

@@ -1,4 +1,4 @@
-package setup
+package install
 
 import (
 	"bytes"
@@ -18,25 +18,25 @@ type jsonFile struct {
 	mark, lineEnd, indent string
 }
 
-// node is an object or array of a jsonFile, with the way back to the root.
-type node struct {
+// JSONNode is an object or array of a jsonFile, with the way back to the root.
+type JSONNode struct {
 	file   *jsonFile
-	parent *node
+	parent *JSONNode
 	value  hujson.ValueTrimmed
 }
 
-func jsonStep(what, file string, mode fs.FileMode, put, take func(root *node) error) step {
-	return fileStep(what, file, mode, editJSON(put), editJSON(take))
+func JSONStep(what, file string, mode fs.FileMode, put, take func(root *JSONNode) error) Step {
+	return FileStep(what, file, mode, editJSON(put), editJSON(take))
 }
 
-func editJSON(edit func(root *node) error) rewrite {
+func editJSON(edit func(root *JSONNode) error) Rewrite {
 	return func(content []byte) ([]byte, error) {
 		file, err := parseJSON(content)
 		if err != nil {
 			return nil, err
 		}
 		before := file.root.String()
-		if err := edit(&node{file: file, value: file.root.Value}); err != nil {
+		if err := edit(&JSONNode{file: file, value: file.root.Value}); err != nil {
 			return nil, err
 		}
 		switch after := file.root.String(); {
@@ -51,7 +51,7 @@ func editJSON(edit func(root *node) error) rewrite {
 }
 
 func parseJSON(content []byte) (*jsonFile, error) {
-	mark, text, lineEnd := splitText(content)
+	mark, text, lineEnd := SplitText(content)
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}" + lineEnd)
 	}
@@ -64,7 +64,7 @@ func parseJSON(content []byte) (*jsonFile, error) {
 		return nil, unreadable("it is not a JSON object")
 	}
 	for value := range root.All() {
-		if entries := entriesOf(value.Value); len(entries) > 0 && entries[len(entries)-1].value.AfterExtra != nil {
+		if entries := membersOf(value.Value); len(entries) > 0 && entries[len(entries)-1].value.AfterExtra != nil {
 			return nil, unreadable("it is not valid JSON: line %d: a comma before a closing bracket",
 				1+bytes.Count(text[:entries[len(entries)-1].value.EndOffset], []byte("\n")))
 		}
@@ -79,8 +79,8 @@ func parseJSON(content []byte) (*jsonFile, error) {
 	return file, nil
 }
 
-// readJSON decodes a settings file. One that is missing leaves into as it is.
-func readJSON[T any](file string, into *T) error {
+// ReadJSON decodes a settings file. One that is missing leaves into as it is.
+func ReadJSON[T any](file string, into *T) error {
 	content, err := readIfPresent(file)
 	if err != nil {
 		return err
@@ -104,104 +104,104 @@ func holds[T any](value hujson.ValueTrimmed, want T) bool {
 	return value != nil && decode(value, &got) == nil && reflect.DeepEqual(got, want)
 }
 
-// entry is a member or an element. Its lead is the space and comments before it.
-type entry struct {
+// jsonMember is a member or an element. Its lead is the space and comments before it.
+type jsonMember struct {
 	name  string
 	lead  *hujson.Extra
 	value *hujson.Value
 }
 
-func entriesOf(value hujson.ValueTrimmed) []entry {
-	var entries []entry
+func membersOf(value hujson.ValueTrimmed) []jsonMember {
+	var entries []jsonMember
 	switch v := value.(type) {
 	case *hujson.Object:
 		for i := range v.Members {
 			member := &v.Members[i]
-			entries = append(entries, entry{member.Name.Value.(hujson.Literal).String(), &member.Name.BeforeExtra, &member.Value})
+			entries = append(entries, jsonMember{member.Name.Value.(hujson.Literal).String(), &member.Name.BeforeExtra, &member.Value})
 		}
 	case *hujson.Array:
 		for i := range v.Elements {
-			entries = append(entries, entry{"", &v.Elements[i].BeforeExtra, &v.Elements[i]})
+			entries = append(entries, jsonMember{"", &v.Elements[i].BeforeExtra, &v.Elements[i]})
 		}
 	}
 	return entries
 }
 
 // tail is the space and comments before the closing bracket.
-func (n *node) tail() *hujson.Extra {
+func (n *JSONNode) tail() *hujson.Extra {
 	if object, ok := n.value.(*hujson.Object); ok {
 		return &object.AfterExtra
 	}
 	return &n.value.(*hujson.Array).AfterExtra
 }
 
-func (n *node) margin() string {
+func (n *JSONNode) margin() string {
 	if n.parent == nil {
 		return ""
 	}
 	return n.parent.margin() + n.file.indent
 }
 
-// children lists what n holds. A nil node holds nothing.
-func (n *node) children() []*node {
+// Children lists what n holds. A nil node holds nothing.
+func (n *JSONNode) Children() []*JSONNode {
 	if n == nil {
 		return nil
 	}
-	var children []*node
-	for _, e := range entriesOf(n.value) {
-		children = append(children, &node{n.file, n, e.value.Value})
+	var children []*JSONNode
+	for _, e := range membersOf(n.value) {
+		children = append(children, &JSONNode{n.file, n, e.value.Value})
 	}
 	return children
 }
 
-// find follows names down from n, or returns nil. Of two members with one name
+// Find follows names down from n, or returns nil. Of two members with one name
 // the last counts, as it does for the clients.
-func (n *node) find(names ...string) *node {
+func (n *JSONNode) Find(names ...string) *JSONNode {
 	if n == nil || len(names) == 0 {
 		return n
 	}
-	for _, e := range slices.Backward(entriesOf(n.value)) {
+	for _, e := range slices.Backward(membersOf(n.value)) {
 		if e.name == names[0] {
-			return (&node{n.file, n, e.value.Value}).find(names[1:]...)
+			return (&JSONNode{n.file, n, e.value.Value}).Find(names[1:]...)
 		}
 	}
 	return nil
 }
 
-// text is n's value if that is a string, and else empty.
-func (n *node) text() string {
+// Text is n's value if that is a string, and else empty.
+func (n *JSONNode) Text() string {
 	if n == nil || n.value.Kind() != '"' {
 		return ""
 	}
 	return n.value.(hujson.Literal).String()
 }
 
-// reach is find, but makes what is missing: objects, and at the end a kind.
-func (n *node) reach(kind hujson.Kind, names ...string) (*node, error) {
+// Reach is find, but makes what is missing: objects, and at the end a kind.
+func (n *JSONNode) Reach(kind hujson.Kind, names ...string) (*JSONNode, error) {
 	for i, name := range names {
 		want, empty, noun := hujson.Kind('{'), "{}", "an object"
 		if i == len(names)-1 && kind == '[' {
 			want, empty, noun = '[', "[]", "a list"
 		}
-		if n.find(name) == nil {
-			if err := add(n, name, json.RawMessage(empty)); err != nil {
+		if n.Find(name) == nil {
+			if err := AddJSON(n, name, json.RawMessage(empty)); err != nil {
 				return nil, err
 			}
 		}
-		if n = n.find(name); n.value.Kind() != want {
+		if n = n.Find(name); n.value.Kind() != want {
 			return nil, unreadable("%s is not %s", strings.Join(names[:i+1], "."), noun)
 		}
 	}
 	return n, nil
 }
 
-// add appends a member to an object, or an element to an array, laid out as its
+// AddJSON appends a member to an object, or an element to an array, laid out as its
 // neighbours are.
-func add[T any](n *node, name string, value T) error {
+func AddJSON[T any](n *JSONNode, name string, value T) error {
 	tail := n.tail()
 	comments := strings.TrimRight(string(*tail), " \t\r\n")
 	closing := string(*tail)[len(comments):]
-	if len(entriesOf(n.value)) == 0 {
+	if len(membersOf(n.value)) == 0 {
 		closing = n.file.lineEnd + n.margin()
 	}
 	var text bytes.Buffer
@@ -232,11 +232,11 @@ func add[T any](n *node, name string, value T) error {
 	return nil
 }
 
-// remove takes n out of its parent, and with it every parent that this empties.
-func (n *node) remove() {
+// Remove takes n out of its parent, and with it every parent that this empties.
+func (n *JSONNode) Remove() {
 	parent := n.parent
-	entries := entriesOf(parent.value)
-	i := slices.IndexFunc(entries, func(e entry) bool { return reflect.DeepEqual(e.value.Value, n.value) })
+	entries := membersOf(parent.value)
+	i := slices.IndexFunc(entries, func(e jsonMember) bool { return reflect.DeepEqual(e.value.Value, n.value) })
 	next := parent.tail()
 	if i+1 < len(entries) {
 		next = entries[i+1].lead
@@ -258,6 +258,6 @@ func (n *node) remove() {
 		v.Elements = slices.Delete(v.Elements, i, i+1)
 	}
 	if len(entries) == 1 && parent.parent != nil && len(bytes.TrimSpace(*parent.tail())) == 0 {
-		parent.remove()
+		parent.Remove()
 	}
 }

@@ -1,38 +1,13 @@
-package hook
+package codex
 
 import (
-	"context"
 	"encoding/json"
-	"slices"
 
-	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
 )
 
-// codex names its events, and takes its replies, as Claude Code does.
-type codex struct{ claude }
-
-func (codex) read(ctx context.Context, e event) shell.Reading {
-	switch e.Tool {
-	case "apply_patch":
-		return e.patched(e.input().Command)
-	case "Bash":
-		return e.command(ctx, e.Dir)
-	}
-	return shell.Reading{}
-}
-
-func (codex) mode(arguments []string) mode {
-	switch {
-	case slices.Contains(arguments, "app-server"), slices.Contains(arguments, "mcp-server"):
-		return shared
-	case slices.Contains(arguments, "exec"), slices.Contains(arguments, "e"):
-		return headless
-	}
-	return interactive
-}
-
-func (codex) usage(line []byte) (proto.ContextUse, bool) {
+// ContextUse reads the size of the context from one line of a transcript.
+func (Client) ContextUse(line []byte) (proto.ContextUse, bool) {
 	type count struct {
 		Input int `json:"input_tokens"`
 		Total int `json:"total_tokens"`

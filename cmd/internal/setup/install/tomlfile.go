@@ -1,4 +1,4 @@
-package setup
+package install
 
 import (
 	"errors"
@@ -8,8 +8,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-func decodeTOML[T any](content []byte, into *T) error {
-	_, text, _ := splitText(content)
+func DecodeTOML[T any](content []byte, into *T) error {
+	_, text, _ := SplitText(content)
 	err := toml.Unmarshal(text, into)
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
@@ -20,9 +20,9 @@ func decodeTOML[T any](content []byte, into *T) error {
 	return nil
 }
 
-// withoutKey drops the lines that define a dotted key or anything beneath it
+// WithoutKey drops the lines that define a dotted key or anything beneath it
 // from valid TOML, and keeps every other byte.
-func withoutKey(text, key string) string {
+func WithoutKey(text, key string) string {
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
 	var kept strings.Builder
@@ -69,8 +69,8 @@ func withoutLastBlankLine(text string) string {
 	return text
 }
 
-// appendLines adds whole lines to the end of a text.
-func appendLines(text, lines, lineEnd string) string {
+// AppendLines adds whole lines to the end of a text.
+func AppendLines(text, lines, lineEnd string) string {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += lineEnd
 	}

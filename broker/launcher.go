@@ -1,0 +1,88 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"time"
+
+	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
+)
+
+// preflight checks that a launcher's program is there and, for a built-in one,
+// that the client's hooks will run. Only the baton program knows the clients' settings.
+func (b *Broker) preflight(name proto.LauncherName, launcher config.Launcher, dir string, env []string) error {
+	programs := []string{string(name)}
+	if !launcher.BuiltIn() {
+		programs[0] = launcher.Command[0]
+	}
+	if launcher.Tmux {
+		programs = append(programs, "tmux")
+	}
+	for _, program := range programs {
+		if _, err := launch.LookPath(program, dir, env); err != nil {
+			return err
+		}
+	}
+	executable, err := b.executable()
+	if err != nil || !launcher.BuiltIn() {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(b.ctx, startWithin)
+	defer cancel()
+	command := exec.CommandContext(ctx, executable, "preflight", string(name), "--json")
+	command.Dir, command.Env, command.WaitDelay = dir, launch.CleanEnv(env), time.Second
+	output, err := command.Output()
+	var response proto.Response
+	if err != nil && json.Unmarshal(output, &response) == nil && response.Error != nil {
+		return response.Error
+	}
+	return err
+}
+
+func (b *Broker) executable() (string, error) {
+	path, err := exec.LookPath(cmp.Or(b.options.Executable, "baton"))
+	if err != nil {
+		return "", proto.Errorf(proto.CodeFailed, "the broker cannot find the baton program that starts sessions: %v", err).
+			WithHint("If it has moved, restart the broker:  baton shutdown")
+	}
+	return path, nil
+}
+
+// launcher finds one by name. Only the baton program knows which are built in.
+func (b *Broker) launcher(name proto.LauncherName) (config.Launcher, error) {
+	settings := b.settings.now()
+	if launcher, err := settings.Launcher(name, nil); err == nil {
+		return launcher, nil
+	}
+	if b.builtIn.Load() == nil {
+		executable, err := b.executable()
+		if err != nil {
+			return config.Launcher{}, err
+		}
+		var kinds []proto.ClientKind
+		listed, err := exec.CommandContext(b.ctx, executable, "launcher", "--json").Output()
+		if err = cmp.Or(err, json.Unmarshal(listed, &kinds)); err != nil {
+			return config.Launcher{}, fmt.Errorf("listing the built-in launchers: %w", err)
+		}
+		b.builtIn.Store(&kinds)
+	}
+	return settings.Launcher(name, *b.builtIn.Load())
+}
+
+// launchCommand starts the session of an order.
+func (b *Broker) launchCommand(runner proto.Runner, order proto.Order) ([]string, error) {
+	launcher, err := b.launcher(runner.Launcher)
+	if err != nil || !launcher.BuiltIn() {
+		return launcher.Expand(order.Brief, order.Prompt, order.Session.Worktree), err
+	}
+	executable, err := b.executable()
+	return []string{
+		executable, "launcher", fmt.Sprint("--terminal=", runner.Terminal || launcher.Tmux), fmt.Sprint("--unattended=", b.settings.now().Unattended),
+		"--", string(runner.Launcher), order.Prompt,
+	}, err
+}

@@ -1,0 +1,111 @@
+package adapter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/baton/baton/proto"
+)
+
+// Event is a hook's input. The clients share these field names.
+type Event struct {
+	Name         string               `json:"hook_event_name"`
+	Conversation proto.ConversationID `json:"session_id"`
+	Transcript   string               `json:"transcript_path"`
+	Dir          string               `json:"cwd"`
+	Subagent     string               `json:"agent_id"`
+	Source       proto.StartSource    `json:"source"`
+	Reason       string               `json:"reason"`
+	Trigger      string               `json:"trigger"`
+	Prompt       string               `json:"prompt"`
+	Tool         string               `json:"tool_name"`
+	// These tell a client from a program that borrows its hooks.
+	Timestamp json.RawMessage `json:"timestamp"`
+	Cursor    json.RawMessage `json:"cursor_version"`
+	// Input is read only for the tools that Baton knows: any other has its own shape.
+	Input json.RawMessage `json:"tool_input"`
+}
+
+// ParseEvent reads what a client writes to a hook.
+func ParseEvent(payload []byte) (Event, error) {
+	var e Event
+	if err := json.Unmarshal(bytes.TrimPrefix(payload, []byte("\ufeff")), &e); err != nil {
+		return e, err
+	}
+	if e.Name == "" || e.Conversation == "" {
+		return e, errors.New("hook_event_name or session_id is missing")
+	}
+	return e, nil
+}
+
+// Moment is a point in a session's life, whatever a client calls it.
+type Moment int
+
+// The moments.
+const (
+	Ignored Moment = iota
+	Starting
+	Prompted
+	BeforeTool
+	AfterTool
+	TurnEnding
+	Compacting
+	Ending
+)
+
+// Meaning is an event in Baton's terms.
+type Meaning struct {
+	Moment Moment
+	// Borrower names another program that sent the event through this client's hooks.
+	Borrower proto.ClientKind
+	// Unheard means that context in the reply does not reach the model.
+	Unheard bool
+	// Idle marks a start that comes before any prompt.
+	Idle bool
+	// Replaces marks a start that, in an interactive client, takes the place of its last conversation.
+	Replaces bool
+	// Restarts marks a compaction that the client follows with no start of its own.
+	Restarts bool
+	// Prompt is what the person typed, unless the client wrote it and set Automatic.
+	Prompt    string
+	Automatic bool
+	// Delegates marks a tool that runs a subagent whose events look like its parent's.
+	Delegates bool
+	// BatonTool is the name of the tool, if it is one of Baton's.
+	BatonTool string
+}
+
+// UsualMeaning reads an event by the names that most clients use.
+func UsualMeaning(e Event) Meaning {
+	meaning := Meaning{Prompt: e.Prompt, BatonTool: e.ToolUnder(UsualToolPrefix)}
+	switch e.Name {
+	case "SessionStart":
+		meaning.Moment = Starting
+	case "UserPromptSubmit":
+		meaning.Moment = Prompted
+	case "PreToolUse":
+		meaning.Moment = BeforeTool
+	case "PostToolUse", "PostToolUseFailure":
+		meaning.Moment = AfterTool
+	case "Stop":
+		meaning.Moment = TurnEnding
+	case "PreCompact":
+		meaning.Moment = Compacting
+	case "SessionEnd":
+		meaning.Moment = Ending
+	}
+	return meaning
+}
+
+// UsualToolPrefix is what most clients put before the names of Baton's tools.
+const UsualToolPrefix = "mcp__baton__"
+
+// ToolUnder is the tool's name without a prefix, or empty if it has another.
+func (e Event) ToolUnder(prefix string) string {
+	if name, found := strings.CutPrefix(e.Tool, prefix); found {
+		return name
+	}
+	return ""
+}

@@ -1,0 +1,61 @@
+// Package adapter has the types in which a client's folder describes that client,
+// and the parts that several clients share. It knows no client, and no broker.
+package adapter
+
+import (
+	"time"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
+)
+
+// Facts are the names by which a client shows itself.
+type Facts struct {
+	// Kind is also the name of its program and of its launcher.
+	Kind proto.ClientKind
+	// SessionVariables tie a process to one of its sessions. A final * matches any ending.
+	SessionVariables []string
+	// ConversationVariable names the conversation in its shell, for a client
+	// whose shell may not descend from the session's own process.
+	ConversationVariable string
+	// ConversationMeta and ThreadMeta do the same in the _meta of an MCP call. They differ for a subagent.
+	ConversationMeta, ThreadMeta string
+	// OwnToolArguments are added to every MCP call, and mean nothing to Baton.
+	OwnToolArguments []string
+	// Unattended says what its launcher allows with that setting.
+	Unattended string
+}
+
+// Mode is a way in which a client runs.
+type Mode int
+
+// The modes.
+const (
+	Interactive Mode = iota
+	// Headless ends with its turn, so there is nothing to wake.
+	Headless
+	// Shared is one process for many sessions: neither its life nor its environment is theirs.
+	Shared
+)
+
+// Launch is a session that Baton starts with a client's built-in launcher.
+type Launch struct {
+	Prompt string
+	Tree   project.Tree
+	// Terminal asks for an interactive session.
+	Terminal bool
+	// Unattended lets it edit and run commands without asking. Baton's own tools are always approved.
+	Unattended bool
+}
+
+// Waking says how an idle client is given a new turn. The zero value is a client that cannot be.
+type Waking struct {
+	// ByHook needs positive evidence that the client with this pid runs the wake hook in
+	// the background. Any other caller waits for the hook, and would hang.
+	ByHook func(pid int) bool
+	// ByCommand gives the arguments with which the client's program queues a prompt.
+	ByCommand func(conversation proto.ConversationID, prompt string) []string
+}
+
+// WakeHookTimeout is how long a hook may wait for mail for an idle session.
+const WakeHookTimeout = 24 * time.Hour

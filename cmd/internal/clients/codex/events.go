@@ -1,0 +1,37 @@
+package codex
+
+import (
+	"context"
+
+	"github.com/baton/baton/cmd/internal/clients/adapter"
+	"github.com/baton/baton/cmd/internal/hook/shell"
+	"github.com/baton/baton/proto"
+)
+
+// Interpret reads an event. After /new, Codex reports the end of the old conversation a minute late.
+func (Client) Interpret(e adapter.Event) adapter.Meaning {
+	meaning := adapter.UsualMeaning(e)
+	meaning.Replaces = e.Source == proto.SourceStartup
+	return meaning
+}
+
+// Read tells what a tool call would change.
+func (Client) Read(ctx context.Context, e adapter.Event) shell.Reading {
+	switch e.Tool {
+	case "apply_patch":
+		return e.Patched(e.Arguments().Command)
+	case "Bash":
+		return e.Command(ctx, e.Dir)
+	}
+	return shell.Reading{}
+}
+
+// Deny refuses a tool call.
+func (Client) Deny(reason string) adapter.Reply { return adapter.UsualDenial(reason) }
+
+// Waking is by a command, as its hooks cannot wait.
+func (Client) Waking() adapter.Waking {
+	return adapter.Waking{ByCommand: func(conversation proto.ConversationID, prompt string) []string {
+		return []string{"queue", "--thread", string(conversation), "--message", prompt}
+	}}
+}
