@@ -24,7 +24,7 @@ const (
 // whatever program did it. It starts no process if there are none.
 func (c *call) afterCommand(proto.None) (reply proto.EditReply, _ error) {
 	session := c.session()
-	since, now := c.lookout.lookedAt(session), time.Now()
+	since, now := c.radar.LookedAt(session), time.Now()
 	var zones []string
 	c.read(func(v state.View) {
 		for _, claim := range v.OthersHardClaims(session.Agent, zonesLookedAt) {
@@ -44,7 +44,7 @@ func (c *call) afterCommand(proto.None) (reply proto.EditReply, _ error) {
 	}) {
 		return reply, nil
 	}
-	picture, err := c.lookout.scanner.Scan(ctx, func(root string) bool { return root == session.Worktree })
+	picture, err := c.radar.Scan(ctx, func(root string) bool { return root == session.Worktree })
 	tree := picture.Tree(session.Worktree)
 	if err != nil || tree == nil || tree.At.Before(now) {
 		return reply, nil
@@ -65,14 +65,4 @@ func fixedPart(zone proto.Zone) string {
 		return cmp.Or(string(zone[:strings.LastIndexByte(string(zone[:at]), '/')+1]), ".")
 	}
 	return string(zone)
-}
-
-// lookedAt returns when a session's worktree was last looked at after a command, and makes that now.
-func (l *lookout) lookedAt(session proto.Session) time.Time {
-	const fileClockLag = 10 * time.Millisecond
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	last := later(l.looks[session.ID], session.StartedAt)
-	l.looks[session.ID] = time.Now()
-	return last.Add(-fileClockLag)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/journal"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
@@ -38,13 +39,13 @@ func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
 	if err := c.awaitRecord(request.After, request.Wait); err != nil {
 		return reply, err
 	}
-	c.freshen()
+	c.syncCluster()
 	var reader proto.Name
 	if session := c.session(); session.Live() {
 		reader = session.Agent
 	}
 	request.Agent = topicOf(request.Agent)
-	head, _ := c.ledger.position()
+	head, _ := c.loop.Position()
 	if request.After >= head {
 		reply.Seq = head
 		return reply, nil
@@ -52,12 +53,12 @@ func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
 	var fault error
 	var parts state.Parts
 	bytes := 0
-	err := c.journal.Load().Read(c.ctx, request.After+1, request.Since, func(record journal.Record) bool {
+	err := c.loop.Journal().Read(c.ctx, request.After+1, request.Since, func(record journal.Record) bool {
 		if reply.More = bytes > logPageBytes && len(parts) == 0; reply.More || record.Seq > head {
 			return false
 		}
 		var entries []state.Entry
-		if entries, fault = entriesOf(record); fault != nil {
+		if entries, fault = commit.Entries(record); fault != nil {
 			return false
 		}
 		reply.Seq, bytes = record.Seq, bytes+len(record.Payload)

@@ -12,32 +12,32 @@ import (
 )
 
 // autosave saves a live session's worktree in the background.
-func (b *Broker) autosave(id proto.SessionID, root string) {
-	b.again("autosave "+string(id)+root, func() {
-		defer b.effects.trees.lock("save " + root)()
-		session, err := query(b, func(v state.View) (proto.Session, error) { return v.Session(state.Who{Session: id}) })
-		if err != nil || !b.mayHaveWritten(session, root) || !git.Intact(root) {
+func (s *services) autosave(id proto.SessionID, root string) {
+	s.again("autosave "+string(id)+root, func() {
+		defer s.effects.trees.lock("save " + root)()
+		session, err := query(s, func(v state.View) (proto.Session, error) { return v.Session(state.Who{Session: id}) })
+		if err != nil || !s.mayHaveWritten(session, root) || !git.Intact(root) {
 			return
 		}
-		ctx, cancel := context.WithTimeout(b.ctx, gatherWithin)
+		ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
 		defer cancel()
-		b.warn("saving "+root, git.Autosave(ctx, root, git.AutosaveRef(b.folder.CommonDir, session.Agent, root), time.Now()))
+		s.warn("saving "+root, git.Autosave(ctx, root, git.AutosaveRef(s.folder.CommonDir, session.Agent, root), time.Now()))
 	})
 }
 
 // saveScanned saves the live writers' worktrees in which a scan has found news.
-func (b *Broker) saveScanned(picture radar.Picture) {
+func (s *services) saveScanned(picture radar.Picture) {
 	var writers map[string]proto.Session
-	b.read(func(v state.View) { writers = v.LiveWriters() })
+	s.read(func(v state.View) { writers = v.LiveWriters() })
 	seen := map[string]scanMark{}
 	for root, session := range writers {
 		if tree := picture.Tree(root); tree != nil && tree.Fault == nil {
-			if seen[root] = (scanMark{session.ID, tree.MovedAt}); seen[root] != b.lookout.saved[root] {
-				b.autosave(session.ID, root)
+			if seen[root] = (scanMark{session.ID, tree.MovedAt}); seen[root] != s.radar.saved[root] {
+				s.autosave(session.ID, root)
 			}
 		}
 	}
-	b.lookout.saved = seen
+	s.radar.saved = seen
 }
 
 // scanMark stands for a worktree's content and its writer.
@@ -47,28 +47,28 @@ type scanMark struct {
 }
 
 // noticeVanished tells of the live writers' worktrees that have gone since the last look.
-func (b *Broker) noticeVanished(gone map[string]bool) {
+func (s *services) noticeVanished(gone map[string]bool) {
 	var writers map[string]proto.Session
-	b.read(func(v state.View) { writers = v.LiveWriters() })
+	s.read(func(v state.View) { writers = v.LiveWriters() })
 	maps.DeleteFunc(gone, func(root string, _ bool) bool { return writers[root].ID == "" })
 	for root, session := range writers {
 		if git.Intact(root) {
 			delete(gone, root)
 		} else if !gone[root] {
-			saved := git.AutosaveRef(b.folder.CommonDir, session.Agent, root)
-			if !git.CommitExists(b.ctx, b.home(), saved) {
-				saved = b.lastSave(session, root)
+			saved := git.AutosaveRef(s.folder.CommonDir, session.Agent, root)
+			if !git.CommitExists(s.ctx, s.home(), saved) {
+				saved = s.lastSave(session, root)
 			}
-			gone[root] = b.change(b.ctx, func(tx *state.Tx) { tx.Vanished(root, saved, b.home()) }) == nil
+			gone[root] = s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Vanished(root, saved, s.home()) }) == nil
 		}
 	}
 }
 
 // lastSave is the ref of the work that an agent's last note saved, if git still has it.
-func (b *Broker) lastSave(session proto.Session, root string) string {
+func (s *services) lastSave(session proto.Session, root string) string {
 	var evidence proto.Evidence
-	b.read(func(v state.View) { evidence = v.LastEvidence(session.Agent, root) })
-	if evidence.Saved == nil || !git.CommitExists(b.ctx, b.home(), evidence.Saved.Ref) {
+	s.read(func(v state.View) { evidence = v.LastEvidence(session.Agent, root) })
+	if evidence.Saved == nil || !git.CommitExists(s.ctx, s.home(), evidence.Saved.Ref) {
 		return ""
 	}
 	return evidence.Saved.Ref
@@ -76,14 +76,14 @@ func (b *Broker) lastSave(session proto.Session, root string) string {
 
 // lockTree keeps a worktree that Baton made locked for as long as it has a writer,
 // so that git declines to remove it.
-func (b *Broker) lockTree(root string) {
+func (s *services) lockTree(root string) {
 	var writer proto.Name
-	b.read(func(v state.View) { writer = v.Writer(root).Writer })
+	s.read(func(v state.View) { writer = v.Writer(root).Writer })
 	locked := writer != "" && writer != proto.Baton
-	if root == b.home() || locked && b.madeAs(root) == "" {
+	if root == s.home() || locked && s.madeAs(root) == "" {
 		return
 	}
-	if tree, ok := git.FindLinked(b.folder.CommonDir, root); ok {
-		b.warn("locking or unlocking "+root, tree.SetLocked(locked))
+	if tree, ok := git.FindLinked(s.folder.CommonDir, root); ok {
+		s.warn("locking or unlocking "+root, tree.SetLocked(locked))
 	}
 }

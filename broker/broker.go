@@ -8,15 +8,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/broker/config"
-	"github.com/baton/baton/broker/internal/journal"
-	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/broker/internal/commit"
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/git"
 )
@@ -40,35 +37,11 @@ type Options struct {
 
 // Broker is the one running broker of a repository on this machine.
 type Broker struct {
-	// builtIn lists the built-in launchers, once they have been asked for.
-	builtIn  atomic.Pointer[[]proto.ClientKind]
-	options  Options
-	log      *slog.Logger
-	folder   *folder
-	settings *settings
-	gate     *gate
-	routes   map[string]route
-	// offline marks the stand-in of a LastKnown, which has no loop.
-	offline bool
-
-	store     journal.Options
-	journal   atomic.Pointer[journal.Journal]
-	ledger    *ledger
-	jobs      chan *job
-	listeners listeners
-	effects   effects
-	lookout   *lookout
-	vigil     launch.Vigil
-
-	awake    atomic.Pointer[time.Time]
-	lastCall atomic.Int64
-
-	ctx      context.Context
-	cancel   context.CancelFunc
-	workers  sync.WaitGroup
-	done     chan struct{}
-	doneOnce sync.Once
-	closing  func() error
+	*services
+	server  *server.Server
+	routes  map[string]route
+	cancel  context.CancelFunc
+	closing func() error
 }
 
 // Open starts the broker of a repository. It fails with proto.CodeRefused if one runs already.
@@ -77,10 +50,7 @@ func Open(ctx context.Context, options Options) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{
-		options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), folder: folder,
-		jobs: make(chan *job, maxBatchJobs), done: make(chan struct{}),
-	}
+	b := &Broker{services: &services{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), folder: folder, done: make(chan struct{})}}
 	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	b.closing = sync.OnceValue(b.shutDown)
 	if err := b.start(ctx); err != nil {
@@ -96,21 +66,25 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	}
 	foldCase := make(chan bool, 1)
 	b.workers.Go(func() { foldCase <- git.IgnoresCase(b.ctx, b.folder.CommonDir) })
-	b.store = storeOptions(b.options, b.folder, b.settings.now())
-	b.ledger = &ledger{heard: state.Heard{}}
-	if err := b.openJournal(ctx); err != nil {
+	b.loop, err = commit.Open(ctx, b.ctx, commit.Options{
+		Journal: storeOptions(b.options, b.folder, b.settings.now()), Host: b.folder.host, Rules: func() proto.Rules { return b.settings.now().Rules },
+		KnownFile: b.folder.path(knownFile), LogFile: b.folder.path("broker.log"), Log: b.log, Committed: b.committed, Stop: b.finish,
+	})
+	if err != nil {
 		return err
 	}
-	b.wake()
 	b.lastCall.Store(time.Now().UnixNano())
 	b.effects.init()
-	b.lookout = newLookout(b.home())
-	b.workers.Go(b.runLoop)
+	b.radar = newRadarState(b.home())
+	b.workers.Go(b.loop.Run)
 	if err := b.reconcile(ctx, <-foldCase); err != nil {
 		return err
 	}
 	b.routes = b.allRoutes()
-	if b.gate, err = openGate(b.folder, listenOptions(b.options, b.settings.now()), b.receive); err != nil {
+	if b.server, err = server.Open(b.folder.tokens, listenOptions(b.options, b.settings.now()), b.receive); err != nil {
+		return err
+	}
+	if err := b.listen(); err != nil {
 		return err
 	}
 	if err := b.folder.publish(b.options); err != nil {
@@ -128,49 +102,33 @@ func (b *Broker) start(ctx context.Context) (err error) {
 // its repository is gone. The owner then calls Close.
 func (b *Broker) Done() <-chan struct{} { return b.done }
 
-func (b *Broker) finish(why string) {
-	b.doneOnce.Do(func() {
-		b.log.Info("stopping", "because", why)
-		close(b.done)
-	})
-}
-
 // Close stops the broker. Agents go on running, and the next broker adopts them.
 func (b *Broker) Close() error { return b.closing() }
 
 func (b *Broker) shutDown() error {
 	b.finish("it was closed")
-	if b.gate != nil {
+	if b.server != nil {
 		b.folder.unpublish()
-		b.gate.stopAdmitting()
+		b.server.StopAdmitting()
 	}
 	b.cancel()
-	if b.gate != nil {
-		b.gate.close()
+	if b.server != nil {
+		b.server.Close()
 	}
 	b.workers.Wait()
-	b.vigil.Close()
+	b.processes.Close()
 	var err error
-	if store := b.journal.Load(); store != nil {
-		if b.folder.exists() {
-			b.snapshot()()
-		}
-		err = store.Close()
-		b.ledger.known.close()
+	if b.loop != nil {
+		err = b.loop.Close(b.folder.exists())
 	}
 	return errors.Join(err, b.folder.close())
 }
 
-func (b *Broker) wake() { b.awake.Store(new(time.Now().UTC())) }
-
-func (b *Broker) status() proto.BrokerStatus {
-	seq, stale := b.ledger.position()
-	status := proto.BrokerStatus{PID: os.Getpid(), Version: b.options.Version, Host: b.folder.host, Seq: seq}
-	if fault := b.settings.fault.Load(); fault != nil {
-		status.Settings = *fault
+// listen opens the socket, in place of any earlier one.
+func (b *Broker) listen() error {
+	socket, err := b.folder.socketPath()
+	if err != nil {
+		return err
 	}
-	if stale != nil {
-		status.Stale = stale.Error()
-	}
-	return status
+	return b.server.Listen(socket)
 }

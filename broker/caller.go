@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
@@ -20,13 +21,13 @@ func (c *call) identify(op string) error {
 	if origin != nil && !local {
 		return proto.Errorf(proto.CodeForbidden, "a session can speak only as itself").WithHint("Leave out the origin.")
 	}
-	if isRemote(c.caller) {
+	if server.IsRemote(c.caller) {
 		c.request.Dir = ""
 	}
 	if c.request.Dir != "" && !filepath.IsAbs(c.request.Dir) {
 		return proto.Errorf(proto.CodeInvalid, "the request's dir is not an absolute path").WithHint("Give the whole path, or leave it out.")
 	}
-	c.presented = sessionOf(c.caller)
+	c.presented = server.SessionOf(c.caller)
 	c.who.Session = c.presented
 	if origin != nil {
 		if err := c.resolve(*origin); err != nil {
@@ -40,7 +41,7 @@ func (c *call) identify(op string) error {
 	case c.caller == proto.CallerHook && slices.Contains(openToStrangers, op):
 	case c.caller == proto.CallerHook && op == string(proto.OpEdit) && c.status().Stale != "":
 		// No session can be made for a client now, but the claims still hold for it.
-	case strings.HasPrefix(string(c.caller), remoteAgent) && op == string(proto.OpJoin):
+	case strings.HasPrefix(string(c.caller), server.RemoteAgent) && op == string(proto.OpJoin):
 	default:
 		return proto.Errorf(proto.CodeUnauthorized, "this caller has no session yet").WithHint("Join first:  baton join NAME")
 	}
@@ -48,9 +49,9 @@ func (c *call) identify(op string) error {
 }
 
 func (c *call) resolve(origin proto.Origin) error {
-	valid := origin.Token == "" || c.folder.issuer.issued(origin.Token) && sessionOf(origin.Token.Caller()) != ""
+	valid := origin.Token == "" || c.folder.tokens.Issued(origin.Token) && server.SessionOf(origin.Token.Caller()) != ""
 	if valid {
-		c.presented = sessionOf(origin.Token.Caller())
+		c.presented = server.SessionOf(origin.Token.Caller())
 	}
 	var first proto.Process
 	c.read(func(v state.View) {
@@ -68,7 +69,7 @@ func (c *call) resolve(origin proto.Origin) error {
 
 // localOnly refuses a caller over TCP whatever would run or write something here.
 func (c *call) localOnly(what string) error {
-	if !isRemote(c.caller) {
+	if !server.IsRemote(c.caller) {
 		return nil
 	}
 	return proto.Errorf(proto.CodeForbidden, "an agent that connects over TCP cannot %s", what).

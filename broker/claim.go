@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/claims/symbols"
@@ -21,7 +22,7 @@ func (c *call) claim(request proto.ClaimRequest) (proto.ClaimReply, error) {
 	id := c.request.ID
 	if request.Wait.Duration > 0 {
 		// The queue is shared, and two callers may number their requests alike.
-		id = proto.RequestID(string(c.who.Session) + "-" + cmp.Or(string(id), newID()))
+		id = proto.RequestID(string(c.who.Session) + "-" + cmp.Or(string(id), commit.NewID()))
 	}
 	claimed, err := decide(c, func(tx *state.Tx) (state.Claimed, error) { return tx.Claim(c.who, id, request) })
 	if err == nil && claimed.Queued {
@@ -38,7 +39,7 @@ func (c *call) awaitClaim(id proto.RequestID, request proto.ClaimRequest) (proto
 	}
 	var reply proto.ClaimReply
 	var refusal error
-	if err := c.change(c.ctx, func(tx *state.Tx) { reply, refusal = tx.EndWait(c.who, id, request) }); err != nil {
+	if err := c.loop.Change(c.ctx, func(tx *state.Tx) { reply, refusal = tx.EndWait(c.who, id, request) }); err != nil {
 		return proto.ClaimReply{}, err
 	}
 	return reply, refusal

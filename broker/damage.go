@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
@@ -105,7 +106,7 @@ func (c *call) homeIsSound(session proto.Session, request proto.EditRequest) err
 		resolved, _ := project.Resolve(path)
 		return within(resolved, home)
 	}
-	if home == "" || !session.Live() || isRemote(c.caller) ||
+	if home == "" || !session.Live() || server.IsRemote(c.caller) ||
 		!slices.ContainsFunc(request.Trees, atHome) && !slices.ContainsFunc(request.Changes, func(change proto.Change) bool { return atHome(change.Path) }) {
 		return nil
 	}

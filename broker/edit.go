@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 
+	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 )
@@ -17,13 +18,13 @@ const (
 )
 
 func (c *call) check(request proto.EditRequest) (proto.EditReply, error) {
-	c.freshen()
+	c.syncCluster()
 	edit, err := c.examine(request, asking)
 	if err != nil {
 		return proto.EditReply{}, err
 	}
 	c.touch()
-	return query(c.Broker, func(v state.View) (proto.EditReply, error) { return v.Check(c.who, edit) })
+	return query(c.services, func(v state.View) (proto.EditReply, error) { return v.Check(c.who, edit) })
 }
 
 func (c *call) edit(request proto.EditRequest) (proto.EditReply, error) {
@@ -41,22 +42,22 @@ func (c *call) enforce(request proto.EditRequest, at moment, judge func(*state.T
 	if err != nil || edit.Empty() {
 		return proto.EditReply{}, err
 	}
-	if _, err = c.ledger.position(); err == nil {
+	if _, err = c.loop.Position(); err == nil {
 		ctx := c.ctx
-		if c.store.Cluster != nil {
+		if c.loop.Clustered() {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(ctx, freshWithin)
 			defer cancel()
 		}
 		var reply proto.EditReply
-		reply, err = decideWithin(ctx, c, &job{}, func(tx *state.Tx) (proto.EditReply, error) { return judge(tx, c.who, edit) })
+		reply, err = decideWithin(ctx, c, &commit.Job{}, func(tx *state.Tx) (proto.EditReply, error) { return judge(tx, c.who, edit) })
 		if err == nil || proto.IsRefusal(err) || proto.HasCode(err, proto.CodeLimit) || c.ctx.Err() != nil {
 			return reply, err
 		}
 	}
 	// A caller with no session is asked about claims only, as the operator is.
 	asker := state.Who{Operator: c.who.Session == "", Session: c.who.Session}
-	reply, refusal := query(c.Broker, func(v state.View) (proto.EditReply, error) { return v.Check(asker, edit) })
+	reply, refusal := query(c.services, func(v state.View) (proto.EditReply, error) { return v.Check(asker, edit) })
 	if refusal != nil && c.who.Operator {
 		reply.Warnings, refusal = []string{refusal.Error()}, nil
 	}

@@ -6,9 +6,9 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/inbox"
@@ -25,7 +25,6 @@ const (
 type effects struct {
 	due           chan struct{}
 	operatorsMail chan proto.Message
-	snapshotDue   atomic.Bool
 	// worktrees lets one request at a time make or remove a worktree.
 	worktrees sync.Mutex
 	trees     keyedLocks
@@ -67,13 +66,13 @@ func (e *effects) dropEnv(owner string) {
 }
 
 // once runs an effect in the background, unless the same one is under way.
-func (b *Broker) once(key string, effect func()) { b.runEffect(key, false, effect) }
+func (s *services) once(key string, effect func()) { s.runEffect(key, false, effect) }
 
 // again is once for an effect that must begin after this call, and so repeats one that is under way.
-func (b *Broker) again(key string, effect func()) { b.runEffect(key, true, effect) }
+func (s *services) again(key string, effect func()) { s.runEffect(key, true, effect) }
 
-func (b *Broker) runEffect(key string, repeat bool, effect func()) {
-	e := &b.effects
+func (s *services) runEffect(key string, repeat bool, effect func()) {
+	e := &s.effects
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if _, running := e.underway[key]; running {
@@ -81,7 +80,7 @@ func (b *Broker) runEffect(key string, repeat bool, effect func()) {
 		return
 	}
 	e.underway[key] = false
-	b.workers.Go(func() {
+	s.workers.Go(func() {
 		for more := true; more; {
 			effect()
 			e.mu.Lock()
@@ -109,93 +108,89 @@ func (l *keyedLocks) lock(key string) (unlock func()) {
 
 // committed follows each record. It runs in the loop, so it does only what must
 // be done before the reply, and wakes others for the rest.
-func (b *Broker) committed(entries []state.Entry, own bool) {
-	b.appendKnown(entries)
-	topics := []proto.Name{anyChange}
+func (s *services) committed(entries []state.Entry, own bool) {
 	for _, entry := range entries {
 		for _, event := range entry.Events {
-			topics = append(append(topics, event.Agent, event.Into), event.Recipients...)
 			if event.Kind == proto.SessionEnded && event.Session.End != proto.EndRenamed {
-				b.effects.dropEnv(string(event.Session.ID))
+				s.effects.dropEnv(string(event.Session.ID))
 			}
 			if event.Session != nil || event.Handover != nil {
-				poke(b.effects.due)
+				commit.Signal(s.effects.due)
 			}
 			if event.Session != nil && !event.Session.Live() || event.Handover != nil || event.Kind == proto.RunnerEnded {
-				poke(b.effects.landingDue)
+				commit.Signal(s.effects.landingDue)
 			}
-			if event.Kind == proto.SessionEnded && event.Session.Host == b.folder.host && event.Session.Worktree != "" {
-				b.lookout.owe(event.Session.Worktree)
+			if event.Kind == proto.SessionEnded && event.Session.Host == s.folder.host && event.Session.Worktree != "" {
+				s.radar.Owe(event.Session.Worktree)
 			}
-			if event.Worktree != nil && event.Worktree.Host == b.folder.host {
-				if b.lockTree(event.Worktree.Path); event.Kind == proto.WorktreeTaken {
-					b.folder.trees.taken.Store(event.Worktree.Path, b.recordName(event.Worktree.Path))
+			if event.Worktree != nil && event.Worktree.Host == s.folder.host {
+				if s.lockTree(event.Worktree.Path); event.Kind == proto.WorktreeTaken {
+					s.folder.trees.taken.Store(event.Worktree.Path, s.recordName(event.Worktree.Path))
 				} else {
-					b.folder.trees.taken.Delete(event.Worktree.Path)
+					s.folder.trees.taken.Delete(event.Worktree.Path)
 				}
 			}
 			if event.Kind == proto.AgentForgotten {
-				b.folder.eraseFilesOf(event.Agent)
+				s.folder.eraseFilesOf(event.Agent)
 			}
-			if own && event.Kind == proto.MailSent && proto.Name(event.Message.To) == proto.Operator && len(b.effects.operatorsMail) < notifyQueue {
-				b.effects.operatorsMail <- *event.Message
+			if own && event.Kind == proto.MailSent && proto.Name(event.Message.To) == proto.Operator && len(s.effects.operatorsMail) < notifyQueue {
+				s.effects.operatorsMail <- *event.Message
 			}
 		}
 	}
-	b.listeners.wake(topics...)
 }
 
-// carryOut starts the effects that the state calls for. They are read from the
+// runEffects starts the effects that the state calls for. They are read from the
 // state each time, so a new broker resumes what an old one left.
-func (b *Broker) carryOut() {
+func (s *services) runEffects() {
 	var unsaved, orphans []proto.Session
-	b.read(func(v state.View) { unsaved, orphans = v.Unsaved(), v.Orphans() })
+	s.read(func(v state.View) { unsaved, orphans = v.Unsaved(), v.Orphans() })
 	for _, session := range unsaved {
-		b.once("save "+string(session.ID), func() {
+		s.once("save "+string(session.ID), func() {
 			// However many sessions end at once, git and the memory have only a few to bear.
-			b.effects.gathering <- struct{}{}
-			defer func() { <-b.effects.gathering }()
-			evidence := b.gather(session, session.Unsaved)
-			if b.ctx.Err() == nil {
-				b.warn("saving an ended session's work", b.change(b.ctx, func(tx *state.Tx) { tx.Saved(session.ID, evidence) }))
+			s.effects.gathering <- struct{}{}
+			defer func() { <-s.effects.gathering }()
+			evidence := s.gather(session, session.Unsaved)
+			if s.ctx.Err() == nil {
+				s.warn("saving an ended session's work", s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Saved(session.ID, evidence) }))
 			}
 		})
 	}
 	for _, session := range orphans {
-		if launch.RotateLog(b.folder.OutputFile(session.Agent)); !session.Stopping {
+		if launch.RotateLog(s.folder.OutputFile(session.Agent)); !session.Stopping {
 			continue
 		}
-		b.once("stop "+string(session.ID), func() {
-			launch.Stop(session.Process, b.settings.now().StopGrace.Duration, nil)
+		s.once("stop "+string(session.ID), func() {
+			launch.Stop(session.Process, s.settings.now().StopGrace.Duration, nil)
 		})
 	}
 }
 
 // warn logs the failure of something that the broker does by itself and will try again.
-func (b *Broker) warn(doing string, err error) {
-	if err != nil && b.ctx.Err() == nil {
-		b.log.Warn(doing+" failed", "error", err)
+func (s *services) warn(doing string, err error) {
+	if err != nil && s.ctx.Err() == nil {
+		s.log.Warn(doing+" failed", "error", err)
 	}
 }
 
 // notifyOperator runs the notify command for each message, one after another.
 // The message is its input and never an argument, so it cannot become an option.
-func (b *Broker) notifyOperator() {
+func (s *services) notifyOperator() {
 	for {
 		select {
-		case <-b.ctx.Done():
+		case <-s.ctx.Done():
 			return
-		case message := <-b.effects.operatorsMail:
-			notify := b.settings.now().Notify
+		case message := <-s.effects.operatorsMail:
+			notify := s.settings.now().Notify
 			if len(notify) == 0 {
 				continue
 			}
-			ctx, cancel := context.WithTimeout(b.ctx, notifyWithin)
+			ctx, cancel := context.WithTimeout(s.ctx, notifyWithin)
 			command := exec.CommandContext(ctx, notify[0], notify[1:]...)
-			command.Dir, command.WaitDelay = b.home(), time.Second
+			command.Dir, command.WaitDelay = s.home(), time.Second
 			command.Stdin = strings.NewReader(inbox.Frame(proto.Mail{Message: message}) + "\n")
 			command.Env = append(launch.CleanEnv(os.Environ()), "BATON_FROM="+string(message.From), "BATON_MESSAGE="+proto.OneLine(message.Body, 1000))
-			b.warn("the notify command", command.Run())
+			s.warn("the notify command", command.Run())
 			cancel()
 		}
 	}

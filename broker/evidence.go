@@ -20,31 +20,31 @@ const othersNoted = 20
 
 // gather looks at a session's worktrees and saves their uncommitted work. The
 // evidence is that of the first, which is its home.
-func (b *Broker) gather(session proto.Session, roots []string) proto.Evidence {
-	ctx, cancel := context.WithTimeout(b.ctx, gatherWithin)
+func (s *services) gather(session proto.Session, roots []string) proto.Evidence {
+	ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
 	defer cancel()
 	ref := git.SavedRef(session.Agent, fmt.Sprintf("%d-%.6s", session.Generation, session.ID))
 	var stint state.Stint
-	b.read(func(v state.View) { stint = v.Stint(session.Agent, roots[0]) })
+	s.read(func(v state.View) { stint = v.Stint(session.Agent, roots[0]) })
 	gathering := git.Gathering{Stint: git.Stint(stint)}
-	if b.mayHaveWritten(session, roots[0]) {
+	if s.mayHaveWritten(session, roots[0]) {
 		gathering.SaveAs = ref
 	}
 	scanned := make(chan proto.Evidence, 1)
 	if stint.Until == "" {
-		go func() { scanned <- b.impact(ctx, roots[0]) }()
+		go func() { scanned <- s.impact(ctx, roots[0]) }()
 	} else {
 		close(scanned) // What a scan would find there now is another agent's.
 	}
-	evidence, impact := b.gatherTree(ctx, session.Agent, roots[0], gathering), <-scanned
+	evidence, impact := s.gatherTree(ctx, session.Agent, roots[0], gathering), <-scanned
 	evidence.Symbols, evidence.Overlaps, evidence.Warnings = impact.Symbols, impact.Overlaps, append(evidence.Warnings, impact.Warnings...)
 	if gathering.SaveAs == "" && stint.From.Equal(session.StartedAt) {
 		evidence.Work = &proto.Work{}
 	}
 	for i, root := range roots[1:] {
-		tree, _ := b.treeOf(root)
+		tree, _ := s.treeOf(root)
 		head := git.Head(tree)
-		other := b.gatherTree(ctx, session.Agent, root, git.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2), Stint: git.Stint{Began: head, Since: head, From: stint.From}})
+		other := s.gatherTree(ctx, session.Agent, root, git.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2), Stint: git.Stint{Began: head, Since: head, From: stint.From}})
 		if i >= othersNoted {
 			continue
 		}
@@ -61,42 +61,42 @@ func (b *Broker) gather(session proto.Session, roots []string) proto.Evidence {
 }
 
 // gatherTree lets a session's own save take the place of the automatic one.
-func (b *Broker) gatherTree(ctx context.Context, agent proto.Name, root string, gathering git.Gathering) proto.Evidence {
-	defer b.effects.trees.lock("save " + root)()
+func (s *services) gatherTree(ctx context.Context, agent proto.Name, root string, gathering git.Gathering) proto.Evidence {
+	defer s.effects.trees.lock("save " + root)()
 	if !git.Intact(root) {
-		return b.evidenceOfGone(agent, root)
+		return s.evidenceOfGone(agent, root)
 	}
 	evidence := git.Gather(ctx, root, gathering, time.Now().UTC())
 	if gathering.SaveAs != "" && (evidence.Saved != nil && len(evidence.Saved.Skipped) == 0 || !evidence.Dirty() && len(evidence.Warnings) == 0) {
-		b.warn("ending an automatic save", git.EndAutosave(ctx, root, git.AutosaveRef(b.folder.CommonDir, agent, root)))
+		s.warn("ending an automatic save", git.EndAutosave(ctx, root, git.AutosaveRef(s.folder.CommonDir, agent, root)))
 	}
 	return evidence
 }
 
 // evidenceOfGone is what is still known of a worktree that was deleted.
-func (b *Broker) evidenceOfGone(agent proto.Name, root string) (evidence proto.Evidence) {
-	b.read(func(v state.View) { evidence = v.LastEvidence(agent, root) })
+func (s *services) evidenceOfGone(agent proto.Name, root string) (evidence proto.Evidence) {
+	s.read(func(v state.View) { evidence = v.LastEvidence(agent, root) })
 	evidence.At, evidence.Worktree, evidence.Warnings = time.Now().UTC(), root, []string{"The worktree is gone. This is what was last known of it."}
-	ref := git.AutosaveRef(b.folder.CommonDir, agent, root)
-	if origin, err := git.SavedFrom(b.ctx, b.folder.Tree, ref); err == nil {
+	ref := git.AutosaveRef(s.folder.CommonDir, agent, root)
+	if origin, err := git.SavedFrom(s.ctx, s.folder.Tree, ref); err == nil {
 		evidence = proto.Evidence{
 			At: evidence.At, Worktree: root, Branch: origin.Branch, Head: origin.Head, Unstaged: first(origin.Files, radarListed),
 			Saved: &proto.SavedWork{Ref: ref, Commit: origin.Commit}, Warnings: evidence.Warnings,
 		}
 	}
-	trees, _ := git.List(b.ctx, b.home())
+	trees, _ := git.List(s.ctx, s.home())
 	if at := slices.IndexFunc(trees, func(t git.Worktree) bool { return t.Root == root }); at >= 0 {
 		evidence.Branch, evidence.Head = trees[at].Branch, cmp.Or(trees[at].Head, evidence.Head)
-	} else if name := b.madeAs(root); evidence.Head == "" && name != "" {
+	} else if name := s.madeAs(root); evidence.Head == "" && name != "" {
 		evidence.Branch = state.BranchPrefix + string(name)
-		evidence.Head, _ = git.Tip(b.ctx, b.home(), evidence.Branch)
+		evidence.Head, _ = git.Tip(s.ctx, s.home(), evidence.Branch)
 	}
 	return evidence
 }
 
-func (b *Broker) mayHaveWritten(session proto.Session, root string) bool {
+func (s *services) mayHaveWritten(session proto.Session, root string) bool {
 	var tree proto.Worktree
-	b.read(func(v state.View) { tree = v.Writer(root) })
+	s.read(func(v state.View) { tree = v.Writer(root) })
 	// The tree of a session that died is free at once, and may have a new writer by now.
 	return !session.ReadOnly && (tree.Writer == "" || tree.Writer == session.Agent || !session.Live() && !tree.Since.Before(session.EndedAt))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/claims/symbols"
@@ -48,7 +49,7 @@ func (c *call) examine(request proto.EditRequest, at moment) (state.Edit, error)
 			request.Removals = append(request.Removals, change.Path)
 		}
 	}
-	if !isRemote(c.caller) {
+	if !server.IsRemote(c.caller) {
 		if tree, ok := c.treeOf(c.dir()); ok {
 			x.edit.Standing = state.Place{Root: tree.Root, AddedAt: git.AddedAt(tree)}
 		}
@@ -64,7 +65,7 @@ func (c *call) examine(request proto.EditRequest, at moment) (state.Edit, error)
 }
 
 func (x *examination) enter(tree project.Tree) {
-	if !isRemote(x.caller) && !slices.ContainsFunc(x.edit.Places, func(p state.Place) bool { return p.Root == tree.Root }) {
+	if !server.IsRemote(x.caller) && !slices.ContainsFunc(x.edit.Places, func(p state.Place) bool { return p.Root == tree.Root }) {
 		x.edit.Places = append(x.edit.Places, x.placeOf(tree))
 	}
 }

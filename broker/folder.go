@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
@@ -26,7 +28,7 @@ type folder struct {
 	lock   *flock.Flock
 	locked fs.FileInfo
 	host   proto.Host
-	issuer issuer
+	tokens server.Tokens
 	socket string
 
 	publishing sync.Mutex
@@ -113,8 +115,8 @@ func (f *folder) publish(options Options) error {
 		return nil
 	}
 	for _, caller := range []proto.Caller{proto.CallerOperator, proto.CallerHook} {
-		if stored, _ := f.Token(caller); stored != f.issuer.issue(caller) {
-			if err := writeFile(f.TokenFile(caller), []byte(f.issuer.issue(caller)+"\n"), false); err != nil {
+		if stored, _ := f.Token(caller); stored != f.tokens.Issue(caller) {
+			if err := writeFile(f.TokenFile(caller), []byte(f.tokens.Issue(caller)+"\n")); err != nil {
 				return err
 			}
 		}
@@ -127,7 +129,7 @@ func (f *folder) publish(options Options) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(f.AddressFile(), address, false)
+	return writeFile(f.AddressFile(), address)
 }
 
 func (f *folder) unpublish() {
@@ -155,23 +157,12 @@ func (f *folder) mended() bool {
 
 func (f *folder) markMended(mended bool) error {
 	if mended {
-		return writeFile(f.path("mended"), nil, true)
+		return writeFile(f.path("mended"), nil)
 	}
 	return os.Remove(f.path("mended"))
 }
 
-// writeFile replaces a file in one step.
-func writeFile(path string, content []byte, durable bool) error {
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	if _, err = temporary.Write(content); err == nil && durable {
-		err = temporary.Sync()
-	}
-	if err := errors.Join(err, temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
+// writeFile replaces a private file in one step.
+func writeFile(path string, content []byte) error {
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

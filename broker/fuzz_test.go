@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 )
@@ -59,15 +60,15 @@ func FuzzRequest(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, op string, body []byte) {
 		var session proto.Session
-		require.NoError(t, b.change(t.Context(), func(tx *state.Tx) {
+		require.NoError(t, b.loop.Change(t.Context(), func(tx *state.Tx) {
 			// An earlier input may have ended the session.
 			_, _ = tx.Join(state.Who{}, proto.JoinRequest{Agent: "fuzz"}, state.Place{Elsewhere: true}, proto.Process{})
 			session, _ = tx.Last("fuzz")
 			_, _ = tx.Accept(state.Who{Session: session.ID}, proto.AcceptRequest{Restatement: "Go on."})
 		}))
 		// The client is not there, so a wait ends at its first pulse.
-		c := &call{Broker: b, caller: proto.Caller(remoteSession + string(session.ID)), present: func() bool { return false }}
-		result, err := c.dispatch(op, body)
+		c := &call{services: b.services, caller: proto.Caller(server.RemoteSession + string(session.ID)), present: func() bool { return false }}
+		result, err := c.dispatch(b.routes, op, body)
 		if err == nil {
 			require.True(t, json.Valid(result))
 		} else {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/note"
@@ -113,31 +114,31 @@ func (c *call) brief(request proto.AgentRequest) (proto.BriefReply, error) {
 		return proto.BriefReply{}, err
 	}
 	reply := c.renderBrief(brief)
-	if session := c.session(); session.Live() && session.Agent == brief.Agent && !isRemote(c.caller) {
+	if session := c.session(); session.Live() && session.Agent == brief.Agent && !server.IsRemote(c.caller) {
 		// The text is in the reply too, so a full disk need not fail the call.
 		reply.File, _ = c.writeBrief(reply)
 	}
 	return reply, nil
 }
 
-func (b *Broker) renderBrief(brief proto.Brief) proto.BriefReply {
+func (s *services) renderBrief(brief proto.Brief) proto.BriefReply {
 	reply := proto.BriefReply{Brief: brief}
 	if brief.Note != nil {
 		reply.NextStep = brief.Note.NextStep
 		if evidence := brief.Note.Evidence; evidence != nil && brief.Worktree != "" {
-			reply.Drift = new(git.Compare(b.ctx, brief.Worktree, *evidence))
+			reply.Drift = new(git.Compare(s.ctx, brief.Worktree, *evidence))
 		}
 	}
 	reply.Text = note.Render(reply.Brief, time.Now())
 	return reply
 }
 
-func (b *Broker) writeBrief(brief proto.BriefReply) (string, error) {
-	file := b.folder.briefFile(brief.Agent)
+func (s *services) writeBrief(brief proto.BriefReply) (string, error) {
+	file := s.folder.briefFile(brief.Agent)
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return "", err
 	}
-	if err := writeFile(file, []byte(brief.Text), false); err != nil {
+	if err := writeFile(file, []byte(brief.Text)); err != nil {
 		return "", err
 	}
 	return file, nil

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/broker/internal/commit"
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
@@ -32,7 +34,7 @@ type identity struct {
 func newIdentity() identity {
 	machine, _ := os.Hostname() // The random part is enough to tell hosts apart.
 	machine, _, _ = strings.Cut(machine, ".")
-	return identity{Host: proto.Host(machine + "-" + newID()[:6]), Key: []byte(rand.Text() + rand.Text())}
+	return identity{Host: proto.Host(machine + "-" + commit.NewID()[:6]), Key: []byte(rand.Text() + rand.Text())}
 }
 
 func readIdentity(dataDir string) (id identity, err error) {
@@ -80,7 +82,7 @@ func (f *folder) identify() error {
 		}
 	}
 	id.Inode, f.Tree = stat.Ino, respell(f.Tree, id.Place)
-	f.host, f.issuer = id.Host, issuer{key: id.Key}
+	f.host, f.tokens = id.Host, server.Tokens{Key: id.Key}
 	if id.Place == stored.Place && id.Inode == stored.Inode && bytes.Equal(id.Key, stored.Key) {
 		return nil
 	}
@@ -119,7 +121,7 @@ func (f *folder) storeIdentity(id identity) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(f.path("identity.json"), content, true)
+	return writeFile(f.path("identity.json"), content)
 }
 
 // checkoutOf is the folder that holds a .git, or else the repository itself.

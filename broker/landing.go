@@ -19,7 +19,7 @@ const (
 
 // watchLandings finds the ended agents that have nothing open in git any more,
 // and deletes the saves that have been committed. It rests for four times as long as it works.
-func (b *Broker) watchLandings() {
+func (s *services) watchLandings() {
 	type check struct {
 		generation int
 		base       proto.CommitID
@@ -28,14 +28,14 @@ func (b *Broker) watchLandings() {
 	checked := map[proto.Name]check{}
 	for {
 		select {
-		case <-b.ctx.Done():
+		case <-s.ctx.Done():
 			return
-		case <-b.effects.landingDue:
+		case <-s.effects.landingDue:
 		}
 		began, before := time.Now(), checked
 		checked = map[proto.Name]check{}
-		survey := b.newLandingSurvey()
-		b.landWhere(survey, func(work state.Unlanded) bool {
+		survey := s.newLandingSurvey()
+		s.landWhere(survey, func(work state.Unlanded) bool {
 			last := before[work.Agent]
 			due := last.generation != work.Generation || last.base != survey.baseTip() || time.Since(last.at) > recheckAfter
 			if due {
@@ -44,18 +44,18 @@ func (b *Broker) watchLandings() {
 			checked[work.Agent] = last
 			return due
 		})
-		b.pruneSaves()
+		s.pruneSaves()
 		select {
-		case <-b.ctx.Done():
+		case <-s.ctx.Done():
 		case <-time.After(max(4*time.Since(began), 200*time.Millisecond)):
 		}
 	}
 }
 
 // landWhere looks at the ended agents that fit, records those whose work has landed, and says what the others have open.
-func (b *Broker) landWhere(survey *landingSurvey, fits func(state.Unlanded) bool) (open map[proto.Name]string) {
+func (s *services) landWhere(survey *landingSurvey, fits func(state.Unlanded) bool) (open map[proto.Name]string) {
 	var unlanded []state.Unlanded
-	b.read(func(v state.View) { unlanded = v.Unlanded() })
+	s.read(func(v state.View) { unlanded = v.Unlanded() })
 	open = map[proto.Name]string{}
 	for batch := range slices.Chunk(unlanded, landedAtOnce) {
 		landed := slices.DeleteFunc(batch, func(work state.Unlanded) bool {
@@ -69,30 +69,30 @@ func (b *Broker) landWhere(survey *landingSurvey, fits func(state.Unlanded) bool
 			return open[work.Agent] != ""
 		})
 		if len(landed) > 0 {
-			b.warn("recording landed work", b.change(b.ctx, func(tx *state.Tx) { tx.Land(landed) }))
+			s.warn("recording landed work", s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Land(landed) }))
 		}
 	}
 	return open
 }
 
 // hasLanded asks git now, where the state does not know it yet.
-func (b *Broker) hasLanded(name proto.Name) (landed bool) {
-	b.landWhere(b.newLandingSurvey(), func(work state.Unlanded) bool { return work.Agent == name })
-	b.read(func(v state.View) { landed = v.Landed(name) })
+func (s *services) hasLanded(name proto.Name) (landed bool) {
+	s.landWhere(s.newLandingSurvey(), func(work state.Unlanded) bool { return work.Agent == name })
+	s.read(func(v state.View) { landed = v.Landed(name) })
 	return landed
 }
 
-func (b *Broker) pruneSaves() {
+func (s *services) pruneSaves() {
 	// The state is read after the refs, so that a save which has just been made is known to be needed.
 	needed := sync.OnceValues(func() (refs []string, working map[proto.Name]bool) {
-		b.read(func(v state.View) { refs, working = v.NeededSaves() })
+		s.read(func(v state.View) { refs, working = v.NeededSaves() })
 		return refs, working
 	})
-	_, err := git.PruneSaved(b.ctx, b.folder.Tree, git.Pruning{Duplicates: true, Keep: func(saved git.Saved) bool {
+	_, err := git.PruneSaved(s.ctx, s.folder.Tree, git.Pruning{Duplicates: true, Keep: func(saved git.Saved) bool {
 		refs, working := needed()
 		return slices.Contains(refs, saved.Ref) || working[git.SavedBy(saved.Ref)] && !saved.Safe
 	}})
-	b.warn("deleting saves that are committed", err)
+	s.warn("deleting saves that are committed", err)
 }
 
 func (c *call) forget(request proto.ForgetRequest) (proto.ForgetReply, error) {

@@ -15,7 +15,7 @@ import (
 
 // preflight checks that a launcher's program is there and, for a built-in one,
 // that the client's hooks will run. Only the baton program knows the clients' settings.
-func (b *Broker) preflight(name proto.LauncherName, launcher config.Launcher, dir string, env []string) error {
+func (s *services) preflight(name proto.LauncherName, launcher config.Launcher, dir string, env []string) error {
 	programs := []string{string(name)}
 	if !launcher.BuiltIn() {
 		programs[0] = launcher.Command[0]
@@ -28,11 +28,11 @@ func (b *Broker) preflight(name proto.LauncherName, launcher config.Launcher, di
 			return err
 		}
 	}
-	executable, err := b.executable()
+	executable, err := s.executable()
 	if err != nil || !launcher.BuiltIn() {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(b.ctx, startWithin)
+	ctx, cancel := context.WithTimeout(s.ctx, startWithin)
 	defer cancel()
 	command := exec.CommandContext(ctx, executable, "preflight", string(name), "--json")
 	command.Dir, command.Env, command.WaitDelay = dir, launch.CleanEnv(env), time.Second
@@ -44,8 +44,8 @@ func (b *Broker) preflight(name proto.LauncherName, launcher config.Launcher, di
 	return err
 }
 
-func (b *Broker) executable() (string, error) {
-	path, err := exec.LookPath(cmp.Or(b.options.Executable, "baton"))
+func (s *services) executable() (string, error) {
+	path, err := exec.LookPath(cmp.Or(s.options.Executable, "baton"))
 	if err != nil {
 		return "", proto.Errorf(proto.CodeFailed, "the broker cannot find the baton program that starts sessions: %v", err).
 			WithHint("If it has moved, restart the broker:  baton shutdown")
@@ -54,35 +54,35 @@ func (b *Broker) executable() (string, error) {
 }
 
 // launcher finds one by name. Only the baton program knows which are built in.
-func (b *Broker) launcher(name proto.LauncherName) (config.Launcher, error) {
-	settings := b.settings.now()
+func (s *services) launcher(name proto.LauncherName) (config.Launcher, error) {
+	settings := s.settings.now()
 	if launcher, err := settings.Launcher(name, nil); err == nil {
 		return launcher, nil
 	}
-	if b.builtIn.Load() == nil {
-		executable, err := b.executable()
+	if s.builtIn.Load() == nil {
+		executable, err := s.executable()
 		if err != nil {
 			return config.Launcher{}, err
 		}
 		var kinds []proto.ClientKind
-		listed, err := exec.CommandContext(b.ctx, executable, "launcher", "--json").Output()
+		listed, err := exec.CommandContext(s.ctx, executable, "launcher", "--json").Output()
 		if err = cmp.Or(err, json.Unmarshal(listed, &kinds)); err != nil {
 			return config.Launcher{}, fmt.Errorf("listing the built-in launchers: %w", err)
 		}
-		b.builtIn.Store(&kinds)
+		s.builtIn.Store(&kinds)
 	}
-	return settings.Launcher(name, *b.builtIn.Load())
+	return settings.Launcher(name, *s.builtIn.Load())
 }
 
 // launchCommand starts the session of an order.
-func (b *Broker) launchCommand(runner proto.Runner, order proto.Order) ([]string, error) {
-	launcher, err := b.launcher(runner.Launcher)
+func (s *services) launchCommand(runner proto.Runner, order proto.Order) ([]string, error) {
+	launcher, err := s.launcher(runner.Launcher)
 	if err != nil || !launcher.BuiltIn() {
 		return launcher.Expand(order.Brief, order.Prompt, order.Session.Worktree), err
 	}
-	executable, err := b.executable()
+	executable, err := s.executable()
 	return []string{
-		executable, "launcher", fmt.Sprint("--terminal=", runner.Terminal || launcher.Tmux), fmt.Sprint("--unattended=", b.settings.now().Unattended),
+		executable, "launcher", fmt.Sprint("--terminal=", runner.Terminal || launcher.Tmux), fmt.Sprint("--unattended=", s.settings.now().Unattended),
 		"--", string(runner.Launcher), order.Prompt,
 	}, err
 }

@@ -24,16 +24,16 @@ type treeRecords struct {
 }
 
 // recordName is the folder of git's record of a linked worktree, or "".
-func (b *Broker) recordName(root string) string {
-	if tree, ok := b.treeOf(root); ok && tree.Root == root && tree.GitDir != tree.CommonDir {
+func (s *services) recordName(root string) string {
+	if tree, ok := s.treeOf(root); ok && tree.Root == root && tree.GitDir != tree.CommonDir {
 		return filepath.Base(tree.GitDir)
 	}
 	return ""
 }
 
 // followMoves records the worktrees that git now finds at another path.
-func (b *Broker) followMoves() {
-	known, file := &b.folder.trees, b.folder.path("trees.json")
+func (s *services) followMoves() {
+	known, file := &s.folder.trees, s.folder.path("trees.json")
 	known.mu.Lock()
 	defer known.mu.Unlock()
 	if known.names == nil {
@@ -41,18 +41,18 @@ func (b *Broker) followMoves() {
 		_ = json.Unmarshal(content, &known.names) // Without it, only a move in that time is missed.
 	}
 	var roots []string
-	b.read(func(v state.View) { roots = v.Roots() })
+	s.read(func(v state.View) { roots = v.Roots() })
 	names := make(map[string]string, len(roots))
 	for _, root := range roots {
 		name, seen := known.names[root]
 		if taken, ok := known.taken.LoadAndDelete(root); ok {
 			name = taken.(string)
 		} else if !seen {
-			name = b.recordName(root)
+			name = s.recordName(root)
 		}
-		if to := b.movedTo(root, name); to != "" {
-			err := b.change(b.ctx, func(tx *state.Tx) { tx.Moved(root, to) })
-			if b.warn("following a worktree that moved", err); err == nil {
+		if to := s.movedTo(root, name); to != "" {
+			err := s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Moved(root, to) })
+			if s.warn("following a worktree that moved", err); err == nil {
 				root = to
 			}
 		}
@@ -60,22 +60,22 @@ func (b *Broker) followMoves() {
 	}
 	if !maps.Equal(names, known.names) {
 		content, _ := json.Marshal(names) // Strings always encode.
-		b.warn("recording the worktrees in use", writeFile(file, content, false))
+		s.warn("recording the worktrees in use", writeFile(file, content))
 	}
 	known.names = names
 }
 
 // movedTo is the new path of a tree that has left root, or "".
-func (b *Broker) movedTo(root, name string) string {
+func (s *services) movedTo(root, name string) string {
 	if name == "" {
 		return ""
 	}
 	if _, err := os.Lstat(root); !errors.Is(err, fs.ErrNotExist) {
 		return ""
 	}
-	gitDir := filepath.Join(b.folder.CommonDir, "worktrees", name)
+	gitDir := filepath.Join(s.folder.CommonDir, "worktrees", name)
 	if to := project.LinkedRoot(gitDir); to != "" {
-		if tree, ok := b.treeOf(to); ok && tree.GitDir == gitDir {
+		if tree, ok := s.treeOf(to); ok && tree.GitDir == gitDir {
 			return tree.Root
 		}
 	}

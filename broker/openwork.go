@@ -13,23 +13,23 @@ import (
 
 // landingSurvey asks git what ended agents have left open. It asks nothing twice.
 type landingSurvey struct {
-	*Broker
+	*services
 	base    func() (string, error)
 	baseTip func() proto.CommitID
 	saves   func() ([]git.Saved, error)
 	dirty   map[string][]string
 }
 
-func (b *Broker) newLandingSurvey() *landingSurvey {
-	s := &landingSurvey{Broker: b, dirty: map[string][]string{}}
-	s.base = sync.OnceValues(func() (string, error) { return git.Base(b.ctx, b.home()) })
-	s.saves = sync.OnceValues(func() ([]git.Saved, error) { return git.ListSaved(b.ctx, b.home()) })
-	s.baseTip = sync.OnceValue(func() proto.CommitID {
-		base, _ := s.base()
-		tip, _ := git.Tip(b.ctx, b.home(), base)
+func (s *services) newLandingSurvey() *landingSurvey {
+	survey := &landingSurvey{services: s, dirty: map[string][]string{}}
+	survey.base = sync.OnceValues(func() (string, error) { return git.Base(s.ctx, s.home()) })
+	survey.saves = sync.OnceValues(func() ([]git.Saved, error) { return git.ListSaved(s.ctx, s.home()) })
+	survey.baseTip = sync.OnceValue(func() proto.CommitID {
+		base, _ := survey.base()
+		tip, _ := git.Tip(s.ctx, s.home(), base)
 		return tip
 	})
-	return s
+	return survey
 }
 
 // openWork says what an agent has left unmerged or uncommitted, or returns "".

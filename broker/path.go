@@ -15,9 +15,9 @@ import (
 
 // treeOf finds the project's worktree around a path, looking past submodules and
 // other repositories that lie inside it.
-func (b *Broker) treeOf(path string) (project.Tree, bool) {
-	tree, ok := b.treeAround(path)
-	return respell(tree, b.folder.CommonDir), ok
+func (s *services) treeOf(path string) (project.Tree, bool) {
+	tree, ok := s.treeAround(path)
+	return respell(tree, s.folder.CommonDir), ok
 }
 
 // respell gives a tree the spelling of its repository that the journal has, where
@@ -34,10 +34,10 @@ func respell(tree project.Tree, commonDir string) project.Tree {
 }
 
 // treeAround is treeOf in the spelling of path.
-func (b *Broker) treeAround(path string) (project.Tree, bool) {
+func (s *services) treeAround(path string) (project.Tree, bool) {
 	for {
 		tree, err := project.Locate(path)
-		if err != nil || tree.CommonDir == b.folder.CommonDir || project.SameFile(tree.CommonDir, b.folder.CommonDir) {
+		if err != nil || tree.CommonDir == s.folder.CommonDir || project.SameFile(tree.CommonDir, s.folder.CommonDir) {
 			return tree, err == nil && tree.Root != ""
 		}
 		top := cmp.Or(tree.Root, tree.GitDir)
@@ -84,10 +84,10 @@ func (c *call) placeOf(tree project.Tree) state.Place {
 	return place
 }
 
-func (b *Broker) describePlace(tree project.Tree) state.Place {
+func (s *services) describePlace(tree project.Tree) state.Place {
 	place := state.Place{Root: tree.Root, AddedAt: git.AddedAt(tree)}
 	if !place.AddedAt.IsZero() {
-		place.MadeAs = b.madeAs(tree.Root)
+		place.MadeAs = s.madeAs(tree.Root)
 		// Clients keep theirs in a hidden folder of the checkout.
 		parent := filepath.Dir(tree.Root)
 		place.Passing = place.MadeAs == "" && filepath.Base(parent) == "worktrees" && strings.HasPrefix(filepath.Base(filepath.Dir(parent)), ".")

@@ -73,13 +73,15 @@ func (c *call) removeIfSafe(tree git.Worktree, dryRun bool) (reasons []string, e
 	var inUse error
 	if dryRun {
 		c.read(func(v state.View) { inUse = v.Removable(tree.Root) })
-	} else if err := c.change(c.ctx, func(tx *state.Tx) { inUse = tx.Reserve(tree.Root) }); err != nil {
+	} else if err := c.loop.Change(c.ctx, func(tx *state.Tx) { inUse = tx.Reserve(tree.Root) }); err != nil {
 		return nil, err
 	}
 	if inUse != nil {
 		reasons = append(reasons, inUse.Error())
 	} else if !dryRun {
-		defer func() { c.warn("freeing a worktree", c.change(c.ctx, func(tx *state.Tx) { tx.Unreserve(tree.Root) })) }()
+		defer func() {
+			c.warn("freeing a worktree", c.loop.Change(c.ctx, func(tx *state.Tx) { tx.Unreserve(tree.Root) }))
+		}()
 	}
 	base, err := git.Base(c.ctx, c.home())
 	if err != nil {

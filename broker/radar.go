@@ -28,58 +28,70 @@ const (
 	impactWithin = 4 * time.Second
 )
 
-// lookout is what the broker keeps in memory for the radar.
-type lookout struct {
-	scanner *radar.Scanner
+// radarState is what the broker keeps in memory for the radar.
+type radarState struct {
+	*radar.Watcher
 	// round keeps an older round from publishing its findings over a newer one's.
 	round  sync.Mutex
 	latest atomic.Pointer[proto.Radar]
 	// saved belongs to the round.
 	saved map[string]scanMark
-
-	mu    sync.Mutex
-	calls map[proto.SessionID]time.Time
-	looks map[proto.SessionID]time.Time
-	// owed are the worktrees whose session has ended since they were scanned.
-	owed map[string]bool
-	due  chan struct{}
 }
 
-func newLookout(dir string) *lookout {
-	return &lookout{scanner: radar.NewScanner(dir), calls: map[proto.SessionID]time.Time{}, looks: map[proto.SessionID]time.Time{},
-		owed: map[string]bool{}, due: make(chan struct{}, 1)}
+func newRadarState(dir string) *radarState {
+	return &radarState{Watcher: radar.NewWatcher(dir)}
 }
 
-func (c *call) radar(request proto.RadarRequest) (proto.Radar, error) {
+func (s *services) scanWorktrees() { s.radar.Run(s.ctx, s.crew()) }
+
+func (s *services) crew() radar.Crew {
+	return radar.Crew{
+		Schedule: func() radar.Schedule { return radar.Schedule{Every: s.settings.now().RadarEvery.Duration} },
+		Writers: func() (writers map[string]proto.Session) {
+			s.read(func(v state.View) { writers = v.LiveWriters() })
+			return writers
+		},
+		Live: func(id proto.SessionID) bool {
+			_, err := query(s, func(v state.View) (proto.Session, error) { return v.Session(state.Who{Session: id}) })
+			return err == nil
+		},
+		Scan: func(due func(root string) bool) {
+			_, err := s.sweep(due)
+			s.warn("scanning the worktrees", err)
+		},
+	}
+}
+
+func (c *call) readRadar(request proto.RadarRequest) (proto.Radar, error) {
 	c.touch()
-	if request.Wait.Duration == 0 || c.lookout.latest.Load() == nil {
+	if request.Wait.Duration == 0 || c.radar.latest.Load() == nil {
 		return c.sweep(func(string) bool { return true })
 	}
 	_, err := c.await(waiting{topic: radarTopic, limit: request.Wait.Duration, idle: true}, func(state.View) bool {
-		return c.lookout.latest.Load().Revision != request.After
+		return c.radar.latest.Load().Revision != request.After
 	})
-	return *c.lookout.latest.Load(), err
+	return *c.radar.latest.Load(), err
 }
 
 // sweep scans the worktrees that are due, and tells those whom the findings concern.
-func (b *Broker) sweep(due func(root string) bool) (proto.Radar, error) {
-	b.lookout.round.Lock()
-	defer b.lookout.round.Unlock()
-	ctx, cancel := context.WithTimeout(b.ctx, scanWithin)
+func (s *services) sweep(due func(root string) bool) (proto.Radar, error) {
+	s.radar.round.Lock()
+	defer s.radar.round.Unlock()
+	ctx, cancel := context.WithTimeout(s.ctx, scanWithin)
 	defer cancel()
-	picture, err := b.lookout.scanner.Scan(ctx, due)
+	picture, err := s.radar.Scan(ctx, due)
 	if err != nil {
 		return proto.Radar{}, err
 	}
-	b.saveScanned(picture)
+	s.saveScanned(picture)
 	found := proto.Radar{Base: picture.Base, Worktrees: []proto.RadarTree{}, Pairs: []proto.RadarPair{}, Trespasses: []proto.Trespass{}}
 	for _, tree := range picture.Trees {
-		found.Worktrees = append(found.Worktrees, b.describeTree(tree))
-		found.Trespasses = append(found.Trespasses, b.trespassesIn(ctx, tree, picture)...)
+		found.Worktrees = append(found.Worktrees, s.describeTree(tree))
+		found.Trespasses = append(found.Trespasses, s.trespassesIn(ctx, tree, picture)...)
 	}
-	for _, pair := range b.lookout.scanner.Pairs(ctx, picture, "") {
+	for _, pair := range s.radar.Pairs(ctx, picture, "") {
 		found.Pairs = append(found.Pairs, proto.RadarPair{
-			Worktrees: [2]proto.Worktree{b.withWriter(pair.A), b.withWriter(pair.B)},
+			Worktrees: [2]proto.Worktree{s.withWriter(pair.A), s.withWriter(pair.B)},
 			Files:     first(pair.Files, radarListed), Conflicts: first(pair.Conflicts, radarListed), Fault: faultOf(pair.Fault),
 		})
 	}
@@ -90,23 +102,23 @@ func (b *Broker) sweep(due func(root string) bool) (proto.Radar, error) {
 	// A checksum, unlike a count, means the same to the next broker.
 	encoded, _ := json.Marshal(found) // A Radar always encodes.
 	found.Revision, found.At = uint64(crc32.ChecksumIEEE(encoded)), time.Now().UTC()
-	b.lookout.latest.Store(&found)
-	b.listeners.wake(radarTopic)
+	s.radar.latest.Store(&found)
+	s.loop.Wake(radarTopic)
 	if len(found.Pairs)+len(found.Trespasses) > 0 {
-		b.warn("telling of the radar's findings", b.change(ctx, func(tx *state.Tx) { tx.TellRadar(found) }))
+		s.warn("telling of the radar's findings", s.loop.Change(ctx, func(tx *state.Tx) { tx.TellRadar(found) }))
 	}
 	return found, nil
 }
 
-func (b *Broker) withWriter(tree *radar.Tree) (entry proto.Worktree) {
-	b.read(func(v state.View) { entry = v.Writer(tree.Root) })
+func (s *services) withWriter(tree *radar.Tree) (entry proto.Worktree) {
+	s.read(func(v state.View) { entry = v.Writer(tree.Root) })
 	entry.Branch, entry.Main = tree.Branch, tree.Main
 	return entry
 }
 
-func (b *Broker) describeTree(tree *radar.Tree) proto.RadarTree {
+func (s *services) describeTree(tree *radar.Tree) proto.RadarTree {
 	described := proto.RadarTree{
-		Worktree: b.withWriter(tree), Ahead: tree.Survey.Ahead, Behind: tree.Survey.Behind,
+		Worktree: s.withWriter(tree), Ahead: tree.Survey.Ahead, Behind: tree.Survey.Behind,
 		Files: []proto.ChangedFile{}, Omitted: max(len(tree.Files)-radarListed, 0), Fault: faultOf(tree.Fault),
 	}
 	for _, file := range first(tree.Files, radarListed) {
@@ -120,9 +132,9 @@ func (b *Broker) describeTree(tree *radar.Tree) proto.RadarTree {
 }
 
 // trespassesIn asks git whose work a change is only where a claim covers it.
-func (b *Broker) trespassesIn(ctx context.Context, tree *radar.Tree, picture radar.Picture) []proto.Trespass {
+func (s *services) trespassesIn(ctx context.Context, tree *radar.Tree, picture radar.Picture) []proto.Trespass {
 	var suspected []proto.Trespass
-	onBase := b.committedOnBase(ctx, tree, picture.Base)
+	onBase := s.committedOnBase(ctx, tree, picture.Base)
 	for _, file := range slices.Concat(tree.Files, onBase) {
 		sighting := state.Sighting{Root: tree.Root, Path: file.Path, At: file.At}
 		if file.Outlined || file.Postponed {
@@ -131,11 +143,11 @@ func (b *Broker) trespassesIn(ctx context.Context, tree *radar.Tree, picture rad
 		for _, symbol := range file.Symbols {
 			sighting.Symbols[symbol.Name] = symbol.At
 		}
-		b.read(func(v state.View) { suspected = append(suspected, v.Trespasses(sighting)...) })
+		s.read(func(v state.View) { suspected = append(suspected, v.Trespasses(sighting)...) })
 	}
 	var found []proto.Trespass
 	for _, trespass := range suspected {
-		holders := slices.DeleteFunc(slices.Clone(picture.Trees), func(t *radar.Tree) bool { return b.withWriter(t).Writer != trespass.Claim.Agent })
+		holders := slices.DeleteFunc(slices.Clone(picture.Trees), func(t *radar.Tree) bool { return s.withWriter(t).Writer != trespass.Claim.Agent })
 		_, changed := tree.File(trespass.Path)
 		if len(found) < radarListed && (!changed || tree.Wrote(ctx, trespass.Path, trespass.Claim.Since, holders)) {
 			trespass.Worktree.Branch, trespass.Worktree.Main = tree.Branch, tree.Main
@@ -147,10 +159,10 @@ func (b *Broker) trespassesIn(ctx context.Context, tree *radar.Tree, picture rad
 
 // committedOnBase lists what a live writer has committed on the base branch itself,
 // where no comparison with that branch can show it.
-func (b *Broker) committedOnBase(ctx context.Context, tree *radar.Tree, base string) (files []radar.File) {
+func (s *services) committedOnBase(ctx context.Context, tree *radar.Tree, base string) (files []radar.File) {
 	var writer proto.Session
 	var since time.Time
-	b.read(func(v state.View) { writer, since = v.LiveWriters()[tree.Root], v.Writer(tree.Root).Since })
+	s.read(func(v state.View) { writer, since = v.LiveWriters()[tree.Root], v.Writer(tree.Root).Since })
 	if tree.Branch != base || writer.Worktree != tree.Root || writer.Head == tree.Survey.Head {
 		return nil
 	}
@@ -158,7 +170,7 @@ func (b *Broker) committedOnBase(ctx context.Context, tree *radar.Tree, base str
 	for _, path := range paths {
 		if _, listed := tree.File(path); !listed {
 			// The commit is its own, however old the file is.
-			files = append(files, radar.File{Path: path, At: later(since, git.ChangedAt(filepath.Join(tree.Root, path)))})
+			files = append(files, radar.File{Path: path, At: radar.Later(since, git.ChangedAt(filepath.Join(tree.Root, path)))})
 		}
 	}
 	return files
@@ -166,10 +178,10 @@ func (b *Broker) committedOnBase(ctx context.Context, tree *radar.Tree, base str
 
 // impact is the radar's part of the evidence for one worktree. Of the others it
 // scans only those that are due anyway, to keep a handover quick.
-func (b *Broker) impact(ctx context.Context, root string) (part proto.Evidence) {
+func (s *services) impact(ctx context.Context, root string) (part proto.Evidence) {
 	ctx, cancel := context.WithTimeout(ctx, impactWithin)
 	defer cancel()
-	scanner, schedule, calledAt := b.lookout.scanner, b.scanSchedule(), b.writersCalls()
+	scanner, schedule, calledAt := s.radar.Scanner, s.crew().Schedule(), s.radar.WritersCalls(s.crew())
 	withoutWriter := 0
 	picture, err := scanner.Scan(ctx, func(other string) bool {
 		called, live := calledAt[other]
@@ -192,7 +204,7 @@ func (b *Broker) impact(ctx context.Context, root string) (part proto.Evidence) 
 				other = pair.B
 			}
 			part.Overlaps = append(part.Overlaps, proto.Overlap{
-				Worktree: other.Root, Agent: b.withWriter(other).Writer,
+				Worktree: other.Root, Agent: s.withWriter(other).Writer,
 				Files: first(pair.Files, overlapsNoted), Conflicts: first(pair.Conflicts, overlapsNoted),
 			})
 		}

@@ -17,7 +17,7 @@ func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
 		}
 	}
 	gone := b.goneProcesses()
-	err := b.change(ctx, func(tx *state.Tx) {
+	err := b.loop.Change(ctx, func(tx *state.Tx) {
 		tx.Opened(foldCase)
 		if moved {
 			tx.Moved(from, to)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
@@ -31,7 +32,7 @@ func (c *call) startRunner(name proto.Name, env []string) error {
 		err = c.awaitAttach(runner)
 	}
 	if err != nil && c.ctx.Err() == nil {
-		return cmp.Or(c.change(c.ctx, func(tx *state.Tx) { tx.LoseRunner(runner.ID, err.Error()) }), err)
+		return cmp.Or(c.loop.Change(c.ctx, func(tx *state.Tx) { tx.LoseRunner(runner.ID, err.Error()) }), err)
 	}
 	return err
 }
@@ -125,11 +126,11 @@ func (c *call) runnerNext(report proto.RunnerReport) (proto.Order, error) {
 				return order, nil
 			}
 			report := proto.RunnerReport{Runner: runner.ID, Session: order.Session.ID, Exit: proto.Exit{Status: 127, Output: err.Error()}}
-			err = c.change(c.ctx, func(tx *state.Tx) { tx.Exited(report) })
+			err = c.loop.Change(c.ctx, func(tx *state.Tx) { tx.Exited(report) })
 		case order.Action == proto.ActionStop && report.Session == "":
 			// The session was ended before the runner began it, so there is no process to stop.
 			report := proto.RunnerReport{Runner: runner.ID, Session: order.Session.ID}
-			err = c.change(c.ctx, func(tx *state.Tx) { tx.Exited(report) })
+			err = c.loop.Change(c.ctx, func(tx *state.Tx) { tx.Exited(report) })
 		default:
 			return order, nil
 		}
@@ -147,14 +148,14 @@ func (c *call) startOrder(order proto.Order, runner proto.Runner) (proto.Order, 
 		}
 	}
 	who := state.Who{Session: order.Session.ID}
-	brief, err := query(c.Broker, func(v state.View) (proto.Brief, error) { return v.Brief(who, order.Session.Agent) })
+	brief, err := query(c.services, func(v state.View) (proto.Brief, error) { return v.Brief(who, order.Session.Agent) })
 	if err != nil {
 		return order, err
 	}
 	if order.Brief, err = c.writeBrief(c.renderBrief(brief)); err != nil {
 		return order, fmt.Errorf("writing the brief: %w", err)
 	}
-	order.Token = c.folder.issuer.issue(proto.Caller(localSession + string(order.Session.ID)))
+	order.Token = c.folder.tokens.Issue(proto.Caller(server.LocalSession + string(order.Session.ID)))
 	if !runner.Terminal || brief.MustAccept || brief.Note != nil && brief.Note.Kind != proto.NoteClosing || brief.FirstPrompt != "" && brief.Generation == 1 {
 		order.Prompt = state.FirstPrompt(brief, order.Brief)
 	}

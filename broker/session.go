@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
@@ -13,10 +14,10 @@ import (
 const settleMargin = 15 * time.Second
 
 func (c *call) join(request proto.JoinRequest) (proto.JoinReply, error) {
-	kind, place := localSession, state.Place{Elsewhere: true}
-	if isRemote(c.caller) {
-		kind = remoteSession
-		if !strings.EqualFold(string(c.caller), remoteAgent+string(request.Agent)) || request.PID != 0 {
+	kind, place := server.LocalSession, state.Place{Elsewhere: true}
+	if server.IsRemote(c.caller) {
+		kind = server.RemoteSession
+		if !strings.EqualFold(string(c.caller), server.RemoteAgent+string(request.Agent)) || request.PID != 0 {
 			return proto.JoinReply{}, proto.Errorf(proto.CodeForbidden, "this token can join only as the agent it was made for, and without a pid").
 				WithHint("The operator makes one for each agent:  baton token NAME")
 		}
@@ -31,11 +32,11 @@ func (c *call) join(request proto.JoinRequest) (proto.JoinReply, error) {
 	if err := c.makeWay(request.Agent); err != nil {
 		return proto.JoinReply{}, err
 	}
-	if !isRemote(c.caller) {
+	if !server.IsRemote(c.caller) {
 		place = c.place()
 	}
 	joined, err := decide(c, func(tx *state.Tx) (state.Joined, error) { return tx.Join(c.who, request, place, process) })
-	joined.Session = c.folder.issuer.issue(proto.Caller(kind + string(joined.ID)))
+	joined.Session = c.folder.tokens.Issue(proto.Caller(kind + string(joined.ID)))
 	return joined.JoinReply, err
 }
 
@@ -43,7 +44,7 @@ func (c *call) join(request proto.JoinRequest) (proto.JoinReply, error) {
 // for: a death that the next tick would notice, an exit, the saving of a tree.
 func (c *call) makeWay(name proto.Name) error {
 	if gone := c.goneProcesses(); len(gone) > 0 {
-		if err := c.change(c.ctx, func(tx *state.Tx) { tx.Tick(gone) }); err != nil {
+		if err := c.loop.Change(c.ctx, func(tx *state.Tx) { tx.Tick(gone) }); err != nil {
 			return err
 		}
 	}
@@ -77,7 +78,7 @@ func (c *call) token(request proto.AgentRequest) (proto.TokenReply, error) {
 		return proto.TokenReply{}, err
 	}
 	name, err := proto.ParseName(string(request.Agent))
-	return proto.TokenReply{Token: c.folder.issuer.issue(proto.Caller(remoteAgent + string(name)))}, err
+	return proto.TokenReply{Token: c.folder.tokens.Issue(proto.Caller(server.RemoteAgent + string(name)))}, err
 }
 
 func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartReply, error) {
@@ -104,11 +105,11 @@ func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartR
 }
 
 func (c *call) inbox(request proto.InboxRequest) (reply proto.InboxReply, err error) {
-	c.freshen()
+	c.syncCluster()
 	if !request.Idle {
 		c.touch()
 	}
-	name, err := query(c.Broker, func(v state.View) (proto.Name, error) { return v.Speaker(c.who) })
+	name, err := query(c.services, func(v state.View) (proto.Name, error) { return v.Speaker(c.who) })
 	if err != nil {
 		return reply, err
 	}

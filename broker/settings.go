@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/internal/journal"
+	"github.com/baton/baton/broker/internal/server"
 )
 
 // settings follows the config files, so that a change needs no restart. While a
@@ -98,7 +99,7 @@ func storeOptions(options Options, folder *folder, settings *config.Config) jour
 	return store
 }
 
-func listenOptions(options Options, settings *config.Config) config.Listen {
+func listenOptions(options Options, settings *config.Config) server.TCP {
 	given, stored := options.Listen, settings.Listen
-	return config.Listen{Address: cmp.Or(given.Address, stored.Address), Cert: cmp.Or(given.Cert, stored.Cert), Key: cmp.Or(given.Key, stored.Key)}
+	return server.TCP{Address: cmp.Or(given.Address, stored.Address), Cert: cmp.Or(given.Cert, stored.Cert), Key: cmp.Or(given.Key, stored.Key)}
 }

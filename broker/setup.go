@@ -24,23 +24,23 @@ func (c *call) setUpWorktree(request proto.SetUpRequest) (proto.None, error) {
 }
 
 // setUp runs worktree_setup in a worktree in which it has not yet succeeded.
-func (b *Broker) setUp(root string, env []string) error {
-	defer b.effects.trees.lock("set up " + root)()
+func (s *services) setUp(root string, env []string) error {
+	defer s.effects.trees.lock("set up " + root)()
 	if !git.NeedsSetUp(root) {
 		return nil
 	}
 	began := time.Now()
-	if setup := b.settings.now().WorktreeSetup; len(setup) > 0 {
-		if output, err := b.runSetUp(setup, root, env); err != nil {
+	if setup := s.settings.now().WorktreeSetup; len(setup) > 0 {
+		if output, err := s.runSetUp(setup, root, env); err != nil {
 			tail := note.Mask(proto.Printable(string(output[max(0, len(output)-2000):])))
 			return proto.Errorf(proto.CodeFailed, "%s", strings.TrimSpace(fmt.Sprintf("the worktree %s was made, but worktree_setup failed in it: %v\n%s", root, err, tail))).
 				WithHint("Put that right, and repeat the command: it runs worktree_setup again.")
 		}
 	}
-	return git.RecordSetUp(b.ctx, root, began)
+	return git.RecordSetUp(s.ctx, root, began)
 }
 
-func (b *Broker) runSetUp(setup []string, root string, env []string) ([]byte, error) {
+func (s *services) runSetUp(setup []string, root string, env []string) ([]byte, error) {
 	if len(env) == 0 {
 		env = os.Environ()
 	}
@@ -48,7 +48,7 @@ func (b *Broker) runSetUp(setup []string, root string, env []string) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	command := exec.CommandContext(b.ctx, program, setup[1:]...)
+	command := exec.CommandContext(s.ctx, program, setup[1:]...)
 	command.Dir, command.Env, command.WaitDelay = root, append(launch.CleanEnv(env), "PWD="+root), time.Second
 	output, err := command.CombinedOutput()
 	if command.ProcessState != nil && command.ProcessState.Success() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/note"
@@ -19,7 +20,7 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 	}
 	if request.Wait.Duration == 0 {
 		// Work can be merged or thrown away without a word to Baton.
-		poke(c.effects.landingDue)
+		commit.Signal(c.effects.landingDue)
 	}
 	// The position is read first, so that a follower may see a change twice but never misses one.
 	broker := c.status()
@@ -34,7 +35,7 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 // awaitRecord waits, if asked to, until the journal has gone past a record.
 func (c *call) awaitRecord(after uint64, wait proto.Duration) error {
 	// A view is taken under the ledger's lock, which also guards seq.
-	_, err := c.await(waiting{topic: anyChange, limit: wait.Duration, idle: true}, func(state.View) bool { return c.ledger.seq != after })
+	_, err := c.await(waiting{topic: commit.AnyChange, limit: wait.Duration, idle: true}, func(state.View) bool { seq, _ := c.loop.Position(); return seq != after })
 	return err
 }
 

@@ -30,7 +30,7 @@ type Loss struct {
 // be running; the next one retires all sessions.
 func Repair(ctx context.Context, options Options) (Loss, error) {
 	var loss journal.Loss
-	err := mend(options, func(store journal.Options) (changed bool, err error) {
+	err := replaceJournal(options, func(store journal.Options) (changed bool, err error) {
 		loss, err = journal.Repair(ctx, store)
 		return loss.Damaged, err
 	})
@@ -45,13 +45,13 @@ func Restore(ctx context.Context, options Options, file string) error {
 		return proto.Errorf(proto.CodeInvalid, "cannot read the backup: %v", err).WithHint("Name a file that baton backup wrote.")
 	}
 	defer backup.Close()
-	return mend(options, func(store journal.Options) (bool, error) {
+	return replaceJournal(options, func(store journal.Options) (bool, error) {
 		err := journal.Restore(ctx, store, backup)
 		return err == nil, err
 	})
 }
 
-func mend(options Options, replace func(journal.Options) (changed bool, err error)) error {
+func replaceJournal(options Options, replace func(journal.Options) (changed bool, err error)) error {
 	folder, err := openFolder(options.Dir)
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (c *call) verify(proto.None) (proto.JournalHealth, error) {
 	if err := c.operatorOnly("verify the journal"); err != nil {
 		return proto.JournalHealth{}, err
 	}
-	health, err := c.journal.Load().Verify(c.ctx)
+	health, err := c.loop.Journal().Verify(c.ctx)
 	return proto.JournalHealth{First: health.First, Last: health.Last, Records: health.Records}, err
 }
 
@@ -97,7 +97,7 @@ func (c *call) backup(request proto.BackupRequest) (proto.JournalHealth, error) 
 	if err != nil {
 		return health, proto.Errorf(proto.CodeInvalid, "cannot write the backup: %v", err).WithHint("Name a new file in a folder that exists.")
 	}
-	if err = errors.Join(c.journal.Load().Backup(c.ctx, file), file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(c.loop.Journal().Backup(c.ctx, file), file.Sync(), file.Close()); err != nil {
 		os.Remove(path)
 	}
 	return health, err
@@ -107,20 +107,20 @@ func (c *call) backup(request proto.BackupRequest) (proto.JournalHealth, error) 
 const keepFingerprints = 14 * 24 * time.Hour
 
 // keepHistory prunes soon after a start, as a broker seldom runs for days, and then daily.
-func (b *Broker) keepHistory() {
+func (s *services) keepHistory() {
 	for wait := time.Minute; ; wait = 24 * time.Hour {
-		keep := b.settings.now().KeepHistory.Duration
+		keep := s.settings.now().KeepHistory.Duration
 		select {
-		case <-b.ctx.Done():
+		case <-s.ctx.Done():
 			return
 		case <-time.After(min(wait, keep)):
 		}
-		before := time.Now().UTC().Add(-b.settings.now().KeepHistory.Duration)
-		b.effects.snapshotDue.Store(true)
-		err := b.change(b.ctx, func(tx *state.Tx) { tx.Prune(before) })
+		before := time.Now().UTC().Add(-s.settings.now().KeepHistory.Duration)
+		s.loop.SnapshotSoon()
+		err := s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Prune(before) })
 		if err == nil {
-			_, err = b.journal.Load().Prune(b.ctx, before)
+			_, err = s.loop.Journal().Prune(s.ctx, before)
 		}
-		b.warn("pruning the history", errors.Join(err, git.PruneFingerprints(b.folder.Tree, time.Now().Add(-keepFingerprints))))
+		s.warn("pruning the history", errors.Join(err, git.PruneFingerprints(s.folder.Tree, time.Now().Add(-keepFingerprints))))
 	}
 }

@@ -14,7 +14,7 @@ import (
 // stayReachable puts back the socket, the address and the tokens, if something has deleted them.
 func (b *Broker) stayReachable() error {
 	if _, err := os.Lstat(b.folder.socket); err != nil {
-		if err := b.gate.listen(b.folder); err != nil {
+		if err := b.listen(); err != nil {
 			return err
 		}
 	}
@@ -28,24 +28,24 @@ func (b *Broker) stayReachable() error {
 
 // mendSetUp has the baton program look at the hooks and the guard when one of their
 // files has changed under a live agent. Only that program knows the clients' settings.
-func (b *Broker) mendSetUp() {
+func (s *services) mendSetUp() {
 	var atWork bool
-	b.read(func(v state.View) { atWork = v.AnyLive() })
-	if !atWork || !b.folder.SetUpChanged() {
+	s.read(func(v state.View) { atWork = v.AnyLive() })
+	if !atWork || !s.folder.SetUpChanged() {
 		return
 	}
-	b.once("mend", func() {
-		executable, err := b.executable()
+	s.once("mend", func() {
+		executable, err := s.executable()
 		if err == nil {
-			ctx, cancel := context.WithTimeout(b.ctx, startWithin)
+			ctx, cancel := context.WithTimeout(s.ctx, startWithin)
 			defer cancel()
 			command := exec.CommandContext(ctx, executable, "hook", "--mend")
-			command.Dir, command.Env, command.WaitDelay = b.home(), launch.CleanEnv(os.Environ()), time.Second
+			command.Dir, command.Env, command.WaitDelay = s.home(), launch.CleanEnv(os.Environ()), time.Second
 			err = command.Run()
 		}
-		if b.warn("checking the set-up", err); err != nil {
+		if s.warn("checking the set-up", err); err != nil {
 			select {
-			case <-b.ctx.Done():
+			case <-s.ctx.Done():
 			case <-time.After(time.Minute):
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/project"
@@ -25,7 +26,7 @@ func (b *Broker) watch() {
 	var use memoryUse
 	head, vanished := proto.CommitID(""), map[string]bool{}
 	for {
-		b.carryOut()
+		b.runEffects()
 		interval, busy := calmTick, false
 		b.read(func(v state.View) {
 			if busy = v.Busy(); v.Urgent() {
@@ -41,7 +42,7 @@ func (b *Broker) watch() {
 		case <-time.After(interval - time.Since(ticked)):
 		}
 		if time.Since(before) > sleepGap {
-			b.wake()
+			b.loop.RestartTimers()
 		}
 		if time.Since(ticked) < interval {
 			continue
@@ -62,7 +63,7 @@ func (b *Broker) watch() {
 		b.noticeVanished(vanished)
 		if now := git.Head(project.Tree{GitDir: b.folder.CommonDir, CommonDir: b.folder.CommonDir}); now != head {
 			head = now
-			poke(b.effects.landingDue)
+			commit.Signal(b.effects.landingDue)
 		}
 	}
 }
@@ -73,11 +74,11 @@ func (b *Broker) tick(idle time.Duration) {
 	case !b.folder.exists():
 		b.finish("its data folder is gone")
 		return
-	case b.options.ExitWhenIdle && limit > 0 && idle > limit && b.gate.server.NumClients() <= 1:
+	case b.options.ExitWhenIdle && limit > 0 && idle > limit && !b.server.HasClients():
 		b.finish("there is nothing to watch")
 	}
 	gone := b.goneProcesses()
-	b.warn("recording the passing of time", b.change(b.ctx, func(tx *state.Tx) {
+	b.warn("recording the passing of time", b.loop.Change(b.ctx, func(tx *state.Tx) {
 		if fault := b.settings.fault.Load(); fault != nil {
 			tx.TellOnce(proto.Operator, "settings "+*fault, "Baton keeps to the last good settings, because of "+*fault+".\nThe settings are listed by:  baton help settings")
 		}
@@ -101,20 +102,20 @@ func (c *call) shutdown(proto.None) (proto.BrokerStatus, error) {
 	return c.status(), nil
 }
 
-func (b *Broker) goneProcesses() map[proto.Process]bool {
+func (s *services) goneProcesses() map[proto.Process]bool {
 	var watched []proto.Process
-	b.read(func(v state.View) { watched = v.Watched() })
-	return b.vigil.Gone(watched)
+	s.read(func(v state.View) { watched = v.Watched() })
+	return s.processes.Gone(watched)
 }
 
 // memoryUse holds the journal's position at the last tick, and when memory was last returned.
 type memoryUse struct{ ticked, returned uint64 }
 
 // returnMemory gives the system back what a busy time took, once that is over. Go would keep it for minutes.
-func (b *Broker) returnMemory(use *memoryUse) {
+func (s *services) returnMemory(use *memoryUse) {
 	const busy = 100
-	seq, _ := b.ledger.position()
-	if seq == use.ticked && seq > use.returned+busy && b.options.ExitWhenIdle {
+	seq, _ := s.loop.Position()
+	if seq == use.ticked && seq > use.returned+busy && s.options.ExitWhenIdle {
 		use.returned = seq
 		runtime.GC() // Buffer pools outlive one collection.
 		debug.FreeOSMemory()

@@ -21,21 +21,21 @@ func serveWorktrees(r map[string]route) {
 }
 
 // home is the main checkout, or the git folder of a repository that has none.
-func (b *Broker) home() string {
-	if filepath.Base(b.folder.CommonDir) == ".git" {
-		return filepath.Dir(b.folder.CommonDir)
+func (s *services) home() string {
+	if filepath.Base(s.folder.CommonDir) == ".git" {
+		return filepath.Dir(s.folder.CommonDir)
 	}
-	if b.folder.GitDir == b.folder.CommonDir && b.folder.Root != "" {
-		return b.folder.Root
+	if s.folder.GitDir == s.folder.CommonDir && s.folder.Root != "" {
+		return s.folder.Root
 	}
-	return b.folder.CommonDir
+	return s.folder.CommonDir
 }
 
 // worktreePath is where the worktree of a name goes.
-func (b *Broker) worktreePath(name proto.Name) (string, error) {
-	folder := b.settings.now().WorktreeDir
-	if base := b.home(); !filepath.IsAbs(folder) {
-		if base == b.folder.CommonDir {
+func (s *services) worktreePath(name proto.Name) (string, error) {
+	folder := s.settings.now().WorktreeDir
+	if base := s.home(); !filepath.IsAbs(folder) {
+		if base == s.folder.CommonDir {
 			base = filepath.Dir(base)
 		}
 		folder = filepath.Join(base, folder)
@@ -44,9 +44,9 @@ func (b *Broker) worktreePath(name proto.Name) (string, error) {
 }
 
 // madeAs is the name for which Baton puts a worktree at root, or "".
-func (b *Broker) madeAs(root string) proto.Name {
+func (s *services) madeAs(root string) proto.Name {
 	name := proto.Name(filepath.Base(root))
-	if path, err := b.worktreePath(name); err != nil || path != root {
+	if path, err := s.worktreePath(name); err != nil || path != root {
 		return ""
 	}
 	return name
@@ -131,8 +131,8 @@ func (c *call) addWorktree(reply *proto.NewWorktreeReply, start string) error {
 }
 
 // hide keeps a worktree that lies inside another out of that one's git status.
-func (b *Broker) hide(root string) error {
-	parent, ok := b.treeOf(filepath.Dir(root))
+func (s *services) hide(root string) error {
+	parent, ok := s.treeOf(filepath.Dir(root))
 	if !ok {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (b *Broker) hide(root string) error {
 	}
 	// Some clients refuse to read what this file excludes. They trim its lines, so they take the
 	// second for an exception, while for git it is a pattern that matches nothing.
-	return cmp.Or(git.Exclude(b.folder.CommonDir, "/"+inside+"/"), git.Exclude(b.folder.CommonDir, " !/"+inside+"/"))
+	return cmp.Or(git.Exclude(s.folder.CommonDir, "/"+inside+"/"), git.Exclude(s.folder.CommonDir, " !/"+inside+"/"))
 }
 
 func (c *call) listWorktrees(proto.None) (proto.WorktreesReply, error) {

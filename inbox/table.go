@@ -297,3 +297,7 @@ func (t *Table) Forget(agent proto.Name) {
 		return true
 	})
 }
+
+// Wakes reports whether a message is worth starting a turn for. Most notices, such as that
+// idleness has softened a claim, can wait for the next one, and a turn costs money.
+func Wakes(message proto.Message) bool { return message.Kind != proto.KindNotice || message.Pressing }

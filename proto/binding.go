@@ -40,6 +40,7 @@ const (
 	OpClientEnd    Op[None, None]                           = "client.end"
 	OpClientAct    Op[ActRequest, None]                     = "client.act"
 	OpAfterCommand Op[None, EditReply]                      = "client.after_command"
+	OpAdvice       Op[AdviceRequest, AdviceReply]           = "client.advice"
 	OpNudge        Op[NudgeRequest, NudgeReply]             = "client.nudge"
 )
 
@@ -109,4 +110,17 @@ type NudgeRequest struct {
 // NudgeReply answers it. A nudge that is allowed is counted as made.
 type NudgeReply struct {
 	Allowed bool `json:"allowed"`
+}
+
+// AdviceRequest describes a client's context.
+type AdviceRequest struct {
+	Tokens int `json:"tokens,omitempty"`
+	// Compacted means that it was compacted automatically since the last request.
+	Compacted  bool `json:"compacted,omitempty"`
+	TurnEnding bool `json:"turn_ending,omitempty"`
+}
+
+// AdviceReply has what the model is to be told, if anything.
+type AdviceReply struct {
+	Text string `json:"text,omitempty"`
 }

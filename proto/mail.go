@@ -112,6 +112,7 @@ type InboxRequest struct {
 	// After leaves out this message and earlier ones.
 	After MessageID `json:"after,omitempty"`
 	// Idle marks a wait on behalf of an idle client, which is no sign of activity.
+	// It is shown only the mail that is worth a turn.
 	Idle bool `json:"idle,omitempty"`
 }
 

@@ -22,5 +22,8 @@ type Rules struct {
 	MaxUnchanged   int `toml:"max_unchanged" help:"Generations in a row that may change nothing in the worktree."`
 	MaxContinuings int `toml:"max_continuings" help:"Times that a turn is kept going for one open request."`
 
+	HandoverAt              int  `toml:"handover_at" help:"Context size in tokens at which an agent is asked to hand over. 0 means never."`
+	HandoverAfterCompaction bool `toml:"handover_after_compaction" help:"Ask an agent that Baton started to hand over after an automatic compaction."`
+
 	Shared []Zone `toml:"shared" help:"Files that no claim stops. A list here replaces the default."`
 }

@@ -145,3 +145,25 @@ type RecordTaskRequest struct {
 	Failure string   `json:"failure,omitempty"`
 	Merged  CommitID `json:"merged,omitempty"`
 }
+
+// OpProgress tells whether an agent is still at work. It is for a crew.
+const OpProgress Op[ProgressRequest, Progress] = "task.progress"
+
+// ProgressRequest may wait until the agent rests, or a generation later than After works.
+type ProgressRequest struct {
+	Agent Name     `json:"agent"`
+	After int      `json:"after,omitempty"`
+	Wait  Duration `json:"wait,omitzero"`
+}
+
+// Progress is how far an agent has come.
+type Progress struct {
+	// Started means that it has had a session.
+	Started bool `json:"started,omitempty"`
+	// Busy means that it has a session, a process or a start on its way.
+	Busy bool `json:"busy,omitempty"`
+	// Working is the generation whose process is at work, or zero.
+	Working int `json:"working,omitempty"`
+	// Halted says why it rests before it had finished, if it does.
+	Halted string `json:"halted,omitempty"`
+}

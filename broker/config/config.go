@@ -25,10 +25,8 @@ type Config struct {
 	Notify        []string `toml:"notify" help:"Command to run when the operator gets mail, which it reads on standard input."`
 	ShareHandoffs bool     `toml:"share_handoffs" help:"Let git see the copies of handover notes."`
 
-	HookFailClosed          bool `toml:"hook_fail_closed" help:"Deny an edit that the broker did not confirm, in place of allowing it with a warning."`
-	HandoverAt              int  `toml:"handover_at" help:"Context size in tokens at which an agent is asked to hand over. 0 means never."`
-	HandoverAfterCompaction bool `toml:"handover_after_compaction" help:"Ask an agent that Baton started to hand over after an automatic compaction."`
-	Unattended              bool `toml:"unattended" help:"Let the built-in launchers edit, test and commit without asking."`
+	HookFailClosed bool `toml:"hook_fail_closed" help:"Deny an edit that the broker did not confirm, in place of allowing it with a warning."`
+	Unattended     bool `toml:"unattended" help:"Let the built-in launchers edit, test and commit without asking."`
 
 	DefaultLauncher proto.LauncherName              `toml:"default_launcher" help:"Launcher for a spawn that names none."`
 	Launchers       map[proto.LauncherName]Launcher `toml:"launcher"`
@@ -75,12 +73,13 @@ func Default() Config {
 			Backoff:      of(time.Second),
 			NudgeEvery:   of(15 * time.Minute),
 
-			StartRetries:   3,
-			MaxSpawned:     8,
-			StartsPerHour:  10,
-			StartsPerDay:   100,
-			MaxUnchanged:   3,
-			MaxContinuings: 3,
+			StartRetries:            3,
+			MaxSpawned:              8,
+			StartsPerHour:           10,
+			StartsPerDay:            100,
+			MaxUnchanged:            3,
+			MaxContinuings:          3,
+			HandoverAfterCompaction: true,
 
 			Shared: []proto.Zone{
 				"**/*.lock", "**/go.sum", "**/go.work.sum", "**/package-lock.json", "**/npm-shrinkwrap.json",
@@ -95,8 +94,7 @@ func Default() Config {
 			"node_modules", "target/", ".venv/", "venv/", ".tox/", "__pycache__/", "*.egg-info/", ".gradle/", ".next/", ".nuxt/", ".svelte-kit/", ".turbo/",
 			".cache/", ".*_cache/", ".*-cache/", ".eslintcache", "*.tsbuildinfo", "*.pyc", "*.o", "*.class", ".DS_Store",
 		},
-		HandoverAfterCompaction: true,
-		Cluster:                 Cluster{Replicas: 3},
+		Cluster: Cluster{Replicas: 3},
 	}
 }
 

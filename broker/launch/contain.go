@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -24,7 +25,7 @@ func Contain(args []string, grace time.Duration) (int, error) {
 	}
 	var status syscall.WaitStatus
 	for pid := 0; pid != process.PID; {
-		if pid, err = syscall.Wait4(-1, &status, 0, nil); err != nil && err != syscall.EINTR {
+		if pid, err = syscall.Wait4(-1, &status, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
 			return 0, err
 		}
 	}

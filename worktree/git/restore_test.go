@@ -238,10 +238,10 @@ func TestSavedWorkIsSafeOnceEveryVersionIsCommitted(t *testing.T) {
 	for _, lacking := range append(versions, "") {
 		r.git("reset", "-q", "--hard", string(start))
 		for _, content := range versions {
-			switch {
-			case content == lacking:
+			switch content {
+			case lacking:
 				r.commit("under another name", content)
-			case content == "committed":
+			case "committed":
 				r.commit("on the branch", content)
 			default:
 				r.commit("a.txt", content)

@@ -29,41 +29,27 @@ func (j *Journal) Append(ctx context.Context, payload []byte) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	if j.cluster != nil && j.cluster.giveWay(ctx) {
-		return Record{}, ErrBehind
-	}
 	if err := ctx.Err(); err != nil {
 		return Record{}, j.stream.unavailable(err)
 	}
-	if j.cluster != nil {
-		j.cluster.seen.Store(e.Seq)
-	} else if err := j.embedded.checkRoom(len(e.frame)); err != nil {
+	if err := j.store.beforeAppend(ctx, e); err != nil {
 		return Record{}, err
 	}
 	j.unsure = true
-	if err := j.store(ctx, e); err != nil {
-		if j.cluster != nil {
-			j.cluster.seen.Store(j.head.Seq)
-			j.cluster.signal()
-			if errors.Is(err, ErrBehind) {
-				j.cluster.lostRace(e.Seq)
-			}
-		}
+	err = j.send(ctx, e)
+	if j.store.afterAppend(e, err); err != nil {
 		return Record{}, err
-	}
-	if j.cluster != nil {
-		j.cluster.turns.losses = 0
 	}
 	j.head, j.unsure = e.Position, false
 	j.mark.update(func(m *marked) { m.head = j.head })
 	return Record{Seq: e.Seq, At: e.time(), Payload: payload}, nil
 }
 
-// store sends e until its fate is known. Sending it again is safe, because
+// send publishes e until its fate is known. Sending it again is safe, because
 // only one record can ever follow the sequence that it expects.
-func (j *Journal) store(ctx context.Context, e entry) error {
+func (j *Journal) send(ctx context.Context, e entry) error {
 	patience := firstPatience
-	if j.embedded != nil {
+	if j.stream.private {
 		patience = stuckPatience
 	}
 	for first := true; ; first, patience = false, min(2*patience, lastPatience) {
@@ -72,7 +58,7 @@ func (j *Journal) store(ctx context.Context, e entry) error {
 			return err
 		}
 		try, cancel := context.WithTimeout(ctx, patience)
-		err = call(try, nc, j.stream.message(e), &jetstream.PubAck{})
+		_, err = api(nc).Publish(try, j.stream.subject, e.frame, jetstream.WithExpectLastSequence(e.Seq-1), jetstream.WithRetryAttempts(0))
 		cancel()
 		overtaken := refusedWith(err, jetstream.JSErrCodeStreamWrongLastSequence, codeWrongSequence)
 		switch {
@@ -82,8 +68,8 @@ func (j *Journal) store(ctx context.Context, e entry) error {
 			return ErrBehind
 		case errors.Is(err, nats.ErrMaxPayload):
 			return fmt.Errorf("%w: the server's max_payload is %d bytes", ErrTooLarge, nc.MaxPayload())
-		case j.embedded != nil && !overtaken:
-			if cause := j.embedded.restartIfStuck(); cause != nil {
+		case !overtaken:
+			if cause := j.store.restartIfStuck(); cause != nil {
 				return j.afterFailedWrite(ctx, e, cause)
 			}
 		}
@@ -127,7 +113,7 @@ func (j *Journal) afterFailedWrite(ctx context.Context, e entry, cause error) er
 	stored, err := j.lookFor(ctx, e)
 	if stored {
 		// It may have been the sync that failed.
-		if syncTree(j.embedded.copy.store()) == nil {
+		if j.store.sync() == nil {
 			return nil
 		}
 	} else if err == nil {
@@ -138,7 +124,7 @@ func (j *Journal) afterFailedWrite(ctx context.Context, e entry, cause error) er
 
 // CatchUp applies the verified records after Head, up to the leader's last.
 func (j *Journal) CatchUp(ctx context.Context, apply func(Record) error) error {
-	if j.embedded != nil && !j.unsure {
+	if j.stream.private && !j.unsure {
 		return nil
 	}
 	span, err := j.stream.extentReaching(ctx, j.head.Seq)
@@ -149,16 +135,11 @@ func (j *Journal) CatchUp(ctx context.Context, apply func(Record) error) error {
 		return cutTail(span.last, span.last, j.head.Seq)
 	}
 	err = j.walk(ctx, j.head, span.last, func(e entry) error { return j.deliver(e, apply) })
-	if j.head != j.mark.get().head {
+	moved := j.head != j.mark.get().head
+	if j.store.caughtUp(j.head.Seq, moved); moved {
 		// The place of the unsure record is taken, so it cannot arrive later.
 		j.unsure = err != nil
-		if j.cluster != nil {
-			j.cluster.turns.theirs = j.head.Seq
-		}
 		j.mark.update(func(m *marked) { m.head = j.head })
-	}
-	if j.cluster != nil {
-		j.cluster.seen.Store(j.head.Seq)
 	}
 	if errors.Is(err, errPruned) {
 		return ErrReopen

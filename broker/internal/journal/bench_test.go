@@ -50,7 +50,7 @@ func BenchmarkCleanStart(b *testing.B) {
 func BenchmarkAppend(b *testing.B) {
 	payload := noise(eventSize)
 	b.Run("bare JetStream", func(b *testing.B) {
-		js, err := jetstream.New(open(b, scratch(b)).embedded.conn)
+		js, err := jetstream.New(open(b, scratch(b)).store.(*embedded).conn)
 		require.NoError(b, err)
 		for b.Loop() {
 			_, err := js.Publish(b.Context(), embeddedSubject, payload)

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -17,21 +16,6 @@ import (
 
 	"github.com/baton/baton/proto"
 )
-
-// Cluster says how to keep the journal on a NATS cluster.
-type Cluster struct {
-	// URL is one server or several, separated by commas.
-	URL string
-	// Project names the journal on the cluster. Letter case is ignored.
-	Project string
-	// Credentials and NKey are the paths of a credentials file and a seed file.
-	Credentials, NKey     string
-	Token, User, Password string
-	// CA, Cert and Key are the paths of PEM files.
-	CA, Cert, Key string
-	// Replicas is 3 by default. It applies when the stream is created.
-	Replicas int
-}
 
 const (
 	// recheckEvery covers for a lost announcement: they are not acknowledged.
@@ -51,42 +35,6 @@ const (
 )
 
 func originOf(info jetstream.StreamInfo) origin { return origin(info.Config.Metadata[originKey]) }
-
-// checked returns the settings with their defaults.
-func (c Cluster) checked() (Cluster, error) {
-	c.Project, c.Replicas = strings.ToLower(c.Project), cmp.Or(c.Replicas, 3)
-	switch {
-	case strings.TrimSpace(c.URL) == "":
-		return c, proto.Errorf(proto.CodeInvalid, "the cluster has no URL").WithHint("Give one, such as nats://host:4222.")
-	case c.Project == "" || len(c.Project) > 64 || strings.Trim(c.Project, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
-		return c, proto.Errorf(proto.CodeInvalid, "%q cannot name a project on a cluster", c.Project).
-			WithHint("Use 1 to 64 letters, digits, hyphens and underscores.")
-	case c.Replicas < 1 || c.Replicas > 5:
-		return c, proto.Errorf(proto.CodeInvalid, "a journal cannot have %d replicas", c.Replicas).WithHint("Use 1 to 5.")
-	case (c.Cert == "") != (c.Key == ""):
-		return c, proto.Errorf(proto.CodeInvalid, "a client certificate and its key go together").WithHint("Give both or neither.")
-	}
-	return c, nil
-}
-
-func (c Cluster) credentials() ([]nats.Option, error) {
-	var options []nats.Option
-	add := func(setting string, option nats.Option) {
-		if setting != "" {
-			options = append(options, option)
-		}
-	}
-	add(c.Credentials, nats.UserCredentials(c.Credentials))
-	add(c.Token, nats.Token(c.Token))
-	add(c.User, nats.UserInfo(c.User, c.Password))
-	add(c.CA, nats.RootCAs(c.CA))
-	add(c.Cert, nats.ClientCert(c.Cert, c.Key))
-	if c.NKey == "" {
-		return options, nil
-	}
-	option, err := nats.NkeyOptionFromSeed(c.NKey)
-	return append(options, option), err
-}
 
 // cluster is a connection to the NATS cluster that holds a project's journal.
 type cluster struct {
@@ -201,19 +149,19 @@ func (c *cluster) explain(err error) error {
 // create makes the stream, waiting briefly for servers that are still joining.
 func (c *cluster) create(ctx context.Context, config jetstream.StreamConfig) error {
 	for start := time.Now(); ; {
-		_, err := c.stream.configure(ctx, "CREATE", config)
+		err := c.stream.configure(ctx, jetstream.JetStream.CreateStream, config)
 		if !refusedWith(err, codeNoPeers) || time.Since(start) > lastPatience || !pause(ctx) {
 			return err
 		}
 	}
 }
 
-func (j *Journal) attachCluster(ctx context.Context, at place) (err error) {
-	if j.cluster, err = dial(*at.cluster, at.log); err != nil {
+func (j *Journal) attachCluster(ctx context.Context, at place) error {
+	c, err := dial(*at.cluster, at.log)
+	if err != nil {
 		return err
 	}
-	c := j.cluster
-	j.stream = c.stream
+	j.store, j.stream = c, c.stream
 	if err := c.watch(); err != nil {
 		return c.stream.unavailable(err)
 	}
@@ -280,4 +228,48 @@ func (c *cluster) watch() error {
 		}
 	}()
 	return nil
+}
+
+func (c *cluster) changes() <-chan struct{} { return c.changed }
+func (c *cluster) shut(*mark)               { c.close() }
+func (*cluster) begin() error               { return nil }
+func (*cluster) restartIfStuck() error      { return nil }
+func (*cluster) sync() error                { return nil }
+
+func (c *cluster) abandon() error {
+	c.close()
+	return nil
+}
+
+func (c *cluster) beforeAppend(ctx context.Context, next entry) error {
+	if c.giveWay(ctx) {
+		return ErrBehind
+	}
+	c.seen.Store(next.Seq)
+	return nil
+}
+
+func (c *cluster) afterAppend(e entry, err error) {
+	if err == nil {
+		c.turns.losses = 0
+		return
+	}
+	c.seen.Store(e.Seq - 1)
+	if c.signal(); errors.Is(err, ErrBehind) {
+		c.lostRace(e.Seq)
+	}
+}
+
+func (c *cluster) caughtUp(head uint64, moved bool) {
+	if c.seen.Store(head); moved {
+		c.turns.theirs = head
+	}
+}
+
+func (c *cluster) prune(ctx context.Context, keep uint64, newest snapshot, _ *mark) error {
+	if err := c.share(ctx, c.stream.subject, newest); err != nil {
+		return err
+	}
+	// The subject makes it harmless to a stream that was rebuilt meanwhile.
+	return c.stream.purge(ctx, jetstream.WithPurgeSequence(keep), jetstream.WithPurgeSubject(c.stream.subject))
 }

@@ -217,7 +217,7 @@ func TestRepairPrefersAnIntactReplica(t *testing.T) {
 	cluster.flipRecord(leader, l, 5)
 	cluster.start(leader)
 	l.grow(11)
-	require.NoError(t, l.cluster.elect(bounded(t), cluster.options[leader].ServerName))
+	require.NoError(t, l.store.(*cluster).elect(bounded(t), cluster.options[leader].ServerName))
 	l.stop()
 
 	_, err := tryOpen(t, opts)
@@ -248,9 +248,9 @@ func TestChangedAndBehind(t *testing.T) {
 	t.Parallel()
 	cluster := startServers(t, 1)
 	a, b := open(t, cluster.machine("app")), open(t, cluster.machine("app"))
-	announcements, err := b.cluster.conn.SubscribeSync(b.cluster.announcements())
+	announcements, err := b.store.(*cluster).conn.SubscribeSync(b.store.(*cluster).announcements())
 	require.NoError(t, err)
-	require.NoError(t, b.cluster.conn.Flush())
+	require.NoError(t, b.store.(*cluster).conn.Flush())
 	a.grow(1)
 	_, err = announcements.NextMsgWithContext(bounded(t))
 	require.NoError(t, err, "the record is announced, not only found by polling")
@@ -299,7 +299,7 @@ func TestALostStreamIsNeverSilent(t *testing.T) {
 	for project, intact := range map[string]int{"missing": 20, "replaced": 0} {
 		opts := cluster.machine(project)
 		l := open(t, opts).grow(30, 20)
-		require.NoError(t, l.stream.command(bounded(t), "DELETE", ""))
+		require.NoError(t, l.stream.delete(bounded(t)))
 		l.stop()
 		if project == "replaced" {
 			open(t, cluster.machine(project)).stop()
@@ -344,22 +344,22 @@ func TestBadClusterSettings(t *testing.T) {
 func TestALostAnswerIsLookedUp(t *testing.T) {
 	t.Parallel()
 	l := open(t, startServers(t, 1).machine("app"))
-	deaf, err := dial(l.cluster.settings, l.log)
+	deaf, err := dial(l.store.(*cluster).settings, l.log)
 	require.NoError(t, err)
 	deaf.close()
 	loseNextAnswer := func() {
 		l.stream.connection = func() (*nats.Conn, error) {
-			l.stream.connection = l.cluster.connection
+			l.stream.connection = l.store.(*cluster).connection
 			return deaf.conn, nil
 		}
 	}
 	ours, theirs := chain(l.Head(), 1, plain, []byte("same")), chain(l.Head(), 1, plain, []byte("same"))
 	loseNextAnswer()
-	require.NoError(t, l.store(bounded(t), ours), "it was not stored, so it is sent again")
+	require.NoError(t, l.send(bounded(t), ours), "it was not stored, so it is sent again")
 	loseNextAnswer()
-	require.NoError(t, l.store(bounded(t), ours), "it was stored")
+	require.NoError(t, l.send(bounded(t), ours), "it was stored")
 	loseNextAnswer()
-	require.ErrorIs(t, l.store(bounded(t), theirs), ErrBehind)
+	require.ErrorIs(t, l.send(bounded(t), theirs), ErrBehind)
 	assert.Equal(t, []string{"same"}, l.catchUp().lines)
 }
 

@@ -231,7 +231,7 @@ func TestACrashDuringRecoveryLosesNothing(t *testing.T) {
 	require.NoError(t, err)
 	j, err := attach(bounded(t), at, false)
 	require.NoError(t, err)
-	j.embedded.close()
+	j.store.(*embedded).close()
 	require.NoError(t, at.lock.Unlock())
 	require.NotEqual(t, before, contents(t, folderOf(opts)))
 
@@ -319,7 +319,7 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 			if part == "record" {
 				e := chain(l.Head(), 0, plain, nil)
 				e.frame = fromTheFuture(e.frame)
-				require.NoError(t, l.store(bounded(t), e))
+				require.NoError(t, l.send(bounded(t), e))
 			}
 			opts := crashImage(t, running)
 			switch part {

@@ -57,9 +57,9 @@ func embeddedConfig(first uint64) jetstream.StreamConfig {
 }
 
 func (j *Journal) attachEmbedded(ctx context.Context, at place, guard bool) error {
-	j.embedded = newEmbedded(at.dir)
-	j.stream = j.embedded.stream()
-	if err := j.embedded.copy.takeUnlessClean(j.mark.get().stopped, guard); err != nil {
+	e := newEmbedded(at.dir)
+	j.store, j.stream = e, e.stream()
+	if err := e.copy.takeUnlessClean(j.mark.get().stopped, guard); err != nil {
 		return diskError(at.dir, err)
 	}
 	_, err := j.stream.info(ctx)
@@ -72,7 +72,7 @@ func (j *Journal) attachEmbedded(ctx context.Context, at place, guard bool) erro
 		}
 		return damaged(0, "its stream is missing or unreadable, but record %d was acknowledged", reached)
 	}
-	if _, err := j.stream.configure(ctx, "CREATE", embeddedConfig(1)); err != nil {
+	if err := j.stream.configure(ctx, jetstream.JetStream.CreateStream, embeddedConfig(1)); err != nil {
 		return diskError(at.dir, also(err, probeSpace(at.dir, headroom)))
 	}
 	// A synced record is worth nothing in a folder that a power cut can undo.
@@ -178,12 +178,12 @@ func storeFault(healthz func(*server.HealthzOptions) *server.HealthStatus) error
 	return nil
 }
 
-// checkRoom spares the server another restart while the disk is still full.
-func (e *embedded) checkRoom(size int) error {
+// beforeAppend spares the server another restart while the disk is still full.
+func (e *embedded) beforeAppend(_ context.Context, next entry) error {
 	if !e.failed {
 		return nil
 	}
-	err := probeSpace(e.dir, size+headroom)
+	err := probeSpace(e.dir, len(next.frame)+headroom)
 	e.failed = err != nil
 	return diskError(e.dir, err)
 }
@@ -203,3 +203,37 @@ func (*startFailure) Warnf(string, ...any)                {}
 func (*startFailure) Noticef(string, ...any)              {}
 func (*startFailure) Debugf(string, ...any)               {}
 func (*startFailure) Tracef(string, ...any)               {}
+
+func (*embedded) changes() <-chan struct{} { return nil }
+func (*embedded) afterAppend(entry, error) {}
+func (*embedded) caughtUp(uint64, bool)    {}
+
+func (*embedded) sharedSnapshots(context.Context, string) ([]snapshot, error) { return nil, nil }
+
+func (e *embedded) begin() error { return diskError(e.dir, e.copy.release()) }
+func (e *embedded) sync() error  { return syncTree(e.copy.store()) }
+
+func (e *embedded) abandon() error {
+	e.close()
+	return e.copy.putBack()
+}
+
+func (e *embedded) shut(known *mark) {
+	e.close()
+	// A store that cannot be read gets no fingerprint, as after a crash.
+	if stopped, err := fingerprint(e.dir); err == nil {
+		known.update(func(m *marked) { m.stopped = stopped })
+	}
+}
+
+func (e *embedded) prune(ctx context.Context, keep uint64, _ snapshot, known *mark) error {
+	known.update(func(m *marked) { m.floor = max(m.floor, keep) })
+	if err := known.sync(); err != nil {
+		return diskError(e.dir, err)
+	}
+	// With no subject given, the server drops whole blocks unread.
+	if err := e.stream().purge(ctx, jetstream.WithPurgeSequence(keep)); err != nil {
+		return err
+	}
+	return diskError(e.dir, e.copy.dropPruned())
+}

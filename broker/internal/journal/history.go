@@ -3,7 +3,6 @@ package journal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -59,7 +58,7 @@ func (j *Journal) Verify(ctx context.Context) (Health, error) {
 	if err != nil {
 		return Health{}, err
 	}
-	if floor := max(j.mark.get().floor, 1); j.embedded != nil && span.first > floor {
+	if floor := max(j.mark.get().floor, 1); j.stream.private && span.first > floor {
 		return Health{}, damaged(0, "records %d to %d are missing", floor, span.first-1)
 	}
 	health := Health{Last: span.last}
@@ -112,28 +111,10 @@ func (j *Journal) Prune(ctx context.Context, before time.Time) (dropped uint64, 
 	if keep = min(keep, usable[1].at.Seq); keep <= span.first {
 		return 0, nil
 	}
-	if j.cluster != nil {
-		err = j.cluster.share(ctx, j.stream.subject, usable[0])
-	} else {
-		j.mark.update(func(m *marked) { m.floor = max(m.floor, keep) })
-		err = diskError(j.embedded.dir, j.mark.sync())
-	}
-	if err != nil {
+	if err := j.store.prune(ctx, keep, usable[0], j.mark); err != nil {
 		return 0, err
 	}
-	// The filter makes it harmless to a stream that was rebuilt meanwhile.
-	request := fmt.Sprintf(`{"seq":%d,"filter":%q}`, keep, j.stream.subject)
-	if j.embedded != nil {
-		// Without one, the server drops whole blocks unread.
-		request = fmt.Sprintf(`{"seq":%d}`, keep)
-	}
-	if err := j.stream.command(ctx, "PURGE", request); err != nil {
-		return 0, err
-	}
-	if j.embedded != nil {
-		err = diskError(j.embedded.dir, j.embedded.copy.dropPruned())
-	}
-	return keep - span.first, err
+	return keep - span.first, nil
 }
 
 // search finds the first record in span that is not before t, or else last+1.
@@ -196,7 +177,7 @@ func (j *Journal) lookAgain(ctx context.Context, after Position, flaw error) (en
 		return entry{}, err
 	}
 	if seq < span.first {
-		if j.embedded != nil && seq >= j.mark.get().floor {
+		if j.stream.private && seq >= j.mark.get().floor {
 			return entry{}, flaw
 		}
 		return entry{}, errPruned

@@ -38,8 +38,7 @@ type Fold struct {
 type Journal struct {
 	log       *slog.Logger
 	stream    *stream
-	embedded  *embedded // nil on a cluster
-	cluster   *cluster  // nil on the embedded store
+	store     store
 	mark      *mark
 	snapshots *snapshots
 	lock      *flock.Flock
@@ -73,7 +72,7 @@ func Open(ctx context.Context, opts Options, fold Fold) (*Journal, error) {
 		err = j.begin()
 	}
 	if err != nil {
-		return nil, also(err, j.abandon(), at.lock.Unlock())
+		return nil, also(err, j.store.abandon(), at.lock.Unlock())
 	}
 	return j, nil
 }
@@ -82,12 +81,7 @@ func Open(ctx context.Context, opts Options, fold Fold) (*Journal, error) {
 func (j *Journal) Head() Position { return j.head }
 
 // Changed is signalled when another broker may have appended.
-func (j *Journal) Changed() <-chan struct{} {
-	if j.cluster == nil {
-		return nil
-	}
-	return j.cluster.changed
-}
+func (j *Journal) Changed() <-chan struct{} { return j.store.changes() }
 
 // Close stops the journal. Calls in progress fail.
 func (j *Journal) Close() error { return j.close() }
@@ -147,8 +141,11 @@ func attach(ctx context.Context, at place, guard bool) (*Journal, error) {
 	} else {
 		err = j.attachEmbedded(ctx, at, guard)
 	}
+	if err != nil && j.store != nil {
+		err = also(err, j.store.abandon())
+	}
 	if err != nil {
-		return nil, also(err, j.abandon())
+		return nil, err
 	}
 	return j, nil
 }
@@ -238,37 +235,15 @@ func (j *Journal) deliver(e entry, apply func(Record) error) error {
 
 // begin accepts the store as verified, and readies it for appends.
 func (j *Journal) begin() error {
-	if j.embedded != nil {
-		if err := j.embedded.copy.release(); err != nil {
-			return diskError(j.embedded.dir, err)
-		}
+	if err := j.store.begin(); err != nil {
+		return err
 	}
 	j.mark.update(func(m *marked) { m.head, m.subject = j.head, digest(j.stream.subject) })
 	return j.mark.open()
 }
 
-// abandon undoes attach.
-func (j *Journal) abandon() error {
-	if j.cluster != nil {
-		j.cluster.close()
-	}
-	if j.embedded == nil {
-		return nil
-	}
-	j.embedded.close()
-	return j.embedded.copy.putBack()
-}
-
 func (j *Journal) shut() error {
-	if j.cluster != nil {
-		j.cluster.close()
-	} else {
-		j.embedded.close()
-		// A store that cannot be read gets no fingerprint, as after a crash.
-		if stopped, err := fingerprint(j.embedded.dir); err == nil {
-			j.mark.update(func(m *marked) { m.stopped = stopped })
-		}
-	}
+	j.store.shut(j.mark)
 	j.snapshots.close()
 	return errors.Join(j.mark.close(), j.lock.Unlock())
 }

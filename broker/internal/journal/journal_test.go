@@ -247,7 +247,7 @@ func TestAnUnsureAppendIsDeliveredLater(t *testing.T) {
 	require.NoError(t, err)
 	l.unsure = true
 	require.NoError(t, l.CatchUp(bounded(t), l.apply), "it has not landed yet")
-	require.NoError(t, l.store(bounded(t), e))
+	require.NoError(t, l.send(bounded(t), e))
 
 	stored, err := l.lookFor(bounded(t), e)
 	require.NoError(t, err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,7 +68,7 @@ func (at place) examine(ctx context.Context) (Health, error) {
 	if err == nil {
 		health, err = j.Verify(ctx)
 	}
-	return health, also(err, j.abandon())
+	return health, also(err, j.store.abandon())
 }
 
 func (at place) repairEmbedded(ctx context.Context, known marked, local []snapshot) (Loss, error) {
@@ -164,7 +163,7 @@ func (c *cluster) elect(ctx context.Context, server string) error {
 		if err != nil || info.Cluster.Leader == server {
 			return err
 		}
-		if err := c.stream.command(ctx, "LEADER.STEPDOWN", fmt.Sprintf(`{"placement":{"preferred":%q}}`, server)); err != nil {
+		if err := c.stream.preferLeader(ctx, server); err != nil {
 			// The first request may have taken effect since the question.
 			if now, again := c.stream.info(ctx); again != nil || now.Cluster.Leader != server {
 				return err

@@ -83,7 +83,7 @@ func (at place) rebuildEmbedded(ctx context.Context, backup backupFile) (aside s
 func buildEmbedded(ctx context.Context, dir string, backup backupFile) error {
 	store := newEmbedded(dir)
 	store.unsynced = true
-	_, err := store.stream().configure(ctx, "CREATE", embeddedConfig(backup.first))
+	err := store.stream().configure(ctx, jetstream.JetStream.CreateStream, embeddedConfig(backup.first))
 	if err == nil {
 		err = store.stream().fill(ctx, backup)
 	}
@@ -145,7 +145,7 @@ func (s *stream) fill(ctx context.Context, backup backupFile) error {
 		if tagOf(frame) != recordTag {
 			return nil
 		}
-		future, err := js.PublishMsgAsync(s.message(entryOf(frame)))
+		future, err := js.PublishAsync(s.subject, frame, jetstream.WithExpectLastSequence(entryOf(frame).Seq-1))
 		if err != nil {
 			return s.unavailable(err)
 		}
@@ -171,11 +171,11 @@ func (c *cluster) claimEmpty(ctx context.Context) error {
 		// its subject is taken away and the check made again.
 		open, fenced := info.Config, info.Config
 		fenced.Subjects, fenced.RePublish = c.config(1, filling).Subjects, nil
-		if _, err := c.stream.configure(ctx, "UPDATE", fenced); err != nil {
+		if err := c.stream.configure(ctx, jetstream.JetStream.UpdateStream, fenced); err != nil {
 			return err
 		}
 		if info, err = c.stream.info(ctx); err != nil || info.State.LastSeq > 0 {
-			_, undo := c.stream.configure(ctx, "UPDATE", open)
+			undo := c.stream.configure(ctx, jetstream.JetStream.UpdateStream, open)
 			err = also(err, undo)
 		}
 	}
@@ -195,7 +195,7 @@ func (c *cluster) rebuild(ctx context.Context, backup backupFile) error {
 			return err
 		}
 	}
-	if err := c.stream.command(ctx, "DELETE", ""); err != nil && !refusedWith(err, jetstream.JSErrCodeStreamNotFound) {
+	if err := c.stream.delete(ctx); err != nil && !refusedWith(err, jetstream.JSErrCodeStreamNotFound) {
 		return err
 	}
 	if err := c.create(ctx, config); err != nil {
@@ -205,6 +205,6 @@ func (c *cluster) rebuild(ctx context.Context, backup backupFile) error {
 		return err
 	}
 	config.Metadata[originKey] = string(rebuilt)
-	_, err := c.stream.configure(ctx, "UPDATE", config)
+	err := c.stream.configure(ctx, jetstream.JetStream.UpdateStream, config)
 	return err
 }

@@ -171,10 +171,10 @@ func (j *Journal) usableSnapshots(ctx context.Context, span extent, limit int) (
 	case len(local) == limit:
 		// The newest did not belong, but an older one may.
 		return j.usableSnapshots(ctx, span, allSnapshots)
-	case j.cluster == nil || span.last == 0:
+	case span.last == 0:
 		return nil, nil
 	}
-	shared, err := j.cluster.sharedSnapshots(ctx, j.stream.subject)
+	shared, err := j.store.sharedSnapshots(ctx, j.stream.subject)
 	if err != nil {
 		return nil, err
 	}

@@ -58,27 +58,6 @@ func streamConfig(name, subject string, first uint64) jetstream.StreamConfig {
 	return config
 }
 
-// call makes one JetStream request and decodes its answer into reply.
-func call(ctx context.Context, nc *nats.Conn, request *nats.Msg, reply any) error {
-	answer, err := nc.RequestMsgWithContext(ctx, request)
-	if err != nil {
-		return err
-	}
-	envelope := struct {
-		Error *jetstream.APIError `json:"error"`
-	}{}
-	// Only a refusal is decoded twice, and refusals are short.
-	if len(answer.Data) < 4<<10 {
-		if err := json.Unmarshal(answer.Data, &envelope); err != nil {
-			return err
-		}
-	}
-	if envelope.Error != nil {
-		return envelope.Error
-	}
-	return json.Unmarshal(answer.Data, reply)
-}
-
 func refusedWith(err error, codes ...jetstream.ErrorCode) bool {
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		for _, code := range codes {
@@ -145,36 +124,55 @@ func (s *stream) unavailable(cause error) error {
 		WithHint("Check that a majority of its servers is running and reachable, and try again.")
 }
 
-func (s *stream) api(verb, body string) *nats.Msg {
-	return &nats.Msg{Subject: jetstream.DefaultAPIPrefix + "STREAM." + verb + "." + s.name, Data: []byte(body)}
+// api cannot fail, as it is given no options.
+func api(nc *nats.Conn) jetstream.JetStream {
+	js, _ := jetstream.New(nc)
+	return js
 }
 
-// configure creates ("CREATE") or changes ("UPDATE") the stream.
-func (s *stream) configure(ctx context.Context, verb string, config jetstream.StreamConfig) (info jetstream.StreamInfo, err error) {
-	body, err := json.Marshal(config)
-	if err != nil {
-		return info, err
-	}
-	err = s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
-		return call(ctx, nc, s.api(verb, string(body)), &info)
-	})
-	return info, err
-}
-
-// command makes a request whose answer says only that it worked.
-func (s *stream) command(ctx context.Context, verb, body string) error {
+// configure takes jetstream.JetStream.CreateStream or UpdateStream.
+func (s *stream) configure(ctx context.Context, apply func(jetstream.JetStream, context.Context, jetstream.StreamConfig) (jetstream.Stream, error), config jetstream.StreamConfig) error {
 	return s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
-		return call(ctx, nc, s.api(verb, body), &struct{}{})
+		_, err := apply(api(nc), ctx, config)
+		return err
+	})
+}
+
+func (s *stream) delete(ctx context.Context) error {
+	return s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error { return api(nc).DeleteStream(ctx, s.name) })
+}
+
+// use looks the stream up, and hands it over.
+func (s *stream) use(ctx context.Context, request func(context.Context, jetstream.Stream) error) error {
+	return s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
+		found, err := api(nc).Stream(ctx, s.name)
+		if err != nil {
+			return err
+		}
+		return request(ctx, found)
+	})
+}
+
+func (s *stream) purge(ctx context.Context, options ...jetstream.StreamPurgeOpt) error {
+	return s.use(ctx, func(ctx context.Context, found jetstream.Stream) error { return found.Purge(ctx, options...) })
+}
+
+// preferLeader asks for a server to lead the stream. nats.go has no call for that.
+func (s *stream) preferLeader(ctx context.Context, server string) error {
+	return s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
+		answer, err := nc.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.LEADER.STEPDOWN."+s.name, fmt.Appendf(nil, `{"placement":{"preferred":%q}}`, server))
+		var reply struct{ Error *jetstream.APIError }
+		if err == nil && json.Unmarshal(answer.Data, &reply) == nil && reply.Error != nil {
+			return reply.Error
+		}
+		return err
 	})
 }
 
 // info describes the stream as its leader sees it, or fails with errNoStream.
 func (s *stream) info(ctx context.Context) (info jetstream.StreamInfo, err error) {
-	err = s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
-		info = jetstream.StreamInfo{}
-		if err := call(ctx, nc, s.api("INFO", ""), &info); err != nil {
-			return err
-		}
+	err = s.use(ctx, func(_ context.Context, found jetstream.Stream) error {
+		info = *found.CachedInfo()
 		if info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
 			return errors.New("the stream has no leader")
 		}
@@ -222,25 +220,10 @@ func (s *stream) extentReaching(ctx context.Context, seq uint64) (extent, error)
 	}
 }
 
-// message is the request that stores e only if it is next in the stream.
-func (s *stream) message(e entry) *nats.Msg {
-	return &nats.Msg{
-		Subject: s.subject,
-		Header:  nats.Header{jetstream.ExpectedLastSeqHeader: {strconv.FormatUint(e.Seq-1, 10)}},
-		Data:    e.frame,
-	}
-}
-
 // get returns the frame stored at seq, or nil if there is none.
 func (s *stream) get(ctx context.Context, seq uint64) ([]byte, error) {
-	var reply struct{ Message struct{ Data []byte } }
-	err := s.retry(ctx, func(ctx context.Context, nc *nats.Conn) error {
-		return call(ctx, nc, s.api("MSG.GET", fmt.Sprintf(`{"seq":%d}`, seq)), &reply)
-	})
-	if refusedWith(err, jetstream.JSErrCodeMessageNotFound, jetstream.JSErrCodeStreamNotFound) {
-		return nil, nil
-	}
-	return reply.Message.Data, err
+	frames, err := s.getSeveral(ctx, seq, 1)
+	return frames[0], err
 }
 
 // scan hands over what is stored at each sequence from first to last, nil for nothing.
@@ -267,18 +250,29 @@ func (s *stream) scan(ctx context.Context, first, last uint64, each func(frame [
 // getSeveral gets between one and count consecutive frames.
 func (s *stream) getSeveral(ctx context.Context, first, count uint64) ([][]byte, error) {
 	frames := make([][]byte, min(count, parallelGets))
-	group, ctx := errgroup.WithContext(ctx)
-	for i := range frames {
-		group.Go(func() (err error) {
-			frames[i], err = s.get(ctx, first+uint64(i))
-			return err
-		})
+	err := s.use(ctx, func(ctx context.Context, found jetstream.Stream) error {
+		group, ctx := errgroup.WithContext(ctx)
+		for i := range frames {
+			group.Go(func() error {
+				message, err := found.GetMsg(ctx, first+uint64(i))
+				if err == nil {
+					frames[i] = message.Data
+				} else if errors.Is(err, jetstream.ErrMsgNotFound) {
+					return nil
+				}
+				return err
+			})
+		}
+		return group.Wait()
+	})
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		err = nil
 	}
-	return frames, group.Wait()
+	return frames, err
 }
 
-// getBatch is getSeveral in one request. It reads from any replica, so it is
-// only for a stream that has one.
+// getBatch is getSeveral in one request, which nats.go has no call for. It reads
+// from any replica, so it is only for a stream that has one.
 func (s *stream) getBatch(ctx context.Context, first, count uint64) (frames [][]byte, err error) {
 	count = min(count, batchRecords)
 	request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d,"next_by_subj":%q}`, first, count, batchBytes, s.subject)

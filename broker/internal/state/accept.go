@@ -10,7 +10,7 @@ import (
 // Accept takes up a handover: the caller's own, one offered to it, or one that
 // is parked in its worktree.
 func (tx *Tx) Accept(who Who, request proto.AcceptRequest) (proto.AcceptReply, error) {
-	if err := who.May(proto.ActAccept); err != nil {
+	if err := tx.May(who, proto.ActAccept); err != nil {
 		return proto.AcceptReply{}, err
 	}
 	a, err := tx.acting(who)
@@ -99,7 +99,7 @@ func (v View) parkedBeside(a *agent) []*agent {
 
 // rename moves a bound client's session to another name.
 func (tx *Tx) rename(who Who, name proto.Name, role proto.Role) (Joined, error) {
-	if err := who.May(proto.ActRename); err != nil {
+	if err := tx.May(who, proto.ActRename); err != nil {
 		return Joined{}, err
 	}
 	a, err := tx.acting(who)

@@ -115,9 +115,10 @@ func foreignStash(action proto.StashAction, at int, stash []StashEntry) error {
 	if own < 0 {
 		return refusal.WithHint("No entry is yours. If you were asked to use that one:  git stash apply %s", stash[at].Commit)
 	}
-	if action == proto.StashClear {
+	switch action {
+	case proto.StashClear:
 		action = proto.StashDrop
-	} else if action == proto.StashBranch {
+	case proto.StashBranch:
 		action += " NAME"
 	}
 	return refusal.WithHint("Your newest entry is stash@{%d}:  git stash %s 'stash@{%[1]d}'", own, action)

@@ -43,7 +43,7 @@ func (tx *Tx) tellUnanswered(a *agent) {
 
 // Leave ends an agent's work for good, with an optional closing note.
 func (tx *Tx) Leave(who Who, closing Writing) (proto.LeaveReply, error) {
-	if err := who.May(proto.ActLeave); err != nil {
+	if err := tx.May(who, proto.ActLeave); err != nil {
 		return proto.LeaveReply{}, err
 	}
 	a, err := tx.working(who)
@@ -69,7 +69,7 @@ func (tx *Tx) Leave(who Who, closing Writing) (proto.LeaveReply, error) {
 // Stop ends an agent's session and any start that is under way. No successor follows.
 func (tx *Tx) Stop(who Who, name proto.Name) (proto.StopReply, error) {
 	a, err := tx.subject(who, name)
-	if err = cmp.Or(err, who.May(proto.ActStop)); err != nil {
+	if err = cmp.Or(err, tx.May(who, proto.ActStop)); err != nil {
 		return proto.StopReply{}, err
 	}
 	if !a.live() || a.last().ID != who.Session {

@@ -62,7 +62,7 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 
 // CheckHandover refuses a handover that cannot go ahead, and returns the agent of --to.
 func (v View) CheckHandover(who Who, request proto.HandoverRequest) (proto.Name, error) {
-	if err := cmp.Or(who.May(proto.ActHandOver), v.Working(who)); err != nil {
+	if err := cmp.Or(v.May(who, proto.ActHandOver), v.Working(who)); err != nil {
 		return "", err
 	}
 	switch request.When {
@@ -133,7 +133,7 @@ func (v View) offeredTo(name proto.Name) []*agent {
 // From the agent that it was offered to, it declines the offer.
 func (tx *Tx) Drop(who Who, name proto.Name) (proto.Handover, error) {
 	caller, err := tx.speaking(who)
-	if err = cmp.Or(err, who.May(proto.ActDrop)); err != nil {
+	if err = cmp.Or(err, tx.May(who, proto.ActDrop)); err != nil {
 		return proto.Handover{}, err
 	}
 	a, err := tx.subject(who, name)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
 )
 
@@ -32,7 +33,7 @@ func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) 
 	}
 	message := proto.Message{From: from, To: proto.Address(strings.ToLower(string(request.To))), Kind: proto.KindInfo, Body: request.Body, Key: request.Key}
 	if request.ReplyTo != "" {
-		if err := who.May(proto.ActReply); err != nil {
+		if err := tx.May(who, proto.ActReply); err != nil {
 			return proto.SendReply{}, err
 		}
 		if message.ReplyTo, err = tx.messageID(request.ReplyTo); err != nil {
@@ -255,7 +256,7 @@ func (v View) Inbox(who Who, request proto.InboxRequest) (proto.InboxReply, erro
 	}
 	bytes := 0
 	for message, delivery := range v.mail.Open(name, request.After) {
-		if request.Unshown && delivery.State == proto.Shown && delivery.ShownTo == who.Session {
+		if request.Unshown && delivery.State == proto.Shown && delivery.ShownTo == who.Session || request.Idle && !inbox.Wakes(message) {
 			continue
 		}
 		if bytes += len(message.Body); bytes > pageBytes || len(reply.Messages) == pageMessages {
@@ -313,7 +314,7 @@ func (tx *Tx) Shown(who Who, request proto.MessagesRequest) error {
 }
 
 func (tx *Tx) ownMail(who Who, ids []proto.MessageID) (name proto.Name, open []proto.MessageID, err error) {
-	if err := who.May(proto.ActTakeMail); err != nil {
+	if err := tx.May(who, proto.ActTakeMail); err != nil {
 		return "", nil, err
 	}
 	if name, err = tx.speaking(who); err != nil {

@@ -140,7 +140,7 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.Checkpoint
 // Withdraw stops an item from being carried further.
 func (tx *Tx) Withdraw(who Who, typed proto.CarriedID) (proto.Carried, error) {
 	name, err := tx.speaking(who)
-	if err = cmp.Or(err, who.May(proto.ActWithdraw)); err != nil {
+	if err = cmp.Or(err, tx.May(who, proto.ActWithdraw)); err != nil {
 		return proto.Carried{}, err
 	}
 	for _, a := range tx.roster() {

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -59,4 +60,35 @@ func (tx *Tx) Nudge(who Who, kind proto.Nudge) (bool, error) {
 	}
 	tx.emit(proto.Event{Kind: proto.SessionNudged, Agent: a.Name, Nudge: kind, Detail: about})
 	return true, nil
+}
+
+const (
+	askHandover = "Finish the step in hand, then hand over to a fresh session (the baton handover tool), " +
+		"saying what is done, what is in flight and the next step. If the work is finished, there is nothing to hand over."
+	askCheckpoint = "Save a checkpoint now (the baton handover tool, action checkpoint) with the goal, " +
+		"your decisions and the next step, and then go on."
+)
+
+// Advise asks for a handover when the context is as full as the user allows or
+// has been compacted, and for a checkpoint on the way there.
+func (tx *Tx) Advise(who Who, context proto.AdviceRequest) (proto.AdviceReply, error) {
+	session, err := tx.Session(who)
+	limit := tx.Rules.HandoverAt
+	size := fmt.Sprintf("Baton: your context holds %d tokens, and handover_at is %d. ", context.Tokens, limit)
+	kind, text := proto.NudgeHandover, ""
+	switch {
+	// A person who started the client decides for themselves when it hands over.
+	case context.Compacted && tx.Rules.HandoverAfterCompaction && session.Runner != "":
+		text = "Baton: your context was compacted, and detail has been lost. " + askHandover
+	case limit > 0 && context.Tokens >= limit:
+		text = size + askHandover
+	case limit > 0 && context.Tokens > limit/4*3 && !context.TurnEnding:
+		kind, text = proto.NudgeCheckpoint, size+askCheckpoint
+	default:
+		return proto.AdviceReply{}, err
+	}
+	if allowed, err := tx.Nudge(who, kind); !allowed {
+		return proto.AdviceReply{}, err
+	}
+	return proto.AdviceReply{Text: text}, nil
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/baton/baton/proto"
 )
@@ -143,4 +144,23 @@ func (v View) outcome(a *agent) string {
 		return "handed over, and the handover was dropped"
 	}
 	return cmp.Or(describeEnd(a.last()), "was never started")
+}
+
+// Progress tells whether an agent is at work, and if not, whether something halted it.
+func (v View) Progress(name proto.Name) proto.Progress {
+	a := cmp.Or(v.agents[name], &agent{})
+	last := a.last()
+	progress := proto.Progress{Started: last.Generation > 0, Busy: v.stateOf(a).Working() || last.Running && last.Process.PID != 0}
+	switch {
+	case a.live() && last.Process.PID != 0:
+		progress.Working = last.Generation
+	case progress.Busy:
+	case a.Forward != "":
+		progress.Halted = "handed the work to " + string(a.Forward)
+	case slices.Contains([]proto.EndReason{proto.EndStopped, proto.EndQuit, proto.EndUsedUp, proto.EndRecovered}, last.End):
+		progress.Halted = last.End.Words()
+	case a.Handover != nil:
+		progress.Halted = "is parked: " + a.Handover.Reason
+	}
+	return progress
 }

@@ -126,26 +126,6 @@ func (tx *Tx) speaking(who Who) (proto.Name, error) {
 	return tx.Speaker(who)
 }
 
-// OperatorOnly refuses an agent something that is the person's to decide.
-func (v View) OperatorOnly(who Who, what string) error {
-	if who.Operator {
-		return nil
-	}
-	if _, err := v.Session(who); err != nil {
-		return err
-	}
-	return proto.Errorf(proto.CodeForbidden, "only the operator can %s", what).
-		WithHint("Ask for it:  baton send operator --request \"...\"\nIf you are the operator, run it where %s is not set.", proto.EnvSession)
-}
-
-// May refuses a subagent what is its main thread's to do.
-func (who Who) May(act proto.Act) error {
-	if who.Subagent {
-		return act.ForSubagent()
-	}
-	return nil
-}
-
 // find looks an agent up by a name as it was typed.
 func (v View) find(typed proto.Name) (*agent, error) {
 	name, err := proto.ParseName(string(typed))

@@ -7,7 +7,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -141,4 +143,25 @@ func TestARepositoryIsOneUnderEverySpelling(t *testing.T) {
 	claim := `(eval "$(baton join auth --read-only)" && baton claim src/ --hard)`
 	said := mounted(strings.Join([]string{claim, edit("there", other), "cd " + repo.Root, edit("here", repo.Root), "baton shutdown"}, "; "))
 	assert.Equal(t, 2, strings.Count(said.Stdout, "hard-claimed by auth"), said)
+}
+
+func TestASandboxWithItsOwnPidsKeepsTheLastKnownRules(t *testing.T) {
+	repo := withClaude(t)
+	sandboxed := func(in *batontest.Repo, command string) batontest.Result {
+		return in.Exec("unshare", "-rpf", "--mount-proc", "sh", "-c", command)
+	}
+	if _, err := exec.LookPath("unshare"); err != nil || sandboxed(repo, "true").Code != 0 {
+		t.Skip("this machine allows no pid namespace")
+	}
+	pid := strconv.Itoa(os.Getpid())
+	repo.As(repo.Join("auth", "--read-only", "--pid", pid)).Baton("claim", "src/", "--hard")
+	api := repo.As(repo.Join("api", "--pid", pid))
+	broker := repo.Status().Broker.PID
+	require.NoError(t, syscall.Kill(broker, syscall.SIGSTOP))
+	defer func() { _ = syscall.Kill(broker, syscall.SIGCONT) }()
+
+	api.Write("free.go", "")
+	assert.Zero(t, sandboxed(api, "git add free.go && git commit -qm Free").Code)
+	api.Write("src/a.go", "")
+	assert.Contains(t, sandboxed(api, "git add src && git commit -qm Held").Stderr, "hard-claimed by auth")
 }

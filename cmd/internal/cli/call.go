@@ -137,12 +137,17 @@ func callerIsSession(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
-// operatorOnly is for a command that must run with no broker, and so goes by what the last one knew.
-func operatorOnly(ctx context.Context, what string) error {
+// mayAct asks whether the caller may do what a command carries out by itself.
+func mayAct(ctx context.Context, act proto.Act) error {
+	_, err := call(ctx, proto.OpClientAct, proto.ActRequest{Act: act})
+	return err
+}
+
+// mayActOffline is mayAct for a command that must run with no broker, and so goes by what the last one knew.
+func mayActOffline(ctx context.Context, act proto.Act) error {
 	dir, _ := os.Getwd()
-	if known, err := broker.OpenLastKnown(ctx, dir, *connect.CommandOrigin(), nil); err == nil && known.IsSession() {
-		return proto.Errorf(proto.CodeForbidden, "only the operator can %s", what).
-			WithHint("If you are the operator, run it in a terminal of your own, where %s is not set.", proto.EnvSession)
+	if known, err := broker.OpenLastKnown(ctx, dir, *connect.CommandOrigin(), nil); err == nil {
+		return known.May(act)
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func repairJournal(ctx context.Context, a *app) (broker.Loss, error) {
 	if err != nil {
 		return broker.Loss{}, err
 	}
-	if err := operatorOnly(ctx, "repair the journal"); err != nil {
+	if err := mayActOffline(ctx, proto.ActRepairJournal); err != nil {
 		return broker.Loss{}, err
 	}
 	options.Log = slog.New(slog.DiscardHandler)

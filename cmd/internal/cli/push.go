@@ -58,11 +58,8 @@ func runSavedPush(ctx context.Context, a *app, name proto.Name, remote string, y
 	if err != nil {
 		return err
 	}
-	if session, err := callerIsSession(ctx); err != nil {
+	if err := mayAct(ctx, proto.ActPushSaved); err != nil {
 		return err
-	} else if session {
-		return proto.Errorf(proto.CodeForbidden, "only the operator may push saved work").
-			WithHint(`Ask for it:  baton send operator --request "..."`)
 	}
 	dir := cmp.Or(tree.Root, tree.CommonDir)
 	p, err := pack(ctx, dir, brief.Brief, remote)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/broker"
+	"github.com/baton/baton/proto"
 )
 
 func newRestoreCommand(a *app) *cobra.Command {
@@ -25,7 +26,7 @@ func newRestoreCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := operatorOnly(cmd.Context(), "restore the journal"); err != nil {
+			if err := mayActOffline(cmd.Context(), proto.ActRestoreJournal); err != nil {
 				return err
 			}
 			options.Log = slog.New(slog.DiscardHandler)

@@ -115,11 +115,8 @@ func runSavedDrop(ctx context.Context, a *app, ref string) error {
 	if found < 0 {
 		return proto.Errorf(proto.CodeNotFound, "no work is saved at %s", ref).WithHint("See what is:  baton saved list")
 	}
-	if session, err := callerIsSession(ctx); err != nil {
+	if err := mayAct(ctx, proto.ActDropSaved); err != nil {
 		return err
-	} else if session {
-		return proto.Errorf(proto.CodeForbidden, "only the operator may drop saved work").
-			WithHint("Delete what has been committed since:  baton saved prune")
 	}
 	if err := git.DropSaved(ctx, tree.CommonDir, ref); err != nil {
 		return err

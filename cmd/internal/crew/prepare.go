@@ -51,7 +51,12 @@ func (r *run) requireFreeNames(ctx context.Context) error {
 	}
 	for _, agent := range status.Agents {
 		id := proto.TaskID(agent.Name)
-		if !busy(agent) || !r.planned(id) {
+		if !r.planned(id) {
+			continue
+		}
+		if progress, err := client.Call(ctx, r.broker, proto.OpProgress, proto.ProgressRequest{Agent: agent.Name}); err != nil {
+			return err
+		} else if !progress.Busy {
 			continue
 		}
 		if _, err := r.task(ctx, id); proto.HasCode(err, proto.CodeNotFound) {

@@ -36,8 +36,8 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		switch {
 		case !pending(task):
 			return false, r.close(ctx, id, task.State, task.Reason)
-		case agent.halted != "" && witnessed:
-			return false, r.close(ctx, id, proto.TaskBlocked, agent.halted)
+		case agent.Halted != "" && witnessed:
+			return false, r.close(ctx, id, proto.TaskBlocked, "its agent "+agent.Halted)
 		}
 		tree, err := r.worktree(ctx, id)
 		if err != nil {
@@ -45,9 +45,9 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		}
 		var failure string
 		switch {
-		case !agent.known:
+		case !agent.Started:
 			err = r.warnIfVacuous(ctx, task)
-		case agent.halted == "":
+		case agent.Halted == "":
 			if failure, err = r.land(ctx, task, tree.Path); err == nil && failure == "" {
 				return true, r.close(ctx, id, proto.TaskDone, "")
 			}
@@ -88,49 +88,19 @@ func (r *run) lockedTip(ctx context.Context) (proto.CommitID, error) {
 	return r.tip(ctx)
 }
 
-// rest is what became of an agent that is not at work.
-type rest struct {
-	known bool
-	// halted says why it ended before it had finished, if it did.
-	halted string
-}
-
 // await returns once the agent has no session and none on its way, and says
 // whether it had one.
-func (r *run) await(ctx context.Context, name proto.Name) (rest, bool, error) {
-	request := proto.StatusRequest{All: true}
-	for generation, waited := 0, false; ; waited = true {
-		status, err := client.Call(ctx, r.broker, proto.OpStatus, request)
-		i := slices.IndexFunc(status.Agents, func(agent proto.AgentStatus) bool { return agent.Name == name })
-		if err != nil || i < 0 {
-			return rest{}, waited, err
+func (r *run) await(ctx context.Context, name proto.Name) (agent proto.Progress, waited bool, err error) {
+	for request := (proto.ProgressRequest{Agent: name}); ; waited = true {
+		if agent, err = client.Call(ctx, r.broker, proto.OpProgress, request); err != nil || !agent.Busy {
+			return agent, waited, err
 		}
-		agent := status.Agents[i]
-		if !busy(agent) {
-			return rest{known: agent.Generation > 0, halted: haltOf(agent, status.Handovers)}, waited, nil
+		if agent.Working > request.After {
+			request.After = agent.Working
+			r.say(proto.TaskID(name), Working, "generation %d", agent.Working)
 		}
-		if agent.PID != 0 && agent.End == "" && agent.Generation != generation {
-			generation = agent.Generation
-			r.say(proto.TaskID(name), Working, "generation %d", generation)
-		}
-		request.After, request.Wait.Duration = status.Broker.Seq, 10*time.Second
+		request.Wait.Duration = time.Minute
 	}
-}
-
-// busy includes an agent whose session is over but whose process is not.
-func busy(agent proto.AgentStatus) bool { return agent.State.Working() || agent.PID != 0 }
-
-func haltOf(agent proto.AgentStatus, handovers []proto.Handover) string {
-	parked := slices.IndexFunc(handovers, func(h proto.Handover) bool { return h.Agent == agent.Name })
-	switch {
-	case agent.Forward != "":
-		return fmt.Sprintf("its agent handed the work to %s", agent.Forward)
-	case slices.Contains([]proto.EndReason{proto.EndStopped, proto.EndQuit, proto.EndUsedUp, proto.EndRecovered}, agent.End):
-		return "its agent " + agent.End.Words()
-	case parked >= 0:
-		return "its agent is parked: " + handovers[parked].Reason
-	}
-	return ""
 }
 
 // spawn starts a session on the task, waiting for as long as the broker says "not now".
@@ -232,11 +202,8 @@ func (r *run) close(ctx context.Context, id proto.TaskID, state proto.TaskState,
 
 // stopAgent ends an agent's session, if it has one. The broker saves its work.
 func (r *run) stopAgent(ctx context.Context, name proto.Name) {
-	status, err := client.Call(ctx, r.broker, proto.OpStatus, proto.StatusRequest{})
-	if err == nil {
-		if !slices.ContainsFunc(status.Agents, func(agent proto.AgentStatus) bool { return agent.Name == name && busy(agent) }) {
-			return
-		}
+	progress, err := client.Call(ctx, r.broker, proto.OpProgress, proto.ProgressRequest{Agent: name})
+	if err == nil && progress.Busy {
 		_, err = client.Call(ctx, r.broker, proto.OpStop, proto.AgentRequest{Agent: name})
 		// One that ended by itself meanwhile needs no stopping.
 		if err == nil || proto.HasCode(err, proto.CodeFailed) {

@@ -94,7 +94,8 @@ func judge(ctx context.Context, tree project.Tree, staged []git.StagedChange) (w
 	if err != nil {
 		return nil, err
 	}
-	for _, request := range requests(tree.Root, changes) {
+	// Even an empty commit changes the worktree.
+	for _, request := range claims.SplitEdit(proto.EditRequest{Trees: []string{tree.Root}, Changes: changes}) {
 		reply, err := call(ctx, broker, proto.OpCommit, request)
 		for _, warning := range reply.Warnings {
 			if !slices.Contains(warnings, warning) {
@@ -122,9 +123,6 @@ func call[Request, Reply any](ctx context.Context, broker *client.Client, op pro
 	return patiently(ctx, func(ctx context.Context) (Reply, error) { return client.Call(ctx, broker, op, request) })
 }
 
-// mostTextBytes bounds the contents in one request. JSON may spell a byte with six.
-const mostTextBytes = proto.MaxRequestBytes / 8
-
 // describe adds contents only where a symbol is claimed: only there do they change the answer.
 func describe(ctx context.Context, root string, staged []git.StagedChange, bySymbol func(path string) bool) ([]proto.Change, error) {
 	changes := make([]proto.Change, len(staged))
@@ -137,7 +135,7 @@ func describe(ctx context.Context, root string, staged []git.StagedChange, bySym
 		if err != nil {
 			return nil, err
 		}
-		if after != nil && len(before)+len(after) <= mostTextBytes && utf8.Valid(before) && utf8.Valid(after) {
+		if after != nil && len(before)+len(after) <= claims.MaxEditText && utf8.Valid(before) && utf8.Valid(after) {
 			changes[i].Before, changes[i].After = new(string(before)), new(string(after))
 		}
 	}
@@ -161,22 +159,4 @@ func filesWithSymbolClaims(ctx context.Context, broker *client.Client) ([]proto.
 			return slices.Compact(files), nil
 		}
 	}
-}
-
-// requests splits a large commit, which would otherwise pass unchecked as over a
-// limit. The first names the worktree, which even an empty commit changes.
-func requests(root string, changes []proto.Change) []proto.EditRequest {
-	all := []proto.EditRequest{{Trees: []string{root}}}
-	size := 0
-	for _, change := range changes {
-		text := 0
-		if change.After != nil {
-			text = len(*change.Before) + len(*change.After)
-		}
-		if size += text; size > mostTextBytes || len(all[len(all)-1].Changes) == proto.MaxZonesPerAsk {
-			all, size = append(all, proto.EditRequest{}), text
-		}
-		all[len(all)-1].Changes = append(all[len(all)-1].Changes, change)
-	}
-	return all
 }

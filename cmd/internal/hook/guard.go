@@ -11,8 +11,8 @@ import (
 
 	"github.com/baton/baton/broker"
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/claims"
 	"github.com/baton/baton/cmd/internal/connect"
-	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 )
@@ -31,7 +31,7 @@ func (v *visit) guard(ctx context.Context) {
 		return
 	}
 	var warnings []string
-	for _, request := range portions(reading.EditRequest) {
+	for _, request := range claims.SplitEdit(reading.EditRequest) {
 		reply, err := callBound(ctx, v, proto.OpEdit, request)
 		if err != nil && !isVerdict(err) {
 			v.judgeByLastKnown(ctx, reading.EditRequest, err)
@@ -50,17 +50,26 @@ func (v *visit) guard(ctx context.Context) {
 	}
 }
 
-// mayAct asks the broker only what the hook cannot see: whether this process is a second one in its conversation.
+// mayAct is asked here because only a hook can tell a subagent from its agent.
 func (v *visit) mayAct(ctx context.Context, act proto.Act) error {
 	if act == "" {
 		return nil
-	} else if v.isSubagent() {
-		return act.ForSubagent()
 	}
-	if _, err := call(ctx, v, proto.OpClientAct, proto.ActRequest{Act: act}); proto.HasCode(err, proto.CodeForbidden) {
-		return err
+	_, err := callBound(ctx, v, proto.OpClientAct, proto.ActRequest{Act: act})
+	if err != nil && !isVerdict(err) {
+		if known, unknown := v.lastKnown(context.WithoutCancel(ctx)); unknown == nil {
+			err = known.May(act)
+		}
 	}
-	return nil
+	if !proto.HasCode(err, proto.CodeForbidden) {
+		return nil
+	}
+	return err
+}
+
+func (v *visit) lastKnown(ctx context.Context) (*broker.LastKnown, error) {
+	start, origin := v.starting(proto.SourceResume)
+	return broker.OpenLastKnown(ctx, v.dir, origin, &start)
 }
 
 // actOf reads a call of Baton's tools. Only the hook sees who makes it, as a
@@ -96,33 +105,6 @@ func actOf(tool string, arguments json.RawMessage) proto.Act {
 	return ""
 }
 
-// portions fits an edit within the limits of a request, so that no edit is too large to be judged.
-func portions(edit proto.EditRequest) []proto.EditRequest {
-	size := 0
-	for _, change := range edit.Changes {
-		if change.After != nil {
-			size += len(*change.After)
-		}
-		for _, replacement := range change.Replace {
-			size += len(replacement.Old) + len(replacement.New)
-		}
-	}
-	if size > shell.MaxContentBytes {
-		for i, change := range edit.Changes {
-			edit.Changes[i] = proto.Change{Path: change.Path, Link: change.Link}
-		}
-	}
-	var requests []proto.EditRequest
-	for !edit.Empty() {
-		request := edit
-		changes, removals := min(len(edit.Changes), proto.MaxZonesPerAsk), min(len(edit.Removals), proto.MaxZonesPerAsk)
-		request.Changes, request.Removals = edit.Changes[:changes], edit.Removals[:removals]
-		requests = append(requests, request)
-		edit = proto.EditRequest{Changes: edit.Changes[changes:], Removals: edit.Removals[removals:]}
-	}
-	return requests
-}
-
 func (v *visit) refuse(err error) {
 	v.output = v.client.Deny("Baton stopped this change: " + cut(explain(err), proto.MaxInjectedChars/2))
 }
@@ -131,8 +113,7 @@ func (v *visit) refuse(err error) {
 func (v *visit) judgeByLastKnown(ctx context.Context, request proto.EditRequest, fault error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), offlineWithin)
 	defer cancel()
-	start, origin := v.starting(proto.SourceResume)
-	known, err := broker.OpenLastKnown(ctx, v.dir, origin, &start)
+	known, err := v.lastKnown(ctx)
 	if err != nil {
 		v.unconfirmed(fault, "could not check this change")
 	} else if _, err := known.Edit(request); proto.IsRefusal(err) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/baton/baton/claims"
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/clients/claude"
@@ -114,7 +115,7 @@ func FuzzPayload(f *testing.F) {
 			}
 		}
 		for _, edit := range edits {
-			for _, request := range portions(edit) {
+			for _, request := range claims.SplitEdit(edit) {
 				require.LessOrEqual(t, len(request.Changes), proto.MaxZonesPerAsk)
 				for _, change := range request.Changes {
 					require.True(t, filepath.IsAbs(change.Path), change.Path)

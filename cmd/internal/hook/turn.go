@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/baton/baton/broker/config"
@@ -18,11 +17,6 @@ const (
 	moreMail    = "More mail waits:  baton inbox"
 
 	answerRequests = "A request still waits for your answer. Reply to it, or close it with  baton ack ID  if it needs none."
-
-	askHandover = "Finish the step in hand, then hand over to a fresh session (the baton handover tool), " +
-		"saying what is done, what is in flight and the next step. If the work is finished, there is nothing to hand over."
-	askCheckpoint = "Save a checkpoint now (the baton handover tool, action checkpoint) with the goal, " +
-		"your decisions and the next step, and then go on."
 )
 
 func (v *visit) prompt(ctx context.Context) {
@@ -110,31 +104,14 @@ func (v *visit) mayNudge(ctx context.Context, nudge proto.Nudge) bool {
 	return err == nil && reply.Allowed
 }
 
-// contextAdvice asks for a handover when the context is as full as the user
-// allows or has been compacted, and for a checkpoint on the way there.
+// contextAdvice reads the transcript only if a setting makes its size matter.
 func (v *visit) contextAdvice(ctx context.Context) string {
-	settings, _ := config.LastGood(v.tree.DataDir())
-	if v.memos.remove(compactedMemo) && settings.HandoverAfterCompaction {
-		// A person who started the client decides for themselves when it hands over.
-		self, err := call(ctx, v, proto.OpSelf, proto.None{})
-		if err == nil && self.Session.Runner != "" && v.mayNudge(ctx, proto.NudgeHandover) {
-			return "Baton: your context was compacted, and detail has been lost. " + askHandover
-		}
-	}
-	if settings.HandoverAt == 0 {
+	request := proto.AdviceRequest{Compacted: v.memos.remove(compactedMemo), TurnEnding: v.meaning.Moment == adapter.TurnEnding}
+	if settings, _ := config.LastGood(v.tree.DataDir()); settings.HandoverAt > 0 {
+		request.Tokens = clients.ContextUse(v.kind, v.event.Transcript).Tokens
+	} else if !request.Compacted {
 		return ""
 	}
-	tokens := clients.ContextUse(v.kind, v.event.Transcript).Tokens
-	size := fmt.Sprintf("Baton: your context holds %d tokens, and handover_at is %d. ", tokens, settings.HandoverAt)
-	switch {
-	case tokens >= settings.HandoverAt:
-		if v.mayNudge(ctx, proto.NudgeHandover) {
-			return size + askHandover
-		}
-	case tokens > settings.HandoverAt/4*3 && v.meaning.Moment != adapter.TurnEnding:
-		if v.mayNudge(ctx, proto.NudgeCheckpoint) {
-			return size + askCheckpoint
-		}
-	}
-	return ""
+	advice, _ := call(ctx, v, proto.OpAdvice, request) // The next hook asks again.
+	return advice.Text
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -122,26 +121,12 @@ func (v *visit) awaitMail(ctx context.Context, wanted func() bool) (woken bool, 
 	}
 	defer connection.Close()
 	request := proto.InboxRequest{Wait: proto.Duration{Duration: time.Minute}, Unshown: true, Idle: true}
-	for {
-		page, err := client.Call(ctx, connection, proto.OpInbox, request)
-		switch {
-		case err != nil:
-			return false, err
-		case len(page.Messages) == 0 || !v.memos.has(idleMemo) || !wanted():
-			return false, nil
-		case !slices.ContainsFunc(page.Messages, worthATurn):
-			request.After = page.Messages[len(page.Messages)-1].ID
-			continue
-		}
-		nudge, err := client.Call(ctx, connection, proto.OpNudge, proto.NudgeRequest{Nudge: proto.NudgeWake})
-		if err != nil || !nudge.Allowed {
-			connect.Pause(ctx, askAgainAfter)
-			return false, err
-		}
-		return true, nil
+	if _, err := client.Call(ctx, connection, proto.OpInbox, request); err != nil || !v.memos.has(idleMemo) || !wanted() {
+		return false, err
 	}
+	nudge, err := client.Call(ctx, connection, proto.OpNudge, proto.NudgeRequest{Nudge: proto.NudgeWake})
+	if !nudge.Allowed {
+		connect.Pause(ctx, askAgainAfter)
+	}
+	return nudge.Allowed, err
 }
-
-// worthATurn leaves out most notices, such as that idleness has softened a claim:
-// they can wait for the next turn, and waking for them would cost money for nothing.
-func worthATurn(mail proto.Mail) bool { return mail.Kind != proto.KindNotice || mail.Pressing }

@@ -2,11 +2,12 @@ package setup
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/setup/install"
@@ -82,12 +83,7 @@ func replaceLink(link, target string) error {
 	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
 		return err
 	}
-	draft := fmt.Sprintf("%s.%d", link, os.Getpid())
-	defer os.Remove(draft)
-	if err := os.Symlink(target, draft); err != nil {
-		return err
-	}
-	return os.Rename(draft, link)
+	return renameio.Symlink(target, link)
 }
 
 // reached is the binary that an invocation through link would run, if any.

@@ -1,4 +1,4 @@
-package broker
+package commit
 
 import (
 	"sync"
@@ -6,8 +6,8 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// anyChange is the topic of a listener that wants to hear of every record.
-const anyChange proto.Name = ""
+// AnyChange is the topic of a listener that wants to hear of every record.
+const AnyChange proto.Name = ""
 
 // listeners wakes the requests that wait for something to happen to an agent.
 type listeners struct {
@@ -40,7 +40,7 @@ func (l *listeners) wake(topics ...proto.Name) {
 	defer l.mu.Unlock()
 	for _, topic := range topics {
 		for signal := range l.topics[topic] {
-			poke(signal)
+			Signal(signal)
 		}
 	}
 }
@@ -50,12 +50,13 @@ func (l *listeners) wakeAll() {
 	defer l.mu.Unlock()
 	for _, signals := range l.topics {
 		for signal := range signals {
-			poke(signal)
+			Signal(signal)
 		}
 	}
 }
 
-func poke(signal chan<- struct{}) {
+// Signal fills a channel of one place, without waiting.
+func Signal(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:

@@ -1,4 +1,4 @@
-package broker
+package server
 
 import (
 	"bytes"
@@ -13,10 +13,10 @@ const (
 	redacted    = "[token removed]"
 )
 
-// redactArguments takes this broker's tokens out of a request, so that none is
+// RedactArguments takes this broker's tokens out of a request, so that none is
 // stored because an agent pasted or printed it. An environment is never stored,
 // and must reach its process as it is.
-func (i issuer) redactArguments(args json.RawMessage) json.RawMessage {
+func (i Tokens) RedactArguments(args json.RawMessage) json.RawMessage {
 	var fields map[string]json.RawMessage
 	if bytes.Equal(i.redact(args), args) || json.Unmarshal(args, &fields) != nil {
 		return args
@@ -33,7 +33,7 @@ func (i issuer) redactArguments(args json.RawMessage) json.RawMessage {
 	return clean
 }
 
-func (i issuer) redact(text []byte) []byte {
+func (i Tokens) redact(text []byte) []byte {
 	var clean []byte
 	copied := 0
 	for dot := 0; dot+proofLength < len(text); dot++ {
@@ -41,10 +41,10 @@ func (i issuer) redact(text []byte) []byte {
 			continue
 		}
 		end := dot + 1 + proofLength
-		for from := max(copied, dot-len(remoteAgent)-proto.MaxNameBytes); from < dot; from++ {
+		for from := max(copied, dot-len(RemoteAgent)-proto.MaxNameBytes); from < dot; from++ {
 			caller := proto.Caller(text[from:dot])
-			named := sessionOf(caller) != "" || isRemote(caller) || caller == proto.CallerOperator || caller == proto.CallerHook
-			if named && i.issued(proto.Token(text[from:end])) {
+			named := SessionOf(caller) != "" || IsRemote(caller) || caller == proto.CallerOperator || caller == proto.CallerHook
+			if named && i.Issued(proto.Token(text[from:end])) {
 				clean, copied = append(append(clean, text[copied:from]...), redacted...), end
 				break
 			}
