@@ -9,10 +9,8 @@ type keywordRow struct {
 	// loose marks words that may head a next step or mere advice on starting.
 	loose bool
 	// bare marks words that mean something only with no others beside them.
-	bare bool
-	// underway marks words for work that has begun and is not finished.
-	underway bool
-	phrases  string
+	bare    bool
+	phrases string
 }
 
 // keywordRows is in order of precedence: a title takes the meaning of the first
@@ -120,7 +118,7 @@ func keywordRows() []keywordRow {
 			goal*, objective*, mission, purpose, aim, intent, task, task specification, task description, original request, user request, request, the ask,
 			ziel*, auftrag, aufgabe, objectif*, but, objetivo*, meta, obiettiv*, мета, ціль, цілі, завдання, цель, цели, задача,
 			目标, 目標, 目的, ゴール, 목표, 목적`},
-		{meaning: proto.MeaningInFlight, underway: true, phrases: `
+		{meaning: proto.MeaningInFlight, phrases: `
 			in flight, inflight, in progress, wip, underway, ongoing, working on, current work, current task, current focus, half done, uncommitted,
 			in arbeit, laufend*, en cours, en curso, en progreso, em andamento, in corso, в роботі, у процесі, в процесі, в работе, в процессе,
 			进行中, 進行中, 作業中, 진행 중, 진행중`},

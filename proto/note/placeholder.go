@@ -52,7 +52,8 @@ func isNothing(text string) bool {
 
 var blankPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\{\{[^{}]*\}\}|\$?\{[^{}:"]*\}|\[[^\[\]]+\]|<[^<>@/][^<>@]*>|<!--.*?-->|` +
-		`(?i:\b(?:TODO|TBD|TBA|FIXME|XXX+|YYYY-MM-DD|fill (?:this |me )?in)\b)|\.\.\.|…|\?\?\?`)
+		`(?i:\b(?:TODO|TBD|TBA|FIXME|XXX+|YYYY-MM-DD|fill (?:this |me )?in(?: later)?|` +
+		`to be (?:filled(?: in| out)?|determined|decided|defined|written|added)(?: later| (?:by|at|before) [\w ]+)?)\b)|\.\.\.|…|\?\?\?`)
 })
 
 // isPlaceholder reports whether a line is a blank that nobody has filled in,
@@ -62,7 +63,7 @@ func isPlaceholder(row string) bool {
 	if isCheckbox(row) {
 		row = row[len("[ ]"):]
 	}
-	if len(row) > 2*maxTitleBytes || !strings.ContainsAny(row, "{[<.…?") && len(row) > 20 {
+	if len(row) > 2*maxTitleBytes {
 		return false
 	}
 	// Most lines begin with a word that no blank begins with.
@@ -70,6 +71,7 @@ func isPlaceholder(row string) bool {
 	if first == "" || !strings.ContainsRune("{$[<.?TtFfXxYy\xe2", rune(first[0])) && !strings.HasPrefix(first, "…") {
 		return false
 	}
+	row = strings.Trim(row, "_")
 	rest := blankPattern().ReplaceAllString(row, "")
 	return len(rest) < len(row) && !hasWord(rest)
 }

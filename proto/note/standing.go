@@ -2,7 +2,6 @@ package note
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -20,9 +19,9 @@ const (
 	standingOpen                       // ## Remaining
 	standingMixed                      // ## Gotchas and open items
 	standingResume                     // ## To resume, which may only say how to start the server
-	standingDeferred                   // ## Future ideas
 	standingBackground                 // ## Where we left off
 	standingStale                      // ## Previous next steps
+	standingDeferred                   // ## Future ideas, which are never the step
 	standingNone
 )
 
@@ -33,6 +32,9 @@ func (p part) titleClasses() class {
 }
 
 func (p part) standing() standing {
+	if isDeferred(p.Title) {
+		return standingDeferred
+	}
 	if p.isNumberedTask() {
 		return standingOpen
 	}
@@ -57,8 +59,6 @@ func (p part) standing() standing {
 		return standingHeaded
 	case kinds.has(classAdvice):
 		return standingBackground
-	case kinds.has(classDeferred):
-		return standingDeferred
 	case p.Meaning == proto.MeaningNextStep && kinds.has(classResume) && !kinds.has(classUrgent|classTask):
 		return standingResume
 	case p.Meaning == proto.MeaningNextStep:
@@ -77,15 +77,11 @@ var taskNumber = sync.OnceValue(func() *regexp.Regexp {
 // isNumberedTask reports whether a title is an order such as "Task 1: add the index".
 func (p part) isNumberedTask() bool {
 	number := taskNumber().FindString(p.Title)
-	return number != "" && !p.labelled && isOrder(p.Title[len(number):]) && !p.titleClasses().has(classPast)
+	return number != "" && !p.labelled && classesAt(fold(p.Title[len(number):], "")).has(classVerb) && !p.titleClasses().has(classPast)
 }
 
-// isReadingList reports whether a text says what to read and gives no other order.
+// isReadingList reports whether a text begins by saying what to read.
 func isReadingList(text string) bool {
-	first, rest, _ := strings.Cut(text, "\n")
-	first, _ = cutBullet(first)
-	if !strings.HasPrefix(fold(first[:min(len(first), maxTitleBytes)], "")+" ", "read ") {
-		return false
-	}
-	return !slices.ContainsFunc(strings.Split(rest, "\n"), isOrder)
+	first, _ := cutBullet(text[:min(len(text), maxTitleBytes)])
+	return strings.HasPrefix(fold(first, "")+" ", "read ")
 }

@@ -59,13 +59,13 @@ func nextStep(parts []part) string {
 		return joinBlocks([]string{labelled, c.take(standingLoose, standingOpen, standingResume, standingBackground)})
 	}
 	if declined {
-		return c.take(standingOpen, standingDeferred, standingBackground)
+		return c.take(standingOpen)
 	}
 	return cmp.Or(c.unnamedStep(), c.take(standingStale))
 }
 
 // unnamedStep returns the work ahead where no title names the step outright.
-// What weak titles leave unsaid, the text of the other sections may say.
+// Prose is never searched for it: a wrong guess starts a session that costs money.
 func (c candidates) unnamedStep() string {
 	var rest []part
 	for _, i := range c.order {
@@ -73,16 +73,8 @@ func (c candidates) unnamedStep() string {
 			rest = append(rest, p)
 		}
 	}
-	announced := announcedStep(rest)
-	step := joinBlocks([]string{announced, c.take(standingLoose, standingOpen), buriedWork(rest, announced), c.take(standingMixed)})
-	resume := c.take(standingResume)
-	if step == "" {
-		step = openItems(rest)
-	}
-	if step == "" && resume == "" && !settled(c.parts) {
-		step = impliedWork(rest)
-	}
-	return joinBlocks([]string{step, resume, c.take(standingDeferred, standingBackground)})
+	step := joinBlocks([]string{c.take(standingLoose, standingOpen), buriedWork(rest), c.take(standingMixed)})
+	return joinBlocks([]string{cmp.Or(step, openItems(rest)), c.take(standingResume, standingBackground)})
 }
 
 // labelFirst moves a paragraph such as "Next action: …" ahead of the account of
@@ -94,7 +86,7 @@ func labelFirst(text string) string {
 			continue
 		}
 		row, bullet := cutBullet(l.text)
-		if l.heading > 0 || bullet && startsWithNumber(l.text) || isCheckbox(row) || indentOf(l.text) == 0 && isOrder(row) {
+		if l.heading > 0 || bullet && startsWithNumber(l.text) || isCheckbox(row) {
 			break
 		}
 		if bullet || i == 0 || !lines[i-1].blank() {

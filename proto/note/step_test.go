@@ -10,7 +10,7 @@ func TestTitlesAreReadByTheirKindsOfWord(t *testing.T) {
 	for _, title := range []string{
 		"Recommended actions", "Suggested order of work", "Proposed fixes", "Required manual steps", "Owner actions", "Priorities for the week",
 		"Product roadmap", "Work queue", "The way forward", "Where to go from here", "Things to investigate", "Before merging", "What you need to do",
-		"Possible improvements", "Future directions", "Next three concrete steps", "Gotchas and open items", "Questions and follow-ups",
+		"Possible improvements", "Next three concrete steps", "Gotchas and open items", "Questions and follow-ups",
 		"Release (not done yet)", "Empfohlene Reihenfolge", "Ausblick", "Travaux prévus", "Mejoras sugeridas", "Hoja de ruta",
 		"Рекомендовані завдання", "Дальнейшая работа", "建议的工作", "开发计划", "推奨タスク", "これからの予定", "권장 작업",
 	} {
@@ -18,7 +18,7 @@ func TestTitlesAreReadByTheirKindsOfWord(t *testing.T) {
 		assert.Equal(t, "An index for orders.", parse(t, text).NextStep, title)
 	}
 	for _, title := range []string{
-		"Completed roadmap", "Manual fixes applied", "Required environment", "Open source licences", "Recommended setup steps", "Pricing plan", "已完成的计划",
+		"Completed roadmap", "Manual fixes applied", "Required environment", "Open source licences", "Recommended setup steps", "Pricing plan", "Future directions", "已完成的计划",
 	} {
 		assert.Empty(t, parse(t, "# Shop\n## Done\nThe cart.\n## "+title+"\nAn index for orders.\n").NextStep, title)
 	}
@@ -27,7 +27,7 @@ func TestTitlesAreReadByTheirKindsOfWord(t *testing.T) {
 func TestThePlainestCandidateComesFirst(t *testing.T) {
 	for text, want := range map[string]string{
 		"## Next steps\nTax\n## Do this first\nIndex":                             "Index\n\nTax",
-		"## Future ideas\nTax\n## Remaining\nIndex":                               "Index\n\nTax",
+		"## Future ideas\nTax\n## Remaining\nIndex":                               "Index",
 		"## Previous next steps\nTax\n## Next steps\nIndex":                       "Index",
 		"## 2026-03-01\n### Next\nTax\n## 2026-03-09\n### Next\nIndex":            "Index\n\nTax",
 		"## 2026-03-09\n### Next\nIndex\n## 2026-03-01\n### Next\nTax":            "Index\n\nTax",
@@ -48,10 +48,10 @@ func TestThePlainestCandidateComesFirst(t *testing.T) {
 		"## Previous next steps\nTax":                                             "Tax",
 		"## Notes for the next agent\nIt is slow.\n## Open tasks\nIndex":          "Index\n\nIt is slow.",
 		"## Cart\n- Next: VAT\n## Remaining\nIndex":                               "VAT\n\nIndex",
-		"## Status\n- [ ] Index\n## Future work\nTax":                             "- [ ] Index\n\nTax",
-		"## Status\nFine. The next step is the index.\n## Open items\nTax":        "The next step is the index.\n\nTax",
-		"It is new. Your first job is the index.\n## Not started\nTax":            "Your first job is the index.\n\nTax",
-		"## Open, but not part of this work\nTax\n## Remaining\nIndex":            "Index\n\nTax",
+		"## Status\n- [ ] Index\n## Future work\nTax":                             "- [ ] Index",
+		"## Status\nFine. The next step is the index.\n## Open items\nTax":        "Tax",
+		"It is new. Your first job is the index.\n## Not started\nTax":            "Tax",
+		"## Open, but not part of this work\nTax\n## Remaining\nIndex":            "Index",
 		"## Later\nTax\n## Your mission\nIndex":                                   "Index",
 		"## Progress\nIt builds.\n\nNext suggested trial:\n\n- Pay twice":         "Next suggested trial:\n- Pay twice",
 	} {
@@ -59,24 +59,24 @@ func TestThePlainestCandidateComesFirst(t *testing.T) {
 	}
 }
 
-func TestTextShowsTheStepWhereNoTitleDoes(t *testing.T) {
+func TestMarksShowTheStepAndProseDoesNot(t *testing.T) {
 	for text, want := range map[string]string{
-		"## On Monday\n1. Add the index\n2. Deploy it":                                "1. Add the index\n2. Deploy it",
-		"## Am Montag\n1. Den Index anlegen\n2. Den Export prüfen":                    "1. Den Index anlegen\n2. Den Export prüfen",
-		"## El lunes\n- Crear el índice\n- Probar la copia":                           "- Crear el índice\n- Probar la copia",
-		"## 月曜\n- 索引を追加する\n- 画面を確認する":                                                 "- 索引を追加する\n- 画面を確認する",
+		"## On Monday\n1. Add the index\n2. Deploy it":                                "",
+		"## Am Montag\n1. Den Index anlegen\n2. Den Export prüfen":                    "",
+		"## El lunes\n- Crear el índice\n- Probar la copia":                           "",
+		"## 月曜\n- 索引を追加する\n- 画面を確認する":                                                 "",
 		"## Status\n- ✅ Cart\n- ⬜ Index":                                              "- ⬜ Index",
 		"| Part | State |\n|---|---|\n| Cart | done |\n| Tax | 🚧 half |":              "| Tax | 🚧 half |",
-		"## Done\nThe cart.\n## In progress\nThe index, in a.go":                      "The index, in a.go",
-		"## Done\n- The cart\n- Tax, though VAT still needs\n  a rate\n- Mail":        "- Tax, though VAT still needs\n  a rate",
+		"## Done\nThe cart.\n## In progress\nThe index, in a.go":                      "",
+		"## Done\n- The cart\n- Tax, though VAT still needs\n  a rate\n- Mail":        "",
 		"## Done\nThe cart.\n### Left to port from the old Perl billing code\n- Tax":  "### Left to port from the old Perl billing code\n- Tax",
-		"## В понедельник\n- Пересобрать индекс\n- Выгрузить заказы":                  "- Пересобрать индекс\n- Выгрузить заказы",
+		"## В понедельник\n- Пересобрать индекс\n- Выгрузить заказы":                  "",
 		"## Shop\nIt runs.\n## Task 1: add the index\nOn orders.":                     "Task 1: add the index\nOn orders.",
 		"## Shop\nIt runs.\n## Task 1: add the index (done)\nOn orders.":              "",
-		"The cart works. The index is next, after lunch.":                             "The index is next, after lunch.",
+		"The cart works. The index is next, after lunch.":                             "",
 		"The button is next to the cart.":                                             "",
 		"This file says what is done and what is next.":                               "",
-		"- The index is next.\n- The cart works.":                                     "The index is next.",
+		"- The index is next.\n- The cart works.":                                     "",
 		"## Setup\n1. Create a database\n2. Run the server":                           "",
 		"## Done\n- Add the index\n- Fix the cart":                                    "",
 		"## Health\n- Build: passing\n- Test: passing":                                "",
@@ -91,4 +91,19 @@ func TestTextShowsTheStepWhereNoTitleDoes(t *testing.T) {
 		assert.Equal(t, want, doc.NextStep, text)
 		assert.Empty(t, lostWords(doc), text)
 	}
+}
+
+func TestDeferredWorkAndPlaceholdersAreNeverTheStep(t *testing.T) {
+	for _, rest := range []string{
+		"Future ideas: rewrite it in Rust", "## Future ideas\nRewrite it in Rust", "## Someday\n- [ ] Rewrite it in Rust", "## Backlog\n- Rust",
+		"## Next steps (optional)\nRust", "## Summary\nIt works.\n\nPossible future improvements:\n- Rust", "## Next step\nNone.\n## Nice to have\nRust",
+		"## Next step\n(to be filled in)", "Next step: _To be determined by the next session_", "## Next steps\n- (fill in later)",
+	} {
+		doc := parse(t, "# Shop\n## Done\nThe cart is finished.\n\n"+rest)
+		assert.Empty(t, doc.NextStep, rest)
+	}
+	for _, text := range []string{"## Next steps and future work\nIndex", "## Next step\nIndex\n## Future ideas\nRust"} {
+		assert.Equal(t, "Index", parse(t, text).NextStep, text)
+	}
+	assert.NotEmpty(t, parse(t, "Next step: to be added to the index are the orders").NextStep)
 }

@@ -22,8 +22,6 @@ type sense struct {
 	loose bool
 	// ahead is set if the title names work to do, whatever else it names.
 	ahead bool
-	// underway is set if it names work that has begun, rather than a state.
-	underway bool
 	// passing is set if it names work only beside something else, as "Done and not done" does.
 	passing bool
 	// extra counts the words that are neither keyword nor filler.
@@ -206,7 +204,6 @@ func senseOfWords(words string) sense {
 	// A long title that happens to hold "constraint" must not bind every later generation.
 	if best < len(v.rows) && (s.extra <= 3 || !isCarried(v.rows[best].meaning)) {
 		s.meaning, s.loose, s.known = v.rows[best].meaning, v.rows[best].loose, true
-		s.underway = v.rows[best].underway
 	}
 	s.passing = s.meaning == proto.MeaningOpenWork && (done || s.extra > 5)
 	s.ahead = s.isWork() || !isCarried(s.meaning) && (open || kinds.namesWork())

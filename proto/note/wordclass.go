@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// class is a set of kinds of word. Titles and sentences that no keyword covers
+// class is a set of kinds of word. Titles that no keyword covers
 // are read by the kinds that meet in them.
 type class uint16
 
@@ -22,7 +22,6 @@ const (
 	classResume                     // continue, pick up: getting back to the work
 	classNext                       // next: the step itself
 	classStale                      // previous, superseded
-	classOwed                       // still needs, not yet: a sentence about unfinished work
 	classVerb                       // a verb as it stands in an order
 )
 
@@ -73,14 +72,6 @@ func classWords() map[class]string {
 		classNext: `next, nächst*, prochain*, próxim*, siguiente*, prossim*, наступн*, следующ*, 下一, 次の, 次に, 다음`,
 		classStale: `previous, prior, earlier, old, older, superseded, archive*, historical, obsolete, outdated, stale,
 			veraltet*, frühere*, obsolète*, ancien*, obsolet*, anterior*, устарев*, застаріл*, 旧, 过时, 已过期, 이전`,
-		classOwed: `still need*, still has to, still have to, still to, still open, still missing, still pending, still fail*, still todo, yet to be, has yet to, needs to be, need to be done, left to,
-			remains to, remain open, remains open, only remaining, the remaining work, remaining step*, remaining task*, only thing left, all that is left, all that's left,
-			not yet implemented, not yet done, not yet built, not yet wired, not yet started, not yet deployed, not yet merged, not yet pushed, not yet committed, not yet run, not yet applied,
-			not implemented yet, not done yet, not started, is pending, are pending, is unfinished, waiting for, waiting on, awaiting, blocked on, next step*, next task, next action, next session,
-			muss noch, müssen noch, fehlt noch, fehlen noch, noch offen, steht noch aus, noch zu tun, il faut encore, reste à, restent à, pas encore fait*, doit encore, en attente de,
-			queda pendiente, queda por, quedan por, está pendiente, hay que, aún falta, todavía falta, ainda falta, fica pendente, resta da, manca ancora,
-			ещё нужно, нужно ещё, осталось, предстоит, ещё не сделан*, ще потрібно, ще треба, залишилось, залишилося,
-			还需要, 仍需, 尚未, 还没, 還沒, 待完成, 待实现, まずは, 未実装, 未着手, 残って, 必要があ, 아직, 해야, 남아`,
 		classVerb: `add, address, adjust, apply, ask, audit, build, bump, change, check, choose, clean, close, commit, complete, configure, confirm, connect, continue, convert, create,
 			debug, decide, define, delete, deploy, design, document, drop, enable, extend, extract, figure, fill, find, finish, fix, generate, get, handle, hook, implement, improve, integrate, investigate,
 			land, make, measure, merge, migrate, move, open, pick, polish, port, prepare, profile, publish, push, rebase, rebuild, refactor, release, remove, rename, replace, rerun, re run, resolve,
@@ -147,29 +138,10 @@ func (c class) namesWork() bool {
 	return !c.has(classPast) && (c.has(classPlan) || c.has(classTask) && c.has(classAhead) && !recipe)
 }
 
-// isOrder reports whether an item tells its reader to do something. The verb
-// comes last in German, Japanese and Korean.
-func isOrder(item string) bool {
-	words := fold(item[:min(len(item), maxTitleBytes)], "")
-	if !strings.Contains(words, " ") && len(words) < 12 {
-		return false
-	}
-	if classesAt(words).has(classVerb) {
-		return true
-	}
-	// Russian and Ukrainian orders are infinitives.
-	first, _, _ := strings.Cut(words, " ")
-	if len(first) > 10 && containsAny(first+" ", "ать ", "ить ", "еть ", "ять ", "ться ", "тись ", "ати ", "ити ") {
-		return true
-	}
-	last := words[strings.LastIndexByte(words, ' ')+1:]
-	if strings.HasSuffix(last, "en") {
-		return last != "open" && classesAt(last).has(classVerb)
-	}
-	for _, ending := range []string{"する", "ください", "하기", "할 것", "하세요"} {
-		if strings.HasSuffix(words, ending) {
-			return true
-		}
-	}
-	return false
+// isDeferred reports whether a title puts its work off, and names no other work beside it.
+func isDeferred(title string) bool {
+	title = title[:min(len(title), maxTitleBytes)]
+	kinds := classesOf(fold(title, ""))
+	alsoNow := kinds.has(classUrgent) || containsAny(strings.ToLower(title), "next steps and ", "next steps &", "next steps /")
+	return kinds.has(classDeferred) && !alsoNow
 }

@@ -217,7 +217,7 @@ func TestRepairPrefersAnIntactReplica(t *testing.T) {
 	cluster.flipRecord(leader, l, 5)
 	cluster.start(leader)
 	l.grow(11)
-	require.NoError(t, l.store.(*cluster).elect(bounded(t), cluster.options[leader].ServerName))
+	require.NoError(t, l.cluster().elect(bounded(t), cluster.options[leader].ServerName))
 	l.stop()
 
 	_, err := tryOpen(t, opts)
@@ -248,9 +248,9 @@ func TestChangedAndBehind(t *testing.T) {
 	t.Parallel()
 	cluster := startServers(t, 1)
 	a, b := open(t, cluster.machine("app")), open(t, cluster.machine("app"))
-	announcements, err := b.store.(*cluster).conn.SubscribeSync(b.store.(*cluster).announcements())
+	announcements, err := b.cluster().conn.SubscribeSync(b.cluster().announcements())
 	require.NoError(t, err)
-	require.NoError(t, b.store.(*cluster).conn.Flush())
+	require.NoError(t, b.cluster().conn.Flush())
 	a.grow(1)
 	_, err = announcements.NextMsgWithContext(bounded(t))
 	require.NoError(t, err, "the record is announced, not only found by polling")
@@ -344,12 +344,12 @@ func TestBadClusterSettings(t *testing.T) {
 func TestALostAnswerIsLookedUp(t *testing.T) {
 	t.Parallel()
 	l := open(t, startServers(t, 1).machine("app"))
-	deaf, err := dial(l.store.(*cluster).settings, l.log)
+	deaf, err := dial(l.cluster().settings, l.log)
 	require.NoError(t, err)
 	deaf.close()
 	loseNextAnswer := func() {
 		l.stream.connection = func() (*nats.Conn, error) {
-			l.stream.connection = l.store.(*cluster).connection
+			l.stream.connection = l.cluster().connection
 			return deaf.conn, nil
 		}
 	}
@@ -383,3 +383,5 @@ func TestAPasswordOverTLS(t *testing.T) {
 	opts.Cluster.CA = ca
 	requireMended(t, opts, 0)
 }
+
+func (j *Journal) cluster() *cluster { return j.store.(*cluster) }
