@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/broker/internal/journal"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // logPageBytes is how much of the journal one page of the log covers.
@@ -24,8 +25,8 @@ func checkKind(asked proto.EventKind) error {
 		groups = append(groups, proto.EventKind(group))
 	}
 	groups = slices.Compact(groups)
-	nearest, _ := proto.Nearest(asked[:min(len(asked), 40)], slices.Concat(groups, proto.EventKinds()))
-	return proto.Errorf(proto.CodeInvalid, "there are no events of the kind %q", proto.OneLine(string(asked), 40)).
+	nearest, _ := display.Nearest(asked[:min(len(asked), 40)], slices.Concat(groups, proto.EventKinds()))
+	return proto.Errorf(proto.CodeInvalid, "there are no events of the kind %q", display.OneLine(string(asked), 40)).
 		WithHint("The nearest is %s. The groups of kinds are %v.", nearest, groups)
 }
 
@@ -91,6 +92,6 @@ func (c *call) logged(event proto.Event, request proto.LogRequest, reader proto.
 		event.Message.Body, event.Message.Key = "(private)", ""
 	}
 	event = state.Masked(event)
-	event.Text = event.Narrate()
+	event.Text = narrate(event)
 	return event, event.Text != "" || slices.Contains(request.Kinds, event.Kind)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/server"
-	"github.com/baton/baton/proto"
+	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -67,7 +67,7 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	foldCase := make(chan bool, 1)
 	b.workers.Go(func() { foldCase <- git.IgnoresCase(b.ctx, b.folder.CommonDir) })
 	b.loop, err = commit.Open(ctx, b.ctx, commit.Options{
-		Journal: storeOptions(b.options, b.folder, b.settings.now()), Host: b.folder.host, Rules: func() proto.Rules { return b.settings.now().Rules },
+		Journal: storeOptions(b.options, b.folder, b.settings.now()), Host: b.folder.host, Rules: func() state.Rules { return b.settings.now().Rules },
 		KnownFile: b.folder.path(knownFile), LogFile: b.folder.path("broker.log"), Log: b.log, Committed: b.committed, Stop: b.finish,
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/claims/symbols"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func (c *call) claim(request proto.ClaimRequest) (proto.ClaimReply, error) {
@@ -87,7 +88,7 @@ func findSymbol(file located, name string) (unknowable string, err error) {
 	content, err := os.ReadFile(file.absolute())
 	if err != nil {
 		return "", proto.Errorf(proto.CodeNotFound, "%s cannot be read, so it has no symbol %s", file.path, name).
-			WithHint("Claim the file itself:  baton claim %s", proto.ShellWord(file.path))
+			WithHint("Claim the file itself:  baton claim %s", display.ShellWord(file.path))
 	}
 	outline, err := symbols.Outline(file.path, content)
 	if err != nil {
@@ -101,12 +102,12 @@ func findSymbol(file located, name string) (unknowable string, err error) {
 		names = append(names, symbol.Name)
 	}
 	for len(nearest) < 3 && len(names) > 0 {
-		best, _ := proto.Nearest(name, names)
+		best, _ := display.Nearest(name, names)
 		nearest, names = append(nearest, best), slices.DeleteFunc(names, func(other string) bool { return other == best })
 	}
 	missing := proto.Errorf(proto.CodeNotFound, "%s has no symbol %s", file.path, name)
 	if len(nearest) == 0 {
-		return "", missing.WithHint("It has none at all. Claim the file itself:  baton claim %s", proto.ShellWord(file.path))
+		return "", missing.WithHint("It has none at all. Claim the file itself:  baton claim %s", display.ShellWord(file.path))
 	}
-	return "", missing.WithHint("The nearest names are %s.", proto.List(nearest))
+	return "", missing.WithHint("The nearest names are %s.", display.List(nearest))
 }

@@ -87,7 +87,7 @@ func (c *call) removals(paths []string, enter func(project.Tree)) (damage state.
 		place := state.Place{Root: victim.Root, Clean: victim.Missing()}
 		var free bool
 		if c.read(func(v state.View) { free = v.Writer(victim.Root).Writer == "" }); free && !place.Clean {
-			lost, err := git.UnsafeFiles(ctx, victim.Root, c.settings.now().Disposable)
+			lost, err := git.FileBlockers(ctx, victim.Root, c.settings.now().Disposable)
 			place.Clean = err == nil && len(lost) == 0
 		}
 		damage.Removed = append(damage.Removed, place)

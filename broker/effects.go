@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 const (
@@ -189,7 +190,7 @@ func (s *services) notifyOperator() {
 			command := exec.CommandContext(ctx, notify[0], notify[1:]...)
 			command.Dir, command.WaitDelay = s.home(), time.Second
 			command.Stdin = strings.NewReader(inbox.Frame(proto.Mail{Message: message}) + "\n")
-			command.Env = append(launch.CleanEnv(os.Environ()), "BATON_FROM="+string(message.From), "BATON_MESSAGE="+proto.OneLine(message.Body, 1000))
+			command.Env = append(launch.CleanEnv(os.Environ()), "BATON_FROM="+string(message.From), "BATON_MESSAGE="+display.OneLine(message.Body, 1000))
 			s.warn("the notify command", command.Run())
 			cancel()
 		}

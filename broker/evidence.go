@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -129,7 +130,7 @@ func workWarnings(evidence *proto.Evidence) []string {
 		warnings = append(warnings, "There is uncommitted work in the worktree, and no copy of it.")
 	}
 	if evidence.Unpushed > 0 {
-		warnings = append(warnings, fmt.Sprintf("Unpushed: %s.", proto.Count(evidence.Unpushed, "commit")))
+		warnings = append(warnings, fmt.Sprintf("Unpushed: %s.", display.Count(evidence.Unpushed, "commit")))
 	}
 	return append(warnings, evidence.Warnings...)
 }

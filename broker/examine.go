@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/claims/symbols"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -83,7 +84,7 @@ func (x *examination) addChange(change proto.Change) (inside bool, err error) {
 		return false, nil
 	case x.at == asking:
 		if _, err := os.Lstat(file.absolute()); err != nil && strings.Contains(file.path, "*") {
-			return false, proto.Errorf(proto.CodeInvalid, "%s is a glob, and only files and directories can be checked", proto.OneLine(change.Path, 200)).
+			return false, proto.Errorf(proto.CodeInvalid, "%s is a glob, and only files and directories can be checked", display.OneLine(change.Path, 200)).
 				WithHint("Name the files, or the directory that holds them.")
 		}
 		if err := misspelt(file, change.Path); err != nil {

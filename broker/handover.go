@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/worktree/git"
 )
@@ -93,7 +94,7 @@ func (c *call) checkSuccessor(session proto.Session, request proto.HandoverReque
 	}
 	if err != nil {
 		failure := proto.AsError(err)
-		successor.Fault = strings.TrimSuffix(proto.OneLine(fmt.Sprintf("the launcher %s would not work: %s. %s", name, failure.Message, failure.Hint), 1000), ".")
+		successor.Fault = strings.TrimSuffix(display.OneLine(fmt.Sprintf("the launcher %s would not work: %s. %s", name, failure.Message, failure.Hint), 1000), ".")
 	}
 	return successor, nil
 }

@@ -40,7 +40,7 @@ func OpenLastKnown(ctx context.Context, dir string, origin proto.Origin, start *
 	}
 	loaded, _ := config.LastGood(tree.DataDir())
 	loop, sameProcesses, err := commit.ReadKnown(commit.Options{
-		KnownFile: filepath.Join(tree.DataDir(), knownFile), Host: id.Host, Rules: func() proto.Rules { return loaded.Rules },
+		KnownFile: filepath.Join(tree.DataDir(), knownFile), Host: id.Host, Rules: func() state.Rules { return loaded.Rules },
 	})
 	if err != nil {
 		return nil, err

@@ -88,7 +88,7 @@ func (s *services) pruneSaves() {
 		s.read(func(v state.View) { refs, working = v.NeededSaves() })
 		return refs, working
 	})
-	_, err := git.PruneSaved(s.ctx, s.folder.Tree, git.Pruning{Duplicates: true, Keep: func(saved git.Saved) bool {
+	_, err := git.PruneSaved(s.ctx, s.folder.Tree, git.Pruning{Duplicates: true, Keep: func(saved git.Work) bool {
 		refs, working := needed()
 		return slices.Contains(refs, saved.Ref) || working[git.SavedBy(saved.Ref)] && !saved.Safe
 	}})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -16,14 +17,14 @@ type landingSurvey struct {
 	*services
 	base    func() (string, error)
 	baseTip func() proto.CommitID
-	saves   func() ([]git.Saved, error)
+	saves   func() ([]git.Work, error)
 	dirty   map[string][]string
 }
 
 func (s *services) newLandingSurvey() *landingSurvey {
 	survey := &landingSurvey{services: s, dirty: map[string][]string{}}
 	survey.base = sync.OnceValues(func() (string, error) { return git.Base(s.ctx, s.home()) })
-	survey.saves = sync.OnceValues(func() ([]git.Saved, error) { return git.ListSaved(s.ctx, s.home()) })
+	survey.saves = sync.OnceValues(func() ([]git.Work, error) { return git.ListWork(s.ctx, s.home()) })
 	survey.baseTip = sync.OnceValue(func() proto.CommitID {
 		base, _ := survey.base()
 		tip, _ := git.Tip(s.ctx, s.home(), base)
@@ -77,7 +78,7 @@ func (s *landingSurvey) unmerged(agent proto.Name, evidence proto.Evidence, own 
 		}
 		count, countErr := git.Unmerged(s.ctx, s.home(), base, tip)
 		if err = cmp.Or(err, countErr); err != nil || count > 0 {
-			return fmt.Sprintf("%s has %s that %s lacks", branch, proto.Count(count, "commit"), base), err
+			return fmt.Sprintf("%s has %s that %s lacks", branch, display.Count(count, "commit"), base), err
 		}
 	}
 	return "", nil
@@ -92,7 +93,7 @@ func (s *landingSurvey) uncommitted(evidence proto.Evidence, paths []string) (st
 	if err != nil {
 		return "", err
 	}
-	at := slices.IndexFunc(saves, func(saved git.Saved) bool { return evidence.Saved != nil && saved.Ref == evidence.Saved.Ref })
+	at := slices.IndexFunc(saves, func(saved git.Work) bool { return evidence.Saved != nil && saved.Ref == evidence.Saved.Ref })
 	if at >= 0 && saves[at].Safe && len(evidence.Saved.Skipped) == 0 {
 		return "", nil
 	}
@@ -104,14 +105,14 @@ func (s *landingSurvey) uncommitted(evidence proto.Evidence, paths []string) (st
 		s.dirty[evidence.Worktree] = dirty
 	}
 	if still := among(paths, dirty, true); len(still) > 0 {
-		return fmt.Sprintf("%s in %s is not committed", proto.List(still), evidence.Worktree), nil
+		return fmt.Sprintf("%s in %s is not committed", display.List(still), evidence.Worktree), nil
 	} else if at < 0 {
 		return "", nil
 	}
 	tip, _ := git.Tip(s.ctx, s.home(), evidence.Branch)
 	touched, err := git.Touched(s.ctx, s.home(), evidence.Head, s.baseTip(), tip)
 	if lost := among(paths, touched, false); err != nil || len(lost) > 0 {
-		return fmt.Sprintf("%s is only in %s", proto.List(lost), evidence.Saved.Ref), err
+		return fmt.Sprintf("%s is only in %s", display.List(lost), evidence.Saved.Ref), err
 	}
 	return "", nil
 }

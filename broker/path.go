@@ -9,6 +9,7 @@ import (
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -138,7 +139,7 @@ func (c *call) locate(path string, follow bool) (located, bool) {
 }
 
 func outside(path string) error {
-	return proto.Errorf(proto.CodeInvalid, "%s is outside the repository's files", proto.OneLine(path, 200)).
+	return proto.Errorf(proto.CodeInvalid, "%s is outside the repository's files", display.OneLine(path, 200)).
 		WithHint("Name a path in one of its worktrees. Relative paths begin at the current directory.")
 }
 
@@ -181,14 +182,14 @@ func misspelt(at located, typed string) error {
 			continue
 		}
 		file, rest := strings.TrimSuffix(strings.TrimSuffix(typed, "/"), at.path[i:]), strings.Trim(at.path[i+1:], " ()")
-		refusal := proto.Errorf(proto.CodeInvalid, "there is no %s, though there is a file %s", proto.OneLine(typed, 200), file)
+		refusal := proto.Errorf(proto.CodeInvalid, "there is no %s, though there is a file %s", display.OneLine(typed, 200), file)
 		switch {
 		case mark == ',' || mark == ' ':
 			return refusal.WithHint("Give each zone as an argument of its own.")
 		case strings.Trim(rest, "0123456789Ll:-,") == "":
-			return refusal.WithHint("Lines cannot be claimed. Name the file, or a symbol in it:  %s", proto.ShellWord(file+"::NAME"))
+			return refusal.WithHint("Lines cannot be claimed. Name the file, or a symbol in it:  %s", display.ShellWord(file+"::NAME"))
 		}
-		return refusal.WithHint("A symbol follows two colons:  %s", proto.ShellWord(file+"::"+rest))
+		return refusal.WithHint("A symbol follows two colons:  %s", display.ShellWord(file+"::"+rest))
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func (c *call) removeIfSafe(tree git.Worktree, dryRun bool) (reasons []string, e
 	if err != nil {
 		return reasons, err
 	}
-	work, err := git.Unsafe(c.ctx, tree.Root, base, c.settings.now().Disposable)
+	work, err := git.RemovalBlockers(c.ctx, tree.Root, base, c.settings.now().Disposable)
 	if reasons = append(reasons, work...); err != nil || dryRun || len(reasons) > 0 {
 		return reasons, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -224,5 +225,5 @@ func faultOf(err error) string {
 	if err == nil {
 		return ""
 	}
-	return proto.OneLine(err.Error(), proto.MaxLineBytes)
+	return display.OneLine(err.Error(), proto.MaxLineBytes)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -64,7 +65,7 @@ func (c *call) fetchWork(name proto.Name, left state.Left) error {
 			break
 		}
 		if _, err := git.Run(ctx, c.home(), "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, ref); err != nil {
-			failures = append(failures, remote+": "+proto.OneLine(err.Error(), 300))
+			failures = append(failures, remote+": "+display.OneLine(err.Error(), 300))
 		}
 	}
 	if !arrived() {

@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func (b *Broker) allRoutes() map[string]route {
@@ -134,7 +135,7 @@ func decodeStrictly[T any](data []byte, into *T) error {
 		err = errors.New("there is more after the first value")
 	}
 	if err != nil {
-		return proto.Errorf(proto.CodeInvalid, "the request is malformed: %s", proto.OneLine(err.Error(), 300)).
+		return proto.Errorf(proto.CodeInvalid, "the request is malformed: %s", display.OneLine(err.Error(), 300)).
 			WithHint("Send one JSON object, as docs/protocol.md describes.")
 	}
 	return nil
@@ -169,8 +170,8 @@ func (c *call) dispatch(routes map[string]route, op string, body []byte) (result
 	c.lastCall.Store(time.Now().UnixNano())
 	handle := routes[op]
 	if handle == nil {
-		nearest, _ := proto.Nearest(proto.OneLine(op, 40), slices.Sorted(maps.Keys(routes)))
-		return nil, proto.Errorf(proto.CodeNotFound, "there is no operation %q", proto.OneLine(op, 40)).WithHint("The nearest is %s.", nearest)
+		nearest, _ := display.Nearest(display.OneLine(op, 40), slices.Sorted(maps.Keys(routes)))
+		return nil, proto.Errorf(proto.CodeNotFound, "there is no operation %q", display.OneLine(op, 40)).WithHint("The nearest is %s.", nearest)
 	}
 	if err := decodeStrictly(body, &c.request); err != nil {
 		return nil, err

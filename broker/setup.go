@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/worktree/git"
 )
@@ -32,7 +33,7 @@ func (s *services) setUp(root string, env []string) error {
 	began := time.Now()
 	if setup := s.settings.now().WorktreeSetup; len(setup) > 0 {
 		if output, err := s.runSetUp(setup, root, env); err != nil {
-			tail := note.Mask(proto.Printable(string(output[max(0, len(output)-2000):])))
+			tail := note.Mask(display.Printable(string(output[max(0, len(output)-2000):])))
 			return proto.Errorf(proto.CodeFailed, "%s", strings.TrimSpace(fmt.Sprintf("the worktree %s was made, but worktree_setup failed in it: %v\n%s", root, err, tail))).
 				WithHint("Put that right, and repeat the command: it runs worktree_setup again.")
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -110,7 +111,7 @@ func (c *call) awaitStart(reply proto.SpawnReply) (proto.SpawnReply, error) {
 	case err != nil || reply.PID != 0:
 		return reply, err
 	case session.End == proto.EndCrashed && session.Exit != nil:
-		return reply, proto.Errorf(proto.CodeFailed, "the session of %s did not start: %s", reply.Agent, proto.OneLine(session.Exit.Output, 500)).
+		return reply, proto.Errorf(proto.CodeFailed, "the session of %s did not start: %s", reply.Agent, display.OneLine(session.Exit.Output, 500)).
 			WithHint("It is retried a few times, then parked. Mend the launcher, then:  baton spawn %s", reply.Agent)
 	}
 	return reply, proto.Errorf(proto.CodeFailed, "the session of %s did not start", reply.Agent).WithHint("See why:  baton log %s --output", reply.Agent)

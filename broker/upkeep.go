@@ -9,6 +9,7 @@ import (
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // stayReachable puts back the socket, the address and the tokens, if something has deleted them.
@@ -57,7 +58,7 @@ func (c *call) tell(request proto.TellRequest) (proto.None, error) {
 		return proto.None{}, err
 	}
 	return c.act(func(tx *state.Tx) error {
-		tx.TellOnce(proto.Operator, proto.OneLine(request.Subject, 500), request.Text[:min(len(request.Text), proto.MaxLineBytes)])
+		tx.TellOnce(proto.Operator, display.OneLine(request.Subject, 500), request.Text[:min(len(request.Text), proto.MaxLineBytes)])
 		return nil
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -191,7 +192,7 @@ func (c *call) namedWorktree(typed string) (git.Worktree, error) {
 	if at := slices.IndexFunc(trees, func(t git.Worktree) bool { return typed != "" && t.Branch == typed }); at >= 0 {
 		return trees[at], nil
 	}
-	return git.Worktree{}, proto.Errorf(proto.CodeNotFound, "there is no worktree %q", proto.OneLine(typed, 200)).
+	return git.Worktree{}, proto.Errorf(proto.CodeNotFound, "there is no worktree %q", display.OneLine(typed, 200)).
 		WithHint("Give its name or its path, as listed by:  baton worktree list")
 }
 

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 const (
@@ -72,7 +73,7 @@ func checkText(text string) error {
 			WithHint("Claim a directory, or pass several shorter zones.")
 	case !utf8.ValidString(text):
 		return about(text, invalid("is not UTF-8", "Claim its directory, or put ? in place of the odd byte."))
-	case strings.ContainsAny(text, "\n\t") || proto.Printable(text) != text:
+	case strings.ContainsAny(text, "\n\t") || display.Printable(text) != text:
 		return about(text, invalid("has a control character", "Pass one zone in each argument, or put ? in place of the character."))
 	}
 	return nil

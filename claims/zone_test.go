@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 var canonical = map[string]proto.Zone{
@@ -62,7 +63,7 @@ func TestParseRefusesWithCauseAndRemedy(t *testing.T) {
 			require.ErrorContains(t, err, cause, "%q", text)
 			assert.Equal(t, proto.CodeInvalid, proto.AsError(err).Code)
 			assert.NotEmpty(t, proto.AsError(err).Hint)
-			assert.Equal(t, proto.Printable(err.Error()), err.Error())
+			assert.Equal(t, display.Printable(err.Error()), err.Error())
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Frame shows mail as data from its sender. Every line of the body begins with
@@ -30,7 +31,7 @@ func framePart(mail proto.Mail, end int) string {
 	if mail.Seen > 0 {
 		out.WriteString(" (continued)")
 	}
-	for line := range strings.SplitSeq(strings.TrimRight(proto.Printable(mail.Body[mail.Seen:end]), "\n"), "\n") {
+	for line := range strings.SplitSeq(strings.TrimRight(display.Printable(mail.Body[mail.Seen:end]), "\n"), "\n") {
 		out.WriteString("\n│ " + line)
 	}
 	out.WriteString("\n└")

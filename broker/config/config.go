@@ -8,12 +8,13 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 )
 
 // Config holds every setting. A help tag is the setting's line in the reference.
 type Config struct {
-	proto.Rules
+	state.Rules
 
 	IdleExit    proto.Duration `toml:"idle_exit" help:"How long a broker that a command started stays with nothing to watch."`
 	KeepHistory proto.Duration `toml:"keep_history" help:"How long the audit record and old notes are kept."`
@@ -60,7 +61,7 @@ type Listen struct {
 func Default() Config {
 	of := func(d time.Duration) proto.Duration { return proto.Duration{Duration: d} }
 	return Config{
-		Rules: proto.Rules{
+		Rules: state.Rules{
 			Lease:        of(30 * time.Minute),
 			YieldAfter:   of(5 * time.Minute),
 			SoftenAfter:  of(30 * time.Minute),

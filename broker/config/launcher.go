@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -36,7 +37,7 @@ func (c Config) Launcher(name proto.LauncherName, builtIn []proto.ClientKind) (L
 	for _, kind := range builtIn {
 		known = append(known, proto.LauncherName(kind))
 	}
-	return launcher, proto.Errorf(proto.CodeNotFound, "there is no launcher %q; there are %s", name, proto.List(known)).
+	return launcher, proto.Errorf(proto.CodeNotFound, "there is no launcher %q; there are %s", name, display.List(known)).
 		WithHint("Name one of those, or add [launcher.NAME] with command = [...] to .git/baton/config.toml")
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -103,7 +104,7 @@ func (c *Config) overlay(raw []byte) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		key := strings.Join(unknown.Errors[0].Key(), ".")
-		nearest, _ := proto.Nearest(key, settingNames())
+		nearest, _ := display.Nearest(key, settingNames())
 		return fmt.Errorf("line %d: there is no setting %q; the nearest is %q", line, key, nearest)
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {

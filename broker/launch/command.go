@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Command says what to start. No shell is involved.
@@ -95,7 +96,7 @@ func cannotRun(path string, cause error) error {
 	failure := proto.Errorf(proto.CodeInvalid, "cannot run %q: %v", path, cause)
 	switch {
 	case errors.Is(cause, errNotExecutable):
-		return failure.WithHint("Allow it: chmod +x %s", proto.ShellWord(path))
+		return failure.WithHint("Allow it: chmod +x %s", display.ShellWord(path))
 	case errors.Is(cause, syscall.ENOEXEC):
 		return failure.WithHint("A script must begin with a line such as #!/bin/sh, with no byte order mark before it.")
 	case errors.Is(cause, fs.ErrNotExist) && runnable(path) == nil:

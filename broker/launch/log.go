@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -82,5 +83,5 @@ func (l *logFile) end() string {
 // before it is cut, as the end of a secret cannot be known for one.
 func (l *logFile) tail() string {
 	text := note.Mask(l.before + l.end())
-	return proto.Printable(strings.ToValidUTF8(text[max(len(text)-tailSize, 0):], ""))
+	return display.Printable(strings.ToValidUTF8(text[max(len(text)-tailSize, 0):], ""))
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // console is a person's terminal, with a program as its session leader.
@@ -217,7 +218,7 @@ func TestCtrlZWithoutAShellDoesNotStrandTheChild(t *testing.T) {
 func TestAFailedExecGivesTheTerminalBack(t *testing.T) {
 	c := openShell(t)
 	program := writeProgram(t, t.TempDir()+"/bad", "#!/absent\n", 0o700)
-	c.press(`"$F" runner 1 ` + proto.ShellWord(program) + "\n")
+	c.press(`"$F" runner 1 ` + display.ShellWord(program) + "\n")
 	c.expect("failed foreground=true;")
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // block is one section of a brief.
@@ -78,9 +79,9 @@ func layOut(brief proto.Brief, now time.Time) (string, []block) {
 		blocks = append(blocks, block{"Evidence", describeEvidence(*stored.Evidence, now)})
 	}
 	for i := range blocks {
-		blocks[i].text = proto.Printable(blocks[i].text)
+		blocks[i].text = display.Printable(blocks[i].text)
 	}
-	return proto.Printable(b.opening()), blocks
+	return display.Printable(b.opening()), blocks
 }
 
 func orElse(text, instead string) string {
@@ -113,7 +114,7 @@ func (b briefing) origin() string {
 		return "There is no note yet."
 	}
 	author := fmt.Sprintf("%s (generation %d)", n.Agent, n.Generation)
-	when := fmt.Sprintf("%s (%s)", proto.Ago(n.At, b.now), stamp(n.At))
+	when := fmt.Sprintf("%s (%s)", display.Ago(n.At, b.now), stamp(n.At))
 	switch n.Kind {
 	case proto.NoteRecovery:
 		source := "the repository alone: there was no checkpoint"
@@ -121,7 +122,7 @@ func (b briefing) origin() string {
 			source = "the last checkpoint and the repository"
 		}
 		if n.Cause != "" {
-			when += ": " + strings.TrimRight(proto.OneLine(n.Cause, 300), ".")
+			when += ": " + strings.TrimRight(display.OneLine(n.Cause, 300), ".")
 		}
 		return fmt.Sprintf("%s ended without a handover %s. Baton reconstructed this note from %s.", author, when, source)
 	case proto.NoteCheckpoint:
@@ -214,7 +215,7 @@ func (b briefing) notVerified() string {
 	}
 	unknown := "what the session did and meant to do next"
 	if at := b.Note.CheckpointAt; !at.IsZero() {
-		unknown = fmt.Sprintf("what the session did after its checkpoint of %s (%s), whether the next step is already done", stamp(at), proto.Ago(at, b.now))
+		unknown = fmt.Sprintf("what the session did after its checkpoint of %s (%s), whether the next step is already done", stamp(at), display.Ago(at, b.now))
 	}
 	return text + "\n\nSince the note is reconstructed, these are unknown: " + unknown + ", and whether the changed files are complete, build or pass their tests."
 }
@@ -232,7 +233,7 @@ func (b briefing) holdings() string {
 		rows = append(rows, "Worktree: "+code(b.Worktree)+"; paths are relative to it")
 	}
 	if b.Unread > 0 {
-		rows = append(rows, proto.Count(b.Unread, "unread message")+": `baton inbox`")
+		rows = append(rows, display.Count(b.Unread, "unread message")+": `baton inbox`")
 	}
 	if b.Note != nil && b.Note.Evidence != nil && b.Note.Evidence.Saved != nil {
 		rows = append(rows, describeSaved(*b.Note.Evidence.Saved)...)
@@ -266,7 +267,7 @@ func (b briefing) tasks() string {
 		}
 		rows = append(rows, row)
 		if proof := task.Proof; task.Agent == b.Agent && proof != nil && !proof.Passed() && proof.Output != "" {
-			outputs = append(outputs, fmt.Sprintf("The check of %s failed. Its output ended:\n\n%s", code(string(task.ID)), proto.Indent(proof.Output)))
+			outputs = append(outputs, fmt.Sprintf("The check of %s failed. Its output ended:\n\n%s", code(string(task.ID)), display.Indent(proof.Output)))
 		}
 	}
 	return joinBlocks(append([]string{bullets(rows)}, outputs...))

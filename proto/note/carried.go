@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func isCarried(meaning proto.Meaning) bool {
@@ -66,7 +67,7 @@ func itemsOf(section proto.Section) []item {
 	case wordy && len(items) == 1, section.Meaning == proto.MeaningConstraints && forbids(section.Title):
 		// "Don't: change the rounding" must not become "change the rounding".
 		for i := range items {
-			items[i].text = proto.OneLine(section.Title, maxTitleBytes) + ": " + items[i].text
+			items[i].text = display.OneLine(section.Title, maxTitleBytes) + ": " + items[i].text
 		}
 	}
 	return items

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // topic is a meaning with the title that Baton gives it.
@@ -47,7 +48,7 @@ func Compose(parts map[proto.Meaning]string) ([]byte, error) {
 	}
 	for _, meaning := range slices.Sorted(maps.Keys(parts)) {
 		if !slices.Contains(names, string(meaning)) {
-			return nil, proto.Errorf(proto.CodeInvalid, "a note has no part called %q", proto.OneLine(string(meaning), 60)).
+			return nil, proto.Errorf(proto.CodeInvalid, "a note has no part called %q", display.OneLine(string(meaning), 60)).
 				WithHint("Use one of: %s.", strings.Join(names, ", "))
 		}
 	}

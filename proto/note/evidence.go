@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // facts spells one side of the evidence, a line for each fact.
@@ -14,7 +15,7 @@ type facts func(proto.Evidence) []string
 
 // code puts a name in backticks that it cannot close, on one line.
 func code(name string) string {
-	name = strings.ReplaceAll(proto.Printable(name), "\n", `\n`)
+	name = strings.ReplaceAll(display.Printable(name), "\n", `\n`)
 	if run := longestRun(name, '`'); run > 0 {
 		ticks := strings.Repeat("`", run+1)
 		return ticks + " " + name + " " + ticks
@@ -30,7 +31,7 @@ func codeList[S ~string](names []S) string {
 	return strings.Join(quoted, ", ")
 }
 
-func oneLine(text string) string { return proto.OneLine(text, proto.MaxLineBytes) }
+func oneLine(text string) string { return display.OneLine(text, proto.MaxLineBytes) }
 
 func short(id proto.CommitID) string { return string(id[:min(len(id), 12)]) }
 
@@ -56,7 +57,7 @@ func positionFacts(e proto.Evidence) []string {
 		rows = append(rows, "A "+oneLine(e.Operation)+" is under way")
 	}
 	if e.Unpushed > 0 {
-		rows = append(rows, proto.Count(e.Unpushed, "commit")+" not pushed")
+		rows = append(rows, display.Count(e.Unpushed, "commit")+" not pushed")
 	}
 	return rows
 }
@@ -64,7 +65,7 @@ func positionFacts(e proto.Evidence) []string {
 func commitFacts(e proto.Evidence) []string {
 	var rows []string
 	for _, commit := range e.Commits {
-		rows = append(rows, "Commit "+code(short(commit.ID))+" "+proto.OneLine(commit.Subject, 200))
+		rows = append(rows, "Commit "+code(short(commit.ID))+" "+display.OneLine(commit.Subject, 200))
 	}
 	return rows
 }
@@ -136,7 +137,7 @@ func describeEvidence(e proto.Evidence, now time.Time) string {
 	if e.Unpushed > 0 {
 		commands = append(commands, "git log --oneline HEAD --not --remotes")
 	}
-	gathered := "Gathered by Baton " + proto.Ago(e.At, now)
+	gathered := "Gathered by Baton " + display.Ago(e.At, now)
 	if e.Worktree != "" {
 		gathered += " in " + code(e.Worktree)
 	}
@@ -146,7 +147,7 @@ func describeEvidence(e proto.Evidence, now time.Time) string {
 func describeSaved(saved proto.SavedWork) []string {
 	var rows []string
 	if saved.Ref != "" {
-		rows = append(rows, "Uncommitted work was saved. If the worktree no longer has it: "+code("baton saved restore "+proto.ShellWord(saved.Ref)))
+		rows = append(rows, "Uncommitted work was saved. If the worktree no longer has it: "+code("baton saved restore "+display.ShellWord(saved.Ref)))
 	}
 	for _, skipped := range saved.Skipped {
 		rows = append(rows, "Not saved: "+code(skipped.Path)+" ("+oneLine(skipped.Reason)+")")
@@ -169,7 +170,7 @@ func describeDrift(drift *proto.Drift) string {
 		rows = append(rows, "The branch is now "+code(drift.Branch))
 	}
 	if drift.Commits > 0 {
-		rows = append(rows, proto.Count(drift.Commits, "commit")+" since")
+		rows = append(rows, display.Count(drift.Commits, "commit")+" since")
 	}
 	if len(drift.Changed) > 0 {
 		rows = append(rows, codeList(drift.Changed)+" changed")

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // contained keeps an author's text inside its section of the brief: headings
 // sink below the brief's own, and a fence left open is escaped.
 func contained(text string) string {
-	lines := scan(proto.Printable(text))
+	lines := scan(display.Printable(text))
 	rows := make([]string, len(lines))
 	for i, l := range lines {
 		rows[i] = l.text
@@ -44,7 +44,7 @@ var posesAsBaton = sync.OnceValue(func() *regexp.Regexp {
 // asItem keeps an item's later lines inside it, so that none can pass for the next
 // item or for the brief's own words. Lines that are indented already stay as they are.
 func asItem(text string) string {
-	rows := strings.Split(proto.Printable(text), "\n")
+	rows := strings.Split(display.Printable(text), "\n")
 	if !slices.ContainsFunc(rows[1:], func(row string) bool {
 		return row != "" && !strings.HasPrefix(row, "  ") && row[0] != '\t' || posesAsBaton().MatchString(row)
 	}) {

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // The most questions put to a Repository. Each commit may cost a git process.
@@ -35,7 +36,7 @@ func (c *checker) paths() {
 			}
 			asked[file] = true
 			if !c.repo.PathExists(file) {
-				c.warn(ruleMissingPath, number, proto.OneLine(file, 200)+" does not exist",
+				c.warn(ruleMissingPath, number, display.OneLine(file, 200)+" does not exist",
 					"Correct the path, counting from the repository's root, or say that it is yet to be created.")
 			}
 		}
@@ -103,7 +104,7 @@ func (c *checker) changedFiles() {
 	}
 	number := c.sectionLine(proto.MeaningFiles, proto.MeaningInFlight)
 	for i, file := range missing[:min(len(missing), maxPerRule)] {
-		message := proto.OneLine(file, 200) + " has changed, but the note never mentions it"
+		message := display.OneLine(file, 200) + " has changed, but the note never mentions it"
 		if more := len(missing) - maxPerRule; i == maxPerRule-1 && more > 0 {
 			message += fmt.Sprintf(", nor %d more", more)
 		}

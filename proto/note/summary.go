@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 const (
@@ -65,7 +66,7 @@ func leftOut(brief proto.Brief, blocks []block, texts []string) string {
 	shown := strings.Join(texts, "\n")
 	var missing []string
 	if older := len(brief.Carried) - strings.Count(shown, "\n- [c"); older > 0 {
-		missing = append(missing, proto.Count(older, "older item")+" that you must still follow")
+		missing = append(missing, display.Count(older, "older item")+" that you must still follow")
 	}
 	for i, b := range blocks {
 		if b.text != "" && texts[i] == "" {
@@ -75,7 +76,7 @@ func leftOut(brief proto.Brief, blocks []block, texts []string) string {
 	if len(missing) == 0 {
 		return ""
 	}
-	return "Left out here: " + proto.List(missing) + ". "
+	return "Left out here: " + display.List(missing) + ". "
 }
 
 // share cuts texts to fit room together, and returns the room that is left.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Format names one of the published conventions for a note.
@@ -139,5 +140,5 @@ func (c convention) template(evidence *proto.Evidence) string {
 		}
 		blocks = append(blocks, "## "+f.title, text, strings.Join(rows, "\n"))
 	}
-	return proto.Printable(joinBlocks(blocks)) + "\n"
+	return display.Printable(joinBlocks(blocks)) + "\n"
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -36,7 +37,7 @@ type headMove struct {
 
 // headMoves lists the latest moves of a worktree's head, newest first.
 func headMoves(ctx context.Context, tree project.Tree) ([]headMove, error) {
-	records, err := git(tree.Root, "log", "--walk-reflogs", "--ignore-missing", "-z", "--max-count=2000", "--date=unix", "--format=%H %gd %gs", "HEAD", "--").records(ctx)
+	records, err := newCommand(tree.Root, "log", "--walk-reflogs", "--ignore-missing", "-z", "--max-count=2000", "--date=unix", "--format=%H %gd %gs", "HEAD", "--").records(ctx)
 	var moves []headMove
 	for _, record := range records {
 		if f := strings.SplitN(record, " ", 3); len(f) == 3 {
@@ -92,13 +93,13 @@ func commitsBetween(ctx context.Context, dir string, since, head proto.CommitID)
 	if since != "" {
 		span = string(since) + ".." + span
 	}
-	records, err := git(dir, "log", "-z", "--format=%H %s", "--numstat", "--root", "--no-renames", "--no-color", "--no-notes", "--no-relative",
+	records, err := newCommand(dir, "log", "-z", "--format=%H %s", "--numstat", "--root", "--no-renames", "--no-color", "--no-notes", "--no-relative",
 		"--no-ext-diff", "--no-textconv", "--ignore-submodules=none", "--end-of-options", span, "--").records(ctx)
 	var commits []loggedCommit
 	for _, record := range records {
 		record = strings.TrimPrefix(record, "\n")
 		if id, subject, _ := strings.Cut(record, " "); isObjectID(id) {
-			commits = append(commits, loggedCommit{proto.Commit{ID: proto.CommitID(strings.Clone(id)), Subject: strings.Clone(proto.OneLine(subject, 200))}, map[string]lineCount{}})
+			commits = append(commits, loggedCommit{proto.Commit{ID: proto.CommitID(strings.Clone(id)), Subject: strings.Clone(display.OneLine(subject, 200))}, map[string]lineCount{}})
 		} else if rel, count := parseNumstat(record); len(commits) > 0 && rel != "" && !isNoteCopy(rel) {
 			commits[len(commits)-1].files[strings.Clone(rel)] = count
 		}
@@ -200,7 +201,7 @@ func ownWork(ctx context.Context, tree project.Tree, s status, stint Stint, log 
 		return at.Before(stint.From) || stint.Until != "" && at.After(stint.UntilAt)
 	})
 	uncommitted := status{changes: changes}.allPaths()
-	work.Uncommitted = capped(uncommitted, new(int))
+	work.Uncommitted = truncated(uncommitted, new(int))
 	if work.Branches, err = branchesLeft(ctx, tree.Root, log, own); err != nil || len(summed)+len(changes) == 0 {
 		return work, err
 	}
@@ -245,7 +246,7 @@ func measureSince(ctx context.Context, tree project.Tree, head, began proto.Comm
 // numstat lists a renamed file under its new path.
 func numstat(ctx context.Context, dir string, compared ...string) (map[string]lineCount, error) {
 	args := []string{"diff-tree", "-r", "-z", "--numstat", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
-	records, err := git(dir, slices.Concat(args, compared, []string{"--"})...).records(ctx)
+	records, err := newCommand(dir, slices.Concat(args, compared, []string{"--"})...).records(ctx)
 	counts := map[string]lineCount{}
 	for i := 0; i < len(records); i++ {
 		rel, count := parseNumstat(records[i])
@@ -284,7 +285,7 @@ func branchesLeft(ctx context.Context, root string, log reflog, onHead map[proto
 	if len(args) == fixed || !log.switched {
 		return nil, nil
 	}
-	out, err := git(root, args...).line(ctx)
+	out, err := newCommand(root, args...).line(ctx)
 	return union(strings.Fields(out)), err
 }
 
@@ -309,6 +310,6 @@ func Touched(ctx context.Context, dir string, since proto.CommitID, tips ...prot
 			args = append(args, string(tip))
 		}
 	}
-	records, err := git(dir, append(args, "--")...).records(ctx)
+	records, err := newCommand(dir, append(args, "--")...).records(ctx)
 	return union(records), err
 }

@@ -127,7 +127,7 @@ func moveSaved(ctx context.Context, dir, from, to string) error {
 	} else if id == "" {
 		return nothingSaved(from)
 	}
-	return git(dir, "update-ref", "--no-deref", "--stdin").
+	return newCommand(dir, "update-ref", "--no-deref", "--stdin").
 		withLines([]string{fmt.Sprintf("update %s %s", to, id), fmt.Sprintf("delete %s %s", from, id)}).run(ctx)
 }
 

@@ -2,18 +2,13 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -28,7 +23,7 @@ func Tip(ctx context.Context, dir, branch string) (proto.CommitID, error) {
 
 // OnABranch reports whether some branch holds a commit.
 func OnABranch(ctx context.Context, dir string, commit proto.CommitID) bool {
-	found, _ := git(dir, "for-each-ref", "--count=1", "--contains="+string(commit), branchPrefix).line(ctx)
+	found, _ := newCommand(dir, "for-each-ref", "--count=1", "--contains="+string(commit), branchPrefix).line(ctx)
 	return found != ""
 }
 
@@ -37,7 +32,7 @@ func Reaches(ctx context.Context, dir string, tip, commit proto.CommitID) (bool,
 	if tip == "" || commit == "" || !CommitExists(ctx, dir, string(commit)) {
 		return false, ctx.Err()
 	}
-	err := git(dir, "merge-base", "--is-ancestor", "--end-of-options", string(commit), string(tip)).run(ctx)
+	err := newCommand(dir, "merge-base", "--is-ancestor", "--end-of-options", string(commit), string(tip)).run(ctx)
 	if saidNo(err) {
 		return false, nil
 	}
@@ -46,7 +41,7 @@ func Reaches(ctx context.Context, dir string, tip, commit proto.CommitID) (bool,
 
 // Changes reports whether head has changed any file since it parted from base.
 func Changes(ctx context.Context, dir string, base, head proto.CommitID) (bool, error) {
-	err := git(dir, "diff-tree", "--quiet", "-r", "--merge-base", "--end-of-options", string(base), string(head)).run(ctx)
+	err := newCommand(dir, "diff-tree", "--quiet", "-r", "--merge-base", "--end-of-options", string(base), string(head)).run(ctx)
 	if saidNo(err) {
 		return true, nil
 	}
@@ -60,7 +55,7 @@ func MergeCommit(ctx context.Context, dir string, tip, head proto.CommitID, mess
 	if tree == "" {
 		return "", conflicts, err
 	}
-	id, err := git(dir, "commit-tree", "-p", string(tip), "-p", string(head), "-m", message, tree).line(ctx)
+	id, err := newCommand(dir, "commit-tree", "-p", string(tip), "-p", string(head), "-m", message, tree).line(ctx)
 	return proto.CommitID(id), nil, err
 }
 
@@ -70,7 +65,7 @@ func Unattached(ctx context.Context, dir, branch string) error {
 	for _, tree := range trees {
 		if tree.Branch == branch && !tree.Missing {
 			return proto.Errorf(proto.CodeRefused, "%s is checked out in %s, so Baton will not move it", branch, tree.Root).
-				WithHint("Step off the branch, then try again:  git -C %s switch --detach", proto.ShellWord(tree.Root))
+				WithHint("Step off the branch, then try again:  git -C %s switch --detach", display.ShellWord(tree.Root))
 		}
 	}
 	return err
@@ -82,7 +77,7 @@ func MoveBranch(ctx context.Context, dir, branch string, from, to proto.CommitID
 	if err := Unattached(ctx, dir, branch); err != nil {
 		return err
 	}
-	return git(dir, "update-ref", "refs/heads/"+branch, string(to), string(from)).run(ctx)
+	return newCommand(dir, "update-ref", "refs/heads/"+branch, string(to), string(from)).run(ctx)
 }
 
 // forwardingFile lies in a worktree's git directory during a fast-forward. It holds
@@ -107,40 +102,10 @@ func FastForward(ctx context.Context, root string, to proto.CommitID) error {
 	if err != nil {
 		return err
 	}
-	merge := git(root, "merge", "--quiet", "--ff-only", "--end-of-options", string(to)).withSettings("maintenance.auto=false", "core.fsmonitor=false")
+	merge := newCommand(root, "merge", "--quiet", "--ff-only", "--end-of-options", string(to)).withSettings("maintenance.auto=false", "core.fsmonitor=false")
 	merge.held = []*os.File{marker}
 	if err := merge.run(ctx); err != nil {
 		return err
 	}
 	return os.Remove(marker.Name())
-}
-
-// FinishFastForward does nothing unless a fast-forward of the worktree was cut short.
-func FinishFastForward(ctx context.Context, root string) error {
-	tree, err := worktreeAt(root)
-	if err != nil {
-		return err
-	}
-	marker := filepath.Join(tree.GitDir, forwardingFile)
-	content, err := os.ReadFile(marker)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	lock := flock.New(marker)
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return err
-	}
-	if commits := strings.Fields(string(content)); len(commits) == 2 && string(Head(tree)) == commits[0] {
-		_ = os.Remove(filepath.Join(tree.GitDir, "index.lock"))
-		// A person may have edited the tree since.
-		now := time.Now().UTC()
-		if _, err := Save(ctx, root, savedRefs+"before-reset-"+now.Format("20060102-150405.000000"), now); err != nil {
-			return err
-		}
-		if err := git(root, "reset", "--quiet", "--hard", commits[1], "--").run(ctx); err != nil {
-			return err
-		}
-	}
-	return os.Remove(marker)
 }

@@ -38,7 +38,7 @@ func withinBudget(root string, changes []change, bytes int64) []changedFile {
 	files := make([]changedFile, len(changes))
 	var known, added []*changedFile
 	for i, c := range changes {
-		file, err := lookAt(root, c.path)
+		file, err := readDiskFile(root, c.path)
 		files[i] = changedFile{change: c, diskFile: file}
 		switch {
 		case err != nil:

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Run runs git in dir and returns its trimmed output. A failure carries git's
@@ -35,8 +36,8 @@ type command struct {
 	held []*os.File
 }
 
-// git prepares one of this package's own commands, which run no hooks.
-func git(dir string, args ...string) command {
+// newCommand prepares one of this package's own commands, which run no hooks.
+func newCommand(dir string, args ...string) command {
 	settings := []string{"core.hooksPath=" + os.DevNull}
 	// Hooks that are named in the configuration are not in that folder.
 	for _, event := range []string{"reference-transaction", "post-index-change", "post-checkout", "post-merge", "pre-auto-gc"} {
@@ -188,7 +189,7 @@ func (c command) explain(ctx context.Context, err error, stderr string) error {
 	if i := slices.IndexFunc(c.args, func(arg string) bool { return !strings.ContainsAny(arg, "=/") && !strings.HasPrefix(arg, "-") }); i >= 0 {
 		name += " " + c.args[i]
 	}
-	message := cmp.Or(strings.TrimSpace(proto.Printable(stderr)), exit.Error())
+	message := cmp.Or(strings.TrimSpace(display.Printable(stderr)), exit.Error())
 	return &failure{status: exit.ExitCode(), cause: proto.Errorf(proto.CodeFailed, "%s: %s", name, message).
 		WithHint("Put right what git reports in %s, then try again.", c.dir)}
 }

@@ -58,7 +58,7 @@ func (x scratchIndex) fill(original string) error {
 }
 
 func (x scratchIndex) git(args ...string) command {
-	return git(x.root, args...).withEnv("GIT_INDEX_FILE="+x.file()).
+	return newCommand(x.root, args...).withEnv("GIT_INDEX_FILE="+x.file()).
 		withSettings("core.splitIndex=false", "core.fsmonitor=false", "index.skipHash=true")
 }
 
@@ -101,7 +101,7 @@ func contentTree(ctx context.Context, tree project.Tree, changes []change, use p
 			} else if !entry.absent() {
 				stated = append(stated, entry.indexRecord(file.path, entry.id))
 			}
-		case file.mode == "" && (exists(file.name) || obstacle(tree.Root, file.path) != ""):
+		case file.mode == "" && (exists(file.name) || blockingParent(tree.Root, file.path) != ""):
 			dropped = append(dropped, file.path)
 		case file.mode != "" && file.leftOut != "":
 			large = append(large, file)
@@ -169,7 +169,7 @@ func nestedVersion(ctx context.Context, root string, use purpose) (version, erro
 
 // sampleID is an id made with the repository's hash.
 func sampleID(ctx context.Context, dir string) (string, error) {
-	return git(dir, "hash-object", "--stdin").line(ctx)
+	return newCommand(dir, "hash-object", "--stdin").line(ctx)
 }
 
 // storeStandIns returns index records of small binary files that differ whenever
@@ -199,7 +199,7 @@ func storeStandIns(ctx context.Context, root string, files []changedFile, use pu
 	if use == forFingerprint {
 		return records, nil
 	}
-	store := git(root, "fast-import", "--quiet")
+	store := newCommand(root, "fast-import", "--quiet")
 	store.stdin = &blobs
 	return records, store.run(ctx)
 }

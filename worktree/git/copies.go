@@ -55,7 +55,7 @@ func (f copyFolder) fill(files []draftFile, earlier copyFolder) error {
 }
 
 // pruneCopies removes the folders that no save names. A young one may belong to a save under way.
-func pruneCopies(tree project.Tree, saves []Saved) {
+func pruneCopies(tree project.Tree, saves []Work) {
 	used := map[string]bool{}
 	for _, saved := range saves {
 		for _, link := range saved.chain {

@@ -57,7 +57,7 @@ func diffTrees[ID ~string](ctx context.Context, dir string, from, to ID) ([]diff
 	if from == to {
 		return nil, nil
 	}
-	records, err := git(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none",
+	records, err := newCommand(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none",
 		orEmptyTree(string(from), string(to)), orEmptyTree(string(to), string(from)), "--").records(ctx)
 	var differences []difference
 	for ; len(records) >= 2; records = records[2:] {
@@ -81,7 +81,7 @@ func diffPairs(ctx context.Context, dir string, pairs []treePair) (map[treePair]
 	for _, pair := range pairs {
 		lines = append(lines, pair.from+" "+pair.to)
 	}
-	records, err := git(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--stdin").withLines(union(lines)).records(ctx)
+	records, err := newCommand(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--stdin").withLines(union(lines)).records(ctx)
 	differences := map[treePair][]difference{}
 	var pair treePair
 	for ; len(records) >= 2; records = records[2:] {
@@ -130,8 +130,8 @@ func union(lists ...[]string) []string {
 	return slices.Compact(all)
 }
 
-// naming lists paths for a message, on one line.
-func naming(paths []string) string {
+// pathspecs lists paths for a message, on one line.
+func pathspecs(paths []string) string {
 	const most = 20
 	var names []string
 	for _, path := range paths[:min(len(paths), most)] {
@@ -151,4 +151,17 @@ func blobID(sample string, content []byte) string {
 	sum := objectHash(sample, "blob", int64(len(content)))
 	sum.Write(content)
 	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// quotePath spells any path in the C style that git reads.
+func quotePath(path string) string {
+	quoted := []byte{'"'}
+	for _, b := range []byte(path) {
+		if b < ' ' || b == '"' || b == '\\' {
+			quoted = fmt.Appendf(quoted, `\%03o`, b)
+		} else {
+			quoted = append(quoted, b)
+		}
+	}
+	return string(append(quoted, '"'))
 }

@@ -25,10 +25,10 @@ type diskFile struct {
 	modified time.Time
 }
 
-// lookAt follows no symlink: as for git, nothing lies beyond one.
-func lookAt(root, rel string) (diskFile, error) {
+// readDiskFile follows no symlink: as for git, nothing lies beyond one.
+func readDiskFile(root, rel string) (diskFile, error) {
 	file := diskFile{name: filepath.Join(root, rel)}
-	if obstacle(root, rel) != "" {
+	if blockingParent(root, rel) != "" {
 		return file, nil
 	}
 	info, err := os.Lstat(file.name)
@@ -51,8 +51,8 @@ func lookAt(root, rel string) (diskFile, error) {
 	return file, nil
 }
 
-// obstacle returns the parent of rel that is a symlink or a file, if one is.
-func obstacle(root, rel string) string {
+// blockingParent returns the parent of rel that is a symlink or a file, if one is.
+func blockingParent(root, rel string) string {
 	for i := range len(rel) {
 		if rel[i] != '/' {
 			continue

@@ -117,7 +117,7 @@ func (d *draft) findFilters(ctx context.Context) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	records, err := git(d.tree.Root, "check-attr", "-z", "--stdin", "filter").withRecords(paths).records(ctx)
+	records, err := newCommand(d.tree.Root, "check-attr", "-z", "--stdin", "filter").withRecords(paths).records(ctx)
 	for i := range len(records) / 3 {
 		if driver := records[3*i+2]; !slices.Contains([]string{"unspecified", "unset", "set"}, driver) {
 			files[i].filter = driver
@@ -147,7 +147,7 @@ func hashFiles(ctx context.Context, hash command, files []*draftFile) []string {
 func (d *draft) applyFilters(ctx context.Context) {
 	const mostChecked = 50
 	files := d.pick(func(file draftFile) bool { return file.filter != "" })
-	hash := git(d.tree.Root, "hash-object", "-w", "--stdin-paths").withSettings("core.fsync=objects")
+	hash := newCommand(d.tree.Root, "hash-object", "-w", "--stdin-paths").withSettings("core.fsync=objects")
 	for _, file := range files {
 		file.copied = true
 		// Otherwise a filter that fails would let the plain text through.
@@ -167,7 +167,7 @@ func (d *draft) applyFilters(ctx context.Context) {
 }
 
 func smudge(ctx context.Context, root, id, rel string) ([]byte, error) {
-	return git(root, "cat-file", "--filters", "--path="+rel, id).output(ctx)
+	return newCommand(root, "cat-file", "--filters", "--path="+rel, id).output(ctx)
 }
 
 // noteLineEnds lets a file with CRLF count as committed when git has converted it.
@@ -175,7 +175,7 @@ func (d *draft) noteLineEnds(ctx context.Context) {
 	files := d.pick(func(file draftFile) bool {
 		return file.filter == "" && !file.copied && bytes.Contains(file.content, []byte("\r\n")) && !bytes.Contains(file.content, []byte{0})
 	})
-	for i, id := range hashFiles(ctx, git(d.tree.Root, "hash-object", "--stdin-paths"), files) {
+	for i, id := range hashFiles(ctx, newCommand(d.tree.Root, "hash-object", "--stdin-paths"), files) {
 		if id != blobID(id, files[i].content) {
 			files[i].committedID = id
 		}

@@ -43,7 +43,7 @@ func compare(ctx context.Context, root string, then proto.Evidence) (drift proto
 		drift.Branch = cmp.Or(s.branch, "(detached)")
 	}
 	changed, err := changedSince(ctx, tree, s, then)
-	drift.Changed = capped(changed, new(int))
+	drift.Changed = truncated(changed, new(int))
 	return drift, err
 }
 

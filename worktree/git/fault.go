@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
 // Fault says why git would not take root for the worktree that it was of this repository, or returns nil.
 // It starts git only if a setting that moves a worktree is there.
 func Fault(ctx context.Context, commonDir, root string) error {
-	repair := "cd " + proto.ShellWord(CheckoutOf(commonDir)) + " && git worktree repair"
+	repair := "cd " + display.ShellWord(CheckoutOf(commonDir)) + " && git worktree repair"
 	tree, err := worktreeAt(root)
 	switch {
 	case isGone(root):
@@ -28,10 +29,10 @@ func Fault(ctx context.Context, commonDir, root string) error {
 	if !strings.Contains(settings, "worktree=") && strings.Count(settings, "bare") == strings.Count(settings, "bare=false") {
 		return nil
 	}
-	top, err := git(root, "rev-parse", "--show-toplevel").line(ctx)
+	top, err := newCommand(root, "rev-parse", "--show-toplevel").line(ctx)
 	if ctx.Err() != nil || err == nil && project.SameFile(top, root) {
 		return nil
 	}
 	return proto.Errorf(proto.CodeNotWriter, "git no longer takes %s for a worktree, because core.bare or core.worktree has changed", root).
-		WithHint("See where that is set, and unset it:  git -C %s config --show-origin --get-regexp 'core.(bare|worktree)'", proto.ShellWord(root))
+		WithHint("See where that is set, and unset it:  git -C %s config --show-origin --get-regexp 'core.(bare|worktree)'", display.ShellWord(root))
 }

@@ -15,7 +15,7 @@ import (
 
 // IgnoresCase reports whether the repository's core.ignorecase is set.
 func IgnoresCase(ctx context.Context, dir string) bool {
-	value, _ := git(dir, "config", "--type=bool", "core.ignorecase").line(ctx)
+	value, _ := newCommand(dir, "config", "--type=bool", "core.ignorecase").line(ctx)
 	return value == "true"
 }
 
@@ -33,7 +33,7 @@ func Ignored(ctx context.Context, root string, paths []string) ([]string, error)
 		if rel = path.Clean(rel); rel == "." || !filepath.IsLocal(rel) || strings.ContainsRune(rel, 0) {
 			continue
 		}
-		if link := obstacle(root, rel); link != "" {
+		if link := blockingParent(root, rel); link != "" {
 			rel = link
 		} else if inner := enclosingRepository(root, rel); inner != "" {
 			nested[inner] = append(nested[inner], filepath.Join(root, rel))
@@ -91,7 +91,7 @@ func checkIgnore(ctx context.Context, root string, paths []string) (map[string]b
 	for i, rel := range paths {
 		questions[i] = "./" + rel
 	}
-	matches, err := git(root, "check-ignore", "--no-index", "-z", "--stdin").
+	matches, err := newCommand(root, "check-ignore", "--no-index", "-z", "--stdin").
 		withEnv("GIT_LITERAL_PATHSPECS=0").withRecords(questions).records(ctx)
 	if saidNo(err) {
 		return nil, nil
@@ -105,7 +105,7 @@ func checkIgnore(ctx context.Context, root string, paths []string) (map[string]b
 	if len(matches) > maxPathArguments {
 		matches = nil
 	}
-	tracked, err := git(root, append([]string{"ls-files", "-z", "--"}, matches...)...).records(ctx)
+	tracked, err := newCommand(root, append([]string{"ls-files", "-z", "--"}, matches...)...).records(ctx)
 	for _, rel := range tracked {
 		for ; rel != "."; rel = path.Dir(rel) {
 			delete(ignored, rel)

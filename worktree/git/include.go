@@ -39,7 +39,7 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := git(from, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns).records(ctx)
+	wanted, err := newCommand(from, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns).records(ctx)
 	if err == nil {
 		wanted, err = Ignored(ctx, from, wanted)
 	}
@@ -50,12 +50,12 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 	var record strings.Builder
 	for _, rel := range wanted {
 		// What the new branch tracks at a path outranks the copy.
-		if strings.HasSuffix(rel, "/") || obstacle(root, rel) != "" || exists(filepath.Join(root, rel)) {
+		if strings.HasSuffix(rel, "/") || blockingParent(root, rel) != "" || exists(filepath.Join(root, rel)) {
 			continue
 		}
 		sum, err := copyFile(from, root, rel)
 		if err != nil {
-			return nil, proto.Errorf(proto.CodeFailed, "cannot copy %s: %v", naming([]string{rel}), err).
+			return nil, proto.Errorf(proto.CodeFailed, "cannot copy %s: %v", pathspecs([]string{rel}), err).
 				WithHint("Make it readable, or take it out of %s.", includeFile)
 		}
 		copied = append(copied, rel)
@@ -66,7 +66,7 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 
 // copyFile returns the checksum of the copy.
 func copyFile(from, root, rel string) (string, error) {
-	source, err := lookAt(from, rel)
+	source, err := readDiskFile(from, rel)
 	if err != nil {
 		return "", err
 	}
@@ -113,7 +113,7 @@ func copyFolders(from string, files *os.Root, dir string) error {
 
 // checksum stands for a file's kind and bytes.
 func checksum(root, rel string) (string, error) {
-	file, err := lookAt(root, rel)
+	file, err := readDiskFile(root, rel)
 	if err != nil {
 		return "", err
 	}

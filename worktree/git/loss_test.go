@@ -65,7 +65,7 @@ func TestCleaningUpLosesNoFileState(t *testing.T) {
 			}
 			before := fileStates(r, tree)
 
-			reasons, err := git.Unsafe(t.Context(), tree.root, "main", []string{"node_modules"})
+			reasons, err := git.RemovalBlockers(t.Context(), tree.root, "main", []string{"node_modules"})
 			require.NoError(t, err)
 			if len(reasons) == 0 {
 				require.NoError(t, git.Remove(t.Context(), r.root, r.list()[1], true))

@@ -21,7 +21,7 @@ func Conflicts(ctx context.Context, dir string, a, b proto.CommitID) ([]string, 
 
 // merge returns the merged tree, or else the conflicts.
 func merge(ctx context.Context, dir string, a, b proto.CommitID, settings ...string) (tree string, conflicts []string, err error) {
-	records, err := git(dir, "merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories",
+	records, err := newCommand(dir, "merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories",
 		"--end-of-options", string(a), string(b)).withSettings(settings...).records(ctx)
 	if len(records) == 0 || err != nil && !saidNo(err) {
 		return "", nil, err
@@ -101,12 +101,12 @@ type candidate struct {
 // to have brought in head first: the newest, then those made soonest after head.
 func landingCandidates(ctx context.Context, dir string, base, head proto.CommitID, files []string) ([]candidate, error) {
 	const mostTries = 100
-	out, err := git(dir, "rev-list", "--no-commit-header", "--format=%ct", "--max-count=1", string(head), "--").line(ctx)
+	out, err := newCommand(dir, "rev-list", "--no-commit-header", "--format=%ct", "--max-count=1", string(head), "--").line(ctx)
 	if err != nil {
 		return nil, err
 	}
 	finished, _ := strconv.ParseInt(out, 10, 64)
-	out, err = git(dir, append([]string{"rev-list", "--no-commit-header", "--format=%H %T %ct", "--full-history",
+	out, err = newCommand(dir, append([]string{"rev-list", "--no-commit-header", "--format=%H %T %ct", "--full-history",
 		string(head + ".." + base), "--"}, files[:min(len(files), maxPathArguments)]...)...).line(ctx)
 	var later, earlier []candidate
 	for f := strings.Fields(out); len(f) >= 3; f = f[3:] {
@@ -127,7 +127,7 @@ func landingCandidates(ctx context.Context, dir string, base, head proto.CommitI
 // withoutMergeDrivers makes the user's drivers report a conflict. One that
 // keeps "ours" would make any change look merged.
 func withoutMergeDrivers(ctx context.Context, dir string) []string {
-	keys, _ := git(dir, "config", "-z", "--name-only", "--get-regexp", `^merge\..*\.driver$`).records(ctx)
+	keys, _ := newCommand(dir, "config", "-z", "--name-only", "--get-regexp", `^merge\..*\.driver$`).records(ctx)
 	for i := range keys {
 		keys[i] += "=false"
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -38,21 +39,21 @@ func Rebuild(ctx context.Context, here project.Tree, root, branch string, head p
 	}
 	if Head(rebuilt) == "" && head != "" {
 		// The record names a branch that is gone.
-		if err := git(root, "update-ref", "HEAD", string(head)).run(ctx); err != nil {
+		if err := newCommand(root, "update-ref", "HEAD", string(head)).run(ctx); err != nil {
 			return err
 		}
 	}
 	if !exists(filepath.Join(tree.GitDir, "index")) {
-		if err := git(root, "read-tree", "HEAD").run(ctx); err != nil {
+		if err := newCommand(root, "read-tree", "HEAD").run(ctx); err != nil {
 			return err
 		}
 	}
-	missing, err := git(root, "ls-files", "-z", "--deleted").records(ctx)
+	missing, err := newCommand(root, "ls-files", "-z", "--deleted").records(ctx)
 	if err == nil && len(missing) > 0 {
-		err = git(root, "checkout-index", "--index", "-z", "--stdin").withRecords(union(missing)).run(ctx)
+		err = newCommand(root, "checkout-index", "--index", "-z", "--stdin").withRecords(union(missing)).run(ctx)
 	}
 	if main := CheckoutOf(here.CommonDir); err == nil && main != here.CommonDir {
-		_, err = furnish(ctx, main, root)
+		_, err = prepareWorktree(ctx, main, root)
 	}
 	return err
 }
@@ -75,13 +76,13 @@ func addRecord(ctx context.Context, here project.Tree, name, branch string, head
 		where = []string{"--", folder, branch}
 	case head == "" || !CommitExists(ctx, folderOf(here), string(head)):
 		return "", proto.Errorf(proto.CodeNotFound, "neither its branch nor its last commit is in the repository any more").
-			WithHint("Start again in a new worktree:  baton worktree new %s", proto.ShellWord(name))
+			WithHint("Start again in a new worktree:  baton worktree new %s", display.ShellWord(name))
 	case branch == "":
 		where = []string{"--detach", "--", folder, string(head)}
 	default:
 		where = []string{"--no-track", "-b", branch, "--", folder, string(head)}
 	}
-	if err := git(folderOf(here), append([]string{"worktree", "add", "--quiet", "--no-checkout"}, where...)...).run(ctx); err != nil {
+	if err := newCommand(folderOf(here), append([]string{"worktree", "add", "--quiet", "--no-checkout"}, where...)...).run(ctx); err != nil {
 		return "", err
 	}
 	added, err := project.Locate(folder)

@@ -53,7 +53,7 @@ func Restore(ctx context.Context, root, ref string, force bool) (Restored, error
 		return Restored{}, err
 	}
 	if blocked := steps.blocked(root); len(blocked) > 0 {
-		return Restored{}, proto.Errorf(proto.CodeRefused, "in the way of the saved files: %s", naming(blocked)).
+		return Restored{}, proto.Errorf(proto.CodeRefused, "in the way of the saved files: %s", pathspecs(blocked)).
 			WithHint("Move that away, or restore in a new worktree.")
 	}
 	restored := Restored{Files: steps.paths(func(restoreStep) bool { return true })}
@@ -146,7 +146,7 @@ func (step *restoreStep) loadContent(ctx context.Context, tree project.Tree, sav
 		content, err = smudge(ctx, tree.Root, step.work.id, step.path)
 	}
 	if err != nil {
-		return proto.Errorf(proto.CodeFailed, "the saved content of %s cannot be had here: %v", naming([]string{step.path}), err).
+		return proto.Errorf(proto.CodeFailed, "the saved content of %s cannot be had here: %v", pathspecs([]string{step.path}), err).
 			WithHint("Restore it on the machine that saved it, or set up the file's git filter here.")
 	}
 	step.content, step.work = append([]byte{}, content...), version{cmp.Or(kind, step.work.mode), blobID(string(saved.work), content)}
@@ -177,7 +177,7 @@ func planRestore(ctx context.Context, tree project.Tree, saved saveCommit, now s
 	}
 	var steps restoreSteps
 	for _, step := range wanted {
-		if step.present, err = lookAt(root, step.path); err != nil {
+		if step.present, err = readDiskFile(root, step.path); err != nil {
 			return nil, err
 		}
 		c, entry := changes[step.path], index[step.path]
@@ -220,7 +220,7 @@ func (steps restoreSteps) blocked(root string) []string {
 		if !step.write || step.work.absent() {
 			continue
 		}
-		if parent := obstacle(root, step.path); parent != "" {
+		if parent := blockingParent(root, step.path); parent != "" {
 			if !deleted[parent] {
 				blocked = append(blocked, parent)
 			}
@@ -273,7 +273,7 @@ func (steps restoreSteps) savePresent(ctx context.Context, tree project.Tree, no
 		return saved.Ref, nil
 	}
 	_ = DropSaved(ctx, tree.Root, saved.Ref)
-	return "", proto.Errorf(proto.CodeRefused, "restoring would overwrite what cannot be saved first: %s", naming(unsaved)).
+	return "", proto.Errorf(proto.CodeRefused, "restoring would overwrite what cannot be saved first: %s", pathspecs(unsaved)).
 		WithHint("Move that away, or restore in a new worktree.")
 }
 
@@ -299,7 +299,7 @@ func (steps restoreSteps) apply(ctx context.Context, root, sample string) error 
 		}
 	}
 	if records := slices.Concat(unstaged, staged); len(records) > 0 {
-		if err := git(root, "update-index", "-z", "--index-info").withRecords(records).run(ctx); err != nil {
+		if err := newCommand(root, "update-index", "-z", "--index-info").withRecords(records).run(ctx); err != nil {
 			return err
 		}
 	}
@@ -323,11 +323,11 @@ func (steps restoreSteps) apply(ctx context.Context, root, sample string) error 
 	if len(blobs) == 0 {
 		return write(nil)
 	}
-	return git(root, "cat-file", "--batch", "-z").withRecords(blobs).stream(ctx, write)
+	return newCommand(root, "cat-file", "--batch", "-z").withRecords(blobs).stream(ctx, write)
 }
 
 func unfinished(rel string, err error) error {
-	return proto.Errorf(proto.CodeFailed, "restoring stopped at %s: %v", naming([]string{rel}), err).
+	return proto.Errorf(proto.CodeFailed, "restoring stopped at %s: %v", pathspecs([]string{rel}), err).
 		WithHint("The saved work is intact. Remove the cause and restore again.")
 }
 
@@ -348,7 +348,7 @@ func (step restoreStep) writeFile(files *os.Root, blobs *bufio.Reader) error {
 		content = content[:size]
 	}
 	// Where letter case is ignored, an earlier step may have made this symlink.
-	if parent := obstacle(files.Name(), step.path); parent != "" {
+	if parent := blockingParent(files.Name(), step.path); parent != "" {
 		return fmt.Errorf("%s is not a folder", parent)
 	}
 	draft, err := writeBeside(files, step.path, step.work.mode, step.permissions(), bytes.NewReader(content))

@@ -32,8 +32,8 @@ func (r repo) discard() {
 	r.git("clean", "-qfd")
 }
 
-func (r repo) listSaved() []git.Saved {
-	list, err := git.ListSaved(r.t.Context(), r.root)
+func (r repo) listSaved() []git.Work {
+	list, err := git.ListWork(r.t.Context(), r.root)
 	require.NoError(r.t, err)
 	return list
 }
@@ -231,7 +231,7 @@ func TestSavedWorkIsSafeOnceEveryVersionIsCommitted(t *testing.T) {
 	tree.write("a.txt", "working", "b.txt", lines("c"))
 	saved := tree.save().Saved
 	require.NoError(t, git.Remove(t.Context(), r.root, r.list()[1], true))
-	assert.EqualExportedValues(t, []git.Saved{{Ref: savedRef, Commit: saved.Commit, At: noon, Files: []string{"a.txt", "b.txt"}}}, r.listSaved())
+	assert.EqualExportedValues(t, []git.Work{{Ref: savedRef, Commit: saved.Commit, At: noon, Files: []string{"a.txt", "b.txt"}}}, r.listSaved())
 
 	versions := []string{"earlier", "staged", "working", "committed"}
 	start := r.head()

@@ -24,7 +24,7 @@ func Head(tree project.Tree) proto.CommitID {
 	if id, known := readRef(tree, "HEAD"); known {
 		return id
 	}
-	id, _ := git(tree.GitDir, "--git-dir=.", "rev-parse", "--quiet", "--verify", "HEAD").line(context.Background())
+	id, _ := newCommand(tree.GitDir, "--git-dir=.", "rev-parse", "--quiet", "--verify", "HEAD").line(context.Background())
 	return proto.CommitID(id)
 }
 
@@ -100,7 +100,7 @@ func isObjectID(text string) bool {
 
 // resolve returns the commit that rev names, or "" if it names none.
 func resolve(ctx context.Context, dir, rev string) (proto.CommitID, error) {
-	id, err := git(dir, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}").line(ctx)
+	id, err := newCommand(dir, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}").line(ctx)
 	if saidNo(err) || err == nil && !isObjectID(id) {
 		return "", nil
 	}
@@ -133,7 +133,7 @@ func Show(ctx context.Context, dir, rev, path string) ([]byte, error) {
 	if rev == "" {
 		rev = ":0"
 	}
-	out, err := git(dir, "cat-file", "--batch", "-z").withRecords([]string{rev + ":" + path}).output(ctx)
+	out, err := newCommand(dir, "cat-file", "--batch", "-z").withRecords([]string{rev + ":" + path}).output(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +173,7 @@ func diverge(ctx context.Context, dir string, base, head proto.CommitID) (diverg
 		}
 		return divergence{behind: count}, err
 	}
-	out, err := git(dir, "rev-list", "--left-right", "--boundary", string(base+"..."+head), "--").line(ctx)
+	out, err := newCommand(dir, "rev-list", "--left-right", "--boundary", string(base+"..."+head), "--").line(ctx)
 	if err != nil {
 		return divergence{}, err
 	}
@@ -197,14 +197,14 @@ func diverge(ctx context.Context, dir string, base, head proto.CommitID) (diverg
 	case len(shared) == 1:
 		d.mergeBase = shared[0]
 	case len(shared) > 1:
-		out, err = git(dir, "merge-base", string(base), string(head)).line(ctx)
+		out, err = newCommand(dir, "merge-base", string(base), string(head)).line(ctx)
 		d.mergeBase = proto.CommitID(out)
 	}
 	return d, err
 }
 
 func countCommits(ctx context.Context, dir string, revs ...string) (int, error) {
-	out, err := git(dir, append(append([]string{"rev-list", "--count"}, revs...), "--")...).line(ctx)
+	out, err := newCommand(dir, append(append([]string{"rev-list", "--count"}, revs...), "--")...).line(ctx)
 	if err != nil {
 		return 0, err
 	}

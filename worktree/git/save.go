@@ -104,7 +104,7 @@ func (d *draft) store(ctx context.Context, ref string, previous saveCommit, now 
 	if err := quarantine.admit(); err != nil {
 		return "", err
 	}
-	return id, git(d.tree.Root, "update-ref", "--no-deref", ref, string(id), string(previous.work)).
+	return id, newCommand(d.tree.Root, "update-ref", "--no-deref", ref, string(id), string(previous.work)).
 		withSettings("core.fsync=reference").run(context.WithoutCancel(ctx))
 }
 
@@ -146,7 +146,7 @@ func (d *draft) commit(ctx context.Context, ref, copies string, earlier proto.Co
 	// The last reset leaves the ref alone, as its objects are not in place yet.
 	fmt.Fprintf(&stream, "%s\nget-mark :%d\nreset %s\ndone\n", work, workMark, ref)
 
-	importer := git(d.tree.Root, "fast-import", "--quiet", "--done", "--depth=0").
+	importer := newCommand(d.tree.Root, "fast-import", "--quiet", "--done", "--depth=0").
 		withSettings("core.ignorecase=false", "core.fsync=objects", "core.fsyncMethod=batch", "core.compression=1")
 	if stream.Len() > maxSaveBytes/16 {
 		importer = importer.withSettings("fastimport.unpackLimit=0")
@@ -183,16 +183,3 @@ const (
 	workMark
 	firstBlobMark
 )
-
-// quotePath spells any path in the C style that git reads.
-func quotePath(path string) string {
-	quoted := []byte{'"'}
-	for _, b := range []byte(path) {
-		if b < ' ' || b == '"' || b == '\\' {
-			quoted = fmt.Appendf(quoted, `\%03o`, b)
-		} else {
-			quoted = append(quoted, b)
-		}
-	}
-	return string(append(quoted, '"'))
-}

@@ -60,7 +60,7 @@ func parseCommit(record string) commitRecord {
 
 // readSave fails with CodeInvalid on a commit that is no save.
 func readSave(ctx context.Context, dir, id string) (saveCommit, error) {
-	out, err := git(dir, "rev-list", "--no-commit-header", "--max-count=1", commitFormat, id, "--").line(ctx)
+	out, err := newCommand(dir, "rev-list", "--no-commit-header", "--max-count=1", commitFormat, id, "--").line(ctx)
 	if err != nil {
 		return saveCommit{}, err
 	}

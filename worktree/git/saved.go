@@ -16,8 +16,8 @@ import (
 	"github.com/baton/baton/proto/project"
 )
 
-// Saved is uncommitted work that is kept under refs/baton/saved/.
-type Saved struct {
+// Work is uncommitted work that is kept under refs/baton/saved/.
+type Work struct {
 	Ref    string
 	Commit proto.CommitID
 	At     time.Time
@@ -39,8 +39,8 @@ type fileState struct {
 	version
 }
 
-// ListSaved returns the saved work, oldest first. It runs git five times, however much there is.
-func ListSaved(ctx context.Context, dir string) ([]Saved, error) {
+// ListWork returns the saved work, oldest first. It runs git five times, however much there is.
+func ListWork(ctx context.Context, dir string) ([]Work, error) {
 	tree, err := project.Locate(dir)
 	if err != nil {
 		return nil, err
@@ -95,21 +95,21 @@ func ListSaved(ctx context.Context, dir string) ([]Saved, error) {
 
 // ShowSaved is ListSaved for reading only. The longer ago work was saved, the more commits
 // that has to read, so its answer is kept for as long as no ref has moved.
-func ShowSaved(ctx context.Context, tree project.Tree) ([]Saved, error) {
-	refs, err := git(folderOf(tree), "for-each-ref", "--format=%(refname) %(objectname)", savedRefs, branchPrefix, "refs/tags/", "refs/remotes/").line(ctx)
+func ShowSaved(ctx context.Context, tree project.Tree) ([]Work, error) {
+	refs, err := newCommand(folderOf(tree), "for-each-ref", "--format=%(refname) %(objectname)", savedRefs, branchPrefix, "refs/tags/", "refs/remotes/").line(ctx)
 	if !strings.Contains(refs, savedRefs) || err != nil {
 		return nil, err
 	}
 	var known struct {
 		Refs  string
-		Saves []Saved
+		Saves []Work
 	}
 	file := filepath.Join(tree.DataDir(), "saved.json")
 	if content, _ := os.ReadFile(file); json.Unmarshal(content, &known) == nil && known.Refs == shortHash(refs) {
 		return known.Saves, nil
 	}
 	known.Refs = shortHash(refs)
-	if known.Saves, err = ListSaved(ctx, folderOf(tree)); err == nil {
+	if known.Saves, err = ListWork(ctx, folderOf(tree)); err == nil {
 		content, _ := json.Marshal(known)      // These are plain values.
 		_ = os.WriteFile(file, content, 0o600) // One that is missing or cut short is only passed over.
 	}
@@ -117,12 +117,12 @@ func ShowSaved(ctx context.Context, tree project.Tree) ([]Saved, error) {
 }
 
 // listRefs lists the refs that match, oldest first.
-func listRefs(ctx context.Context, dir, pattern string) ([]Saved, error) {
-	out, err := git(dir, "for-each-ref", "--sort=committerdate", "--format=%(refname) %(objectname) 0%(committerdate:unix)", pattern).line(ctx)
-	var list []Saved
+func listRefs(ctx context.Context, dir, pattern string) ([]Work, error) {
+	out, err := newCommand(dir, "for-each-ref", "--sort=committerdate", "--format=%(refname) %(objectname) 0%(committerdate:unix)", pattern).line(ctx)
+	var list []Work
 	for f := strings.Fields(out); len(f) >= 3; f = f[3:] {
 		seconds, _ := strconv.ParseInt(f[2], 10, 64)
-		list = append(list, Saved{Ref: f[0], Commit: proto.CommitID(f[1]), At: time.Unix(seconds, 0).UTC()})
+		list = append(list, Work{Ref: f[0], Commit: proto.CommitID(f[1]), At: time.Unix(seconds, 0).UTC()})
 	}
 	return list, err
 }
@@ -133,13 +133,13 @@ type saveGraph struct {
 	kept    map[proto.CommitID]bool
 }
 
-func readGraph(ctx context.Context, dir string, saves []Saved) (saveGraph, error) {
+func readGraph(ctx context.Context, dir string, saves []Work) (saveGraph, error) {
 	graph := saveGraph{map[proto.CommitID]commitRecord{}, map[proto.CommitID]bool{}}
 	var tips []string
 	for _, saved := range saves {
 		tips = append(tips, string(saved.Commit))
 	}
-	records, err := git(dir, "log", "-z", "--no-notes", "--boundary", strings.Replace(commitFormat, "=", "=tformat:%m", 1),
+	records, err := newCommand(dir, "log", "-z", "--no-notes", "--boundary", strings.Replace(commitFormat, "=", "=tformat:%m", 1),
 		"--stdin", "--not", "--branches", "--tags", "--remotes", "--").withLines(tips).records(ctx)
 	for _, record := range records {
 		commit := parseCommit(record[1:])
@@ -175,13 +175,13 @@ func strikeCommitted(ctx context.Context, dir string, states map[fileState]bool,
 	shared := bases[0]
 	if len(bases) > 1 && shared != "" {
 		// If they share none, all of history is read.
-		shared, _ = git(dir, append([]string{"merge-base", "--octopus"}, bases...)...).line(ctx)
+		shared, _ = newCommand(dir, append([]string{"merge-base", "--octopus"}, bases...)...).line(ctx)
 	}
 	if shared != "" {
 		args = append(args, "^"+shared)
 	}
 	args = append(args, "--")
-	return git(dir, args...).stream(ctx, func(out *bufio.Reader) error {
+	return newCommand(dir, args...).stream(ctx, func(out *bufio.Reader) error {
 		for len(states) > 0 {
 			about, _ := out.ReadString(0)
 			if f := strings.Fields(strings.TrimLeft(about, "\n:")); len(f) == 5 {
@@ -198,7 +198,7 @@ func strikeCommitted(ctx context.Context, dir string, states map[fileState]bool,
 // Pruning says how PruneSaved goes about it.
 type Pruning struct {
 	// Keep names the saves to pass over in silence. It may be nil.
-	Keep func(Saved) bool
+	Keep func(Work) bool
 	// Duplicates also takes a save whose every uncommitted state is in one that stays.
 	Duplicates bool
 	DryRun     bool
@@ -207,11 +207,11 @@ type Pruning struct {
 // PruneSaved deletes the saved work whose loss would lose nothing, and says why the rest stays.
 func PruneSaved(ctx context.Context, tree project.Tree, how Pruning) (proto.PruneReply, error) {
 	reply := proto.PruneReply{Removed: []string{}, Kept: []proto.Skipped{}}
-	all, err := ListSaved(ctx, folderOf(tree))
+	all, err := ListWork(ctx, folderOf(tree))
 	if err != nil {
 		return reply, err
 	}
-	var going []Saved
+	var going []Work
 	held := map[fileState]bool{}
 	for _, saved := range slices.Backward(all) {
 		duplicate := how.Duplicates && len(saved.chain) > 0 && !slices.ContainsFunc(saved.uncommitted, func(state fileState) bool { return !held[state] })
@@ -238,7 +238,7 @@ func PruneSaved(ctx context.Context, tree project.Tree, how Pruning) (proto.Prun
 }
 
 // deleteSaves deletes none if one of the refs has moved since it was listed.
-func deleteSaves(ctx context.Context, tree project.Tree, saves []Saved) error {
+func deleteSaves(ctx context.Context, tree project.Tree, saves []Work) error {
 	if len(saves) == 0 {
 		return nil
 	}
@@ -246,7 +246,7 @@ func deleteSaves(ctx context.Context, tree project.Tree, saves []Saved) error {
 	for _, saved := range saves {
 		deletions = append(deletions, fmt.Sprintf("delete %s %s", saved.Ref, saved.Commit))
 	}
-	if err := git(folderOf(tree), "update-ref", "--no-deref", "--stdin").withLines(deletions).run(ctx); err != nil {
+	if err := newCommand(folderOf(tree), "update-ref", "--no-deref", "--stdin").withLines(deletions).run(ctx); err != nil {
 		return err
 	}
 	for _, saved := range saves {
@@ -269,7 +269,7 @@ func DropSaved(ctx context.Context, dir, ref string) error {
 	} else if saved.work == "" {
 		return nothingSaved(ref)
 	}
-	return deleteSaves(ctx, tree, []Saved{{Ref: ref, Commit: saved.work, chain: []saveCommit{saved}}})
+	return deleteSaves(ctx, tree, []Work{{Ref: ref, Commit: saved.work, chain: []saveCommit{saved}}})
 }
 
 func nothingSaved(ref string) error {

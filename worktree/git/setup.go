@@ -27,8 +27,8 @@ func NeedsSetUp(root string) bool {
 	return err == nil && exists(filepath.Join(tree.GitDir, pendingFile))
 }
 
-// furnish copies the included files into a new worktree, and marks it for set-up.
-func furnish(ctx context.Context, from, root string) (copied []string, err error) {
+// prepareWorktree copies the included files into a new worktree, and marks it for set-up.
+func prepareWorktree(ctx context.Context, from, root string) (copied []string, err error) {
 	tree, err := worktreeAt(root)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func RecordSetUp(ctx context.Context, root string, began time.Time) error {
 
 // ignoredFiles lists a nested repository as one path that ends in a slash.
 func ignoredFiles(ctx context.Context, root string) ([]string, error) {
-	return git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard").records(ctx)
+	return newCommand(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard").records(ctx)
 }
 
 // stamp stands for a file's path, size and times. Any write changes it, even

@@ -35,7 +35,7 @@ func Staged(ctx context.Context, root, index string) ([]StagedChange, error) {
 	if err != nil {
 		return nil, err
 	}
-	diff := git(root, "diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index", base, "--")
+	diff := newCommand(root, "diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index", base, "--")
 	if index != "" {
 		diff = diff.withEnv("GIT_INDEX_FILE=" + index)
 	}
@@ -78,7 +78,7 @@ func WouldCommit(ctx context.Context, root string, commit proto.CommitUse) (chan
 
 // InConflict lists the paths that a merge has left unresolved, in order.
 func InConflict(ctx context.Context, root string) []string {
-	records, _ := git(root, "ls-files", "-z", "--unmerged").records(ctx)
+	records, _ := newCommand(root, "ls-files", "-z", "--unmerged").records(ctx)
 	for i, record := range records {
 		_, records[i], _ = strings.Cut(record, "\t")
 	}
@@ -92,7 +92,7 @@ func (c StagedChange) Contents(ctx context.Context, root string) (before, after 
 		if v.mode != modeFile && v.mode != modeExecutable {
 			return nil, nil
 		}
-		content, err := git(root, "cat-file", "blob", v.id).output(ctx)
+		content, err := newCommand(root, "cat-file", "blob", v.id).output(ctx)
 		return append([]byte{}, content...), err
 	}
 	if before, err = read(c.from); err != nil {
@@ -111,7 +111,7 @@ func (c StagedChange) Contents(ctx context.Context, root string) (before, after 
 func automaticResult(ctx context.Context, tree project.Tree) (result string, conflicts []string, err error) {
 	head := string(Head(tree))
 	if head == "" {
-		result, err = git(tree.Root, "hash-object", "-t", "tree", "--stdin").line(ctx)
+		result, err = newCommand(tree.Root, "hash-object", "-t", "tree", "--stdin").line(ctx)
 		return result, nil, err
 	}
 	result = head
@@ -132,11 +132,11 @@ func automaticResult(ctx context.Context, tree project.Tree) (result string, con
 			for _, parent := range parents {
 				args = append(args, "-p", parent)
 			}
-			if ours, err = git(tree.Root, args...).line(ctx); err != nil {
+			if ours, err = newCommand(tree.Root, args...).line(ctx); err != nil {
 				return "", nil, err
 			}
 		}
-		records, err := git(tree.Root, "merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories", ours, other).records(ctx)
+		records, err := newCommand(tree.Root, "merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories", ours, other).records(ctx)
 		if len(records) == 0 || err != nil && !saidNo(err) {
 			return "", nil, err
 		}

@@ -30,7 +30,7 @@ type change struct {
 
 // readStatus keeps to some pathspecs, if it is given any.
 func readStatus(ctx context.Context, root string, pathspecs ...string) (status, error) {
-	records, err := git(root, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+	records, err := newCommand(root, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
 		"--untracked-files=all", "--no-renames", "--ignore-submodules=none", "--"}, pathspecs...)...).withEnv("GIT_LITERAL_PATHSPECS=0").records(ctx)
 	if err != nil {
 		return status{}, err
@@ -112,7 +112,7 @@ type indexEntry struct {
 }
 
 func readIndex(ctx context.Context, root string) (map[string]indexEntry, error) {
-	records, err := git(root, "ls-files", "-z", "--stage", "-v").records(ctx)
+	records, err := newCommand(root, "ls-files", "-z", "--stage", "-v").records(ctx)
 	index := make(map[string]indexEntry, len(records))
 	for _, record := range records {
 		about, path, _ := strings.Cut(record, "\t")
@@ -148,7 +148,7 @@ func operation(gitDir string) string {
 
 // ChangedSince reports whether an uncommitted file of a worktree is newer than a time. It costs less than a survey.
 func ChangedSince(ctx context.Context, root string, since time.Time) bool {
-	paths, _ := git(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard").records(ctx)
+	paths, _ := newCommand(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard").records(ctx)
 	return slices.ContainsFunc(paths, func(rel string) bool { return ChangedAt(filepath.Join(root, rel)).After(since) })
 }
 

@@ -90,6 +90,6 @@ func Snapshot(ctx context.Context, root string, s Survey) (proto.CommitID, error
 	}
 	// A fixed date, and a late one: git's walks expect a child after its parents.
 	const date = "@4000000000 +0000"
-	id, err := git(root, append(args, content)...).withEnv("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).line(ctx)
+	id, err := newCommand(root, append(args, content)...).withEnv("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).line(ctx)
 	return proto.CommitID(id), err
 }

@@ -10,17 +10,18 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
-// Unsafe returns the reasons why removing the worktree at root, and its branch,
+// RemovalBlockers returns the reasons why removing the worktree at root, and its branch,
 // would lose work. Commits are safe once base has their changes, by a merge, a
 // rebase or a squash. Ignored files count too, unless they can be made again: those
 // that set-up left and nobody changed, and those that match a disposable pattern.
 //
 // If root is gone, only its commits are judged. Its repository is then looked
 // for around root and at the current directory; not finding it is an error.
-func Unsafe(ctx context.Context, root, base string, disposable []string) ([]string, error) {
+func RemovalBlockers(ctx context.Context, root, base string, disposable []string) ([]string, error) {
 	tree, err := worktreeAt(root)
 	intact := err == nil
 	if !intact {
@@ -56,8 +57,8 @@ func Unsafe(ctx context.Context, root, base string, disposable []string) ([]stri
 	return r, nil
 }
 
-// UnsafeFiles is the part of Unsafe that holds for a removal which keeps the branch.
-func UnsafeFiles(ctx context.Context, root string, disposable []string) ([]string, error) {
+// FileBlockers is the part of Unsafe that holds for a removal which keeps the branch.
+func FileBlockers(ctx context.Context, root string, disposable []string) ([]string, error) {
 	tree, err := worktreeAt(root)
 	if err != nil {
 		return nil, err
@@ -130,7 +131,7 @@ type reasons []string
 
 func (r *reasons) add(kind string, paths []string) {
 	if len(paths) > 0 {
-		*r = append(*r, kind+": "+naming(union(paths)))
+		*r = append(*r, kind+": "+pathspecs(union(paths)))
 	}
 }
 
@@ -152,12 +153,12 @@ func (r *reasons) addCommits(ctx context.Context, tree project.Tree, entry Workt
 	if count == 0 || err != nil {
 		return err
 	}
-	reason := fmt.Sprintf("unmerged: %s on %s that %s lacks", proto.Count(count, "commit"), entry.Branch, base)
+	reason := fmt.Sprintf("unmerged: %s on %s that %s lacks", display.Count(count, "commit"), entry.Branch, base)
 	if entry.Branch == "" {
 		reason = fmt.Sprintf("detached at a new commit, %.12s, that is on no branch", entry.Head)
 	}
 	if len(files) > 0 {
-		reason += " (" + naming(files) + ")"
+		reason += " (" + pathspecs(files) + ")"
 	}
 	*r = append(*r, reason)
 	return nil
@@ -209,14 +210,14 @@ func (r *reasons) addFiles(ctx context.Context, tree project.Tree, disposable []
 }
 
 func hasHiddenEdit(ctx context.Context, root, rel string, entry indexEntry) bool {
-	file, err := lookAt(root, rel)
+	file, err := readDiskFile(root, rel)
 	if err == nil && file.mode == "" {
 		return false
 	}
 	if raw, err := file.version(entry.id); err == nil && raw.id == entry.id {
 		return false
 	}
-	filtered, _ := git(root, "hash-object", "--", rel).line(ctx)
+	filtered, _ := newCommand(root, "hash-object", "--", rel).line(ctx)
 	return filtered != entry.id
 }
 
@@ -231,7 +232,7 @@ func (r *reasons) addIgnored(ctx context.Context, tree project.Tree, ignored, di
 	}
 	var remade []string
 	if len(ignored) > 0 && len(disposable) > 0 {
-		list := git(tree.Root, "ls-files", "-z", "--others", "--ignored")
+		list := newCommand(tree.Root, "ls-files", "-z", "--others", "--ignored")
 		for _, pattern := range disposable {
 			list.args = append(list.args, "--exclude="+pattern)
 		}
@@ -284,14 +285,14 @@ func (r *reasons) addNested(ctx context.Context, outer project.Tree, rel string,
 		if count, err := localCommits(ctx, inner.GitDir); err != nil {
 			return err
 		} else if count > 0 {
-			within = append(within, proto.Count(count, "commit")+" on no remote")
+			within = append(within, display.Count(count, "commit")+" on no remote")
 		}
 		if err := within.addSubmoduleCommits(ctx, inner); err != nil {
 			return err
 		}
 	}
 	for _, reason := range within {
-		*r = append(*r, fmt.Sprintf("nested repository %s: %s", naming([]string{rel}), reason))
+		*r = append(*r, fmt.Sprintf("nested repository %s: %s", pathspecs([]string{rel}), reason))
 	}
 	return nil
 }
@@ -312,8 +313,8 @@ func (r *reasons) addSubmoduleCommits(ctx context.Context, tree project.Tree) er
 			return err
 		}
 		if count > 0 {
-			name := naming([]string{strings.TrimPrefix(dir, modules+"/")})
-			*r = append(*r, fmt.Sprintf("submodule %s: %s on no remote", name, proto.Count(count, "commit")))
+			name := pathspecs([]string{strings.TrimPrefix(dir, modules+"/")})
+			*r = append(*r, fmt.Sprintf("submodule %s: %s on no remote", name, display.Count(count, "commit")))
 		}
 		if err := r.addSubmoduleCommits(ctx, project.Tree{GitDir: dir}); err != nil {
 			return err
@@ -325,6 +326,6 @@ func (r *reasons) addSubmoduleCommits(ctx context.Context, tree project.Tree) er
 // localCommits counts the commits, stashes included, that are on no remote.
 // Tags are left out: a fetched one looks the same as one made here.
 func localCommits(ctx context.Context, gitDir string) (int, error) {
-	out, err := git(gitDir, "--git-dir=.", "--work-tree=.", "rev-list", "--exclude=refs/tags/*", "--all", "--not", "--remotes", "--").line(ctx)
+	out, err := newCommand(gitDir, "--git-dir=.", "--work-tree=.", "rev-list", "--exclude=refs/tags/*", "--all", "--not", "--remotes", "--").line(ctx)
 	return len(strings.Fields(out)), err
 }

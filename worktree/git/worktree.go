@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -38,7 +39,7 @@ func List(ctx context.Context, dir string) ([]Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := git(here.CommonDir, "--git-dir=.", "worktree", "list", "--porcelain", "-z").records(ctx)
+	records, err := newCommand(here.CommonDir, "--git-dir=.", "worktree", "list", "--porcelain", "-z").records(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func separateCheckout(ctx context.Context, here project.Tree) string {
 	if here.GitDir == here.CommonDir && here.Root != "" {
 		return here.Root
 	}
-	root, _ := git(here.CommonDir, "--git-dir=.", "config", "core.worktree").line(ctx)
+	root, _ := newCommand(here.CommonDir, "--git-dir=.", "config", "core.worktree").line(ctx)
 	if root == "" {
 		return ""
 	}
@@ -111,7 +112,7 @@ func Base(ctx context.Context, dir string) (string, error) {
 		return "", err
 	}
 	target := func(ref string) string {
-		name, _ := git(tree.CommonDir, "--git-dir=.", "symbolic-ref", "--quiet", ref).line(ctx)
+		name, _ := newCommand(tree.CommonDir, "--git-dir=.", "symbolic-ref", "--quiet", ref).line(ctx)
 		return name
 	}
 	present := func(ref string) bool {
@@ -180,7 +181,7 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 		}
 		defer func() {
 			if err != nil {
-				_ = git(folderOf(source), "branch", "-D", branch).run(lasting)
+				_ = newCommand(folderOf(source), "branch", "-D", branch).run(lasting)
 			}
 		}()
 	}
@@ -198,10 +199,10 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 	}
 	// What the hook has made can be made again.
 	if err = RecordSetUp(ctx, root, time.Time{}); err == nil {
-		copied, err = furnish(ctx, source.Root, root)
+		copied, err = prepareWorktree(ctx, source.Root, root)
 	}
 	if err = cmp.Or(hookErr, err, ctx.Err()); err != nil {
-		return nil, errors.Join(err, git(folderOf(source), "worktree", "remove", "--force", "--", root).run(lasting))
+		return nil, errors.Join(err, newCommand(folderOf(source), "worktree", "remove", "--force", "--", root).run(lasting))
 	}
 	return copied, nil
 }
@@ -217,7 +218,7 @@ func createBranch(ctx context.Context, source project.Tree, branch, start string
 		return proto.Errorf(proto.CodeInvalid, "there is no commit yet for a worktree to start from").
 			WithHint(`Make one:  git commit --allow-empty -m "Start"`)
 	}
-	return git(folderOf(source), "branch", "--no-track", branch, string(first)).
+	return newCommand(folderOf(source), "branch", "--no-track", branch, string(first)).
 		withSettings("submodule.recurse=false").
 		run(context.WithoutCancel(ctx))
 }
@@ -246,13 +247,13 @@ func Remove(ctx context.Context, dir string, tree Worktree, deleteBranch bool) e
 		return proto.Errorf(proto.CodeRefused, "%s is the main worktree", tree.Root).WithHint("Name a linked worktree.")
 	case now.Locked && !now.LockedByBaton():
 		return proto.Errorf(proto.CodeRefused, "%s is locked", tree.Root).
-			WithHint("Unlock it:  git worktree unlock %s", proto.ShellWord(tree.Root))
+			WithHint("Unlock it:  git worktree unlock %s", display.ShellWord(tree.Root))
 	case tree.Head != "" && now.Head != tree.Head:
 		return proto.Errorf(proto.CodeRefused, "%s has moved to another commit since it was checked", tree.Root).
 			WithHint("Try again.")
 	}
 	// The second --force overrides Baton's own lock.
-	if err := git(here.CommonDir, "--git-dir=.", "worktree", "remove", "--force", "--force", "--", now.Root).run(ctx); err != nil {
+	if err := newCommand(here.CommonDir, "--git-dir=.", "worktree", "remove", "--force", "--force", "--", now.Root).run(ctx); err != nil {
 		return err
 	}
 	if !deleteBranch || tree.Branch == "" || tree.Branch != now.Branch || now.Head == "" {
@@ -261,7 +262,7 @@ func Remove(ctx context.Context, dir string, tree Worktree, deleteBranch bool) e
 	if base, _ := Base(ctx, here.CommonDir); base == tree.Branch {
 		return nil
 	}
-	return git(here.CommonDir, "--git-dir=.", "branch", "-D", "--", tree.Branch).run(ctx)
+	return newCommand(here.CommonDir, "--git-dir=.", "branch", "-D", "--", tree.Branch).run(ctx)
 }
 
 // listed returns the entry that the repository at dir has for root.

@@ -25,7 +25,7 @@ func (r repo) base() string {
 }
 
 func (r repo) unsafe() string {
-	reasons, err := git.Unsafe(r.t.Context(), r.root, "main", []string{"node_modules", "*.pyc"})
+	reasons, err := git.RemovalBlockers(r.t.Context(), r.root, "main", []string{"node_modules", "*.pyc"})
 	require.NoError(r.t, err)
 	return strings.Join(reasons, "\n")
 }

@@ -21,7 +21,7 @@ import (
 type Options struct {
 	Journal journal.Options
 	Host    proto.Host
-	Rules   func() proto.Rules
+	Rules   func() state.Rules
 	// KnownFile is where the last known rules are kept, and LogFile where Log ends up.
 	KnownFile, LogFile string
 	Log                *slog.Logger

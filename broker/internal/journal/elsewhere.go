@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // hasHistory reports whether this machine has seen records of the journal in dir.
@@ -28,7 +29,7 @@ func (at place) refuseLeavingCluster() error {
 		dir := filepath.Join(at.root, entry.Name())
 		if project, ok := strings.CutPrefix(entry.Name(), "cluster-"); ok && at.hasHistory(dir) {
 			return proto.Errorf(proto.CodeUnavailable, "this project's journal is on a NATS cluster, as %s, but no cluster is configured", project).
-				WithHint("Add [cluster] to config.toml, or run:  baton serve --nats URL --project %s\nTo leave the cluster, delete %s", project, proto.ShellWord(dir))
+				WithHint("Add [cluster] to config.toml, or run:  baton serve --nats URL --project %s\nTo leave the cluster, delete %s", project, display.ShellWord(dir))
 		}
 	}
 	return nil
@@ -42,5 +43,5 @@ func (at place) refuseStartingAfresh(head Position) error {
 	}
 	return proto.Errorf(proto.CodeFailed, "project %s is empty on the cluster, but this repository has a history of its own", at.cluster.Project).
 		WithHint("Move it there:  baton backup FILE without [cluster] in config.toml, then baton shutdown, then baton restore FILE with it.\nTo start afresh, move %s away.",
-			proto.ShellWord(embedded))
+			display.ShellWord(embedded))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Accept takes up a handover: the caller's own, one offered to it, or one that
@@ -70,7 +71,7 @@ func (v View) giver(a *agent, named proto.Name) (*agent, error) {
 		names = append(names, candidate.Name)
 	}
 	if len(names) > 0 {
-		return nil, proto.Errorf(proto.CodeInvalid, "say which handover you accept: %s", proto.List(names)).
+		return nil, proto.Errorf(proto.CodeInvalid, "say which handover you accept: %s", display.List(names)).
 			WithHint(`For example:  baton accept "..." --agent %s`, names[0])
 	}
 	// A goal or a recovery note binds nobody to accept, but restating it is welcome.

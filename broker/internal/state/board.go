@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // fullBoardBytes is the text beyond which a list of tasks is abridged, to fit a reply.
@@ -54,7 +55,7 @@ func (v View) boardWithout(hidden map[proto.Name]bool) []proto.Task {
 		for i, task := range tasks {
 			tasks[i] = proto.Task{
 				ID: task.ID, State: task.State, Agent: task.Agent, Plan: task.Plan,
-				Goal: proto.OneLine(task.Goal, 200), Recommendation: proto.OneLine(task.Recommendation, 200), Reason: proto.OneLine(task.Reason, 200),
+				Goal: display.OneLine(task.Goal, 200), Recommendation: display.OneLine(task.Recommendation, 200), Reason: display.OneLine(task.Reason, 200),
 			}
 		}
 	}
@@ -78,7 +79,7 @@ func (v View) taskByID(id proto.TaskID) (proto.Task, bool) {
 // findTask looks a task up by an id as it was typed. A plan's task also answers
 // to its id in the plan, if no other does.
 func (v View) findTask(typed proto.TaskID) (proto.Task, error) {
-	id := proto.TaskID(strings.ToLower(proto.OneLine(string(typed), 2*proto.MaxNameBytes)))
+	id := proto.TaskID(strings.ToLower(display.OneLine(string(typed), 2*proto.MaxNameBytes)))
 	if task, found := v.taskByID(id); found {
 		return task, nil
 	}
@@ -94,9 +95,9 @@ func (v View) findTask(typed proto.TaskID) (proto.Task, error) {
 	}
 	unknown := proto.Errorf(proto.CodeNotFound, "there is no task %q", id)
 	if len(short) > 1 {
-		return proto.Task{}, unknown.WithHint("Say which: %s", proto.List(short))
+		return proto.Task{}, unknown.WithHint("Say which: %s", display.List(short))
 	}
-	if nearest, _ := proto.Nearest(id, all); nearest != "" {
+	if nearest, _ := display.Nearest(id, all); nearest != "" {
 		return proto.Task{}, unknown.WithHint("The nearest is %s. All of them:  baton task list", nearest)
 	}
 	return proto.Task{}, unknown.WithHint("There are none yet. File one:  baton task add GOAL")
@@ -109,7 +110,7 @@ func (v View) meantTask(name proto.Name, id proto.TaskID) (proto.Task, error) {
 	}
 	held := slices.DeleteFunc(slices.Clone(v.tasks), func(task proto.Task) bool { return task.Agent != name || task.State != proto.TaskClaimed })
 	if len(held) != 1 {
-		return proto.Task{}, proto.Errorf(proto.CodeInvalid, "no task was named, and %s holds %s", name, proto.Count(len(held), "task")).
+		return proto.Task{}, proto.Errorf(proto.CodeInvalid, "no task was named, and %s holds %s", name, display.Count(len(held), "task")).
 			WithHint("Add the task's id. They are listed by:  baton task list")
 	}
 	return held[0], nil

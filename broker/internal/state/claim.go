@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // maxConflicts bounds the conflicts that one reply lists.
@@ -50,7 +51,7 @@ func (tx *Tx) Claim(who Who, id proto.RequestID, request proto.ClaimRequest) (Cl
 	for _, blocker := range oneEach(verdict.Blockers) {
 		if !blocker.Queued {
 			tx.press(blocker.Claim.Agent, "%s is waiting for %s, which your claim on %s holds. When you are done:  baton release %s",
-				a.Name, blocker.Zone, blocker.Claim.Zone, proto.ShellWord(string(blocker.Claim.Zone)))
+				a.Name, blocker.Zone, blocker.Claim.Zone, display.ShellWord(string(blocker.Claim.Zone)))
 		}
 	}
 	return Claimed{Queued: true}, nil
@@ -139,7 +140,7 @@ func quoted(before, text, after string) string {
 	if text == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s%q%s", before, proto.OneLine(text, 200), after)
+	return fmt.Sprintf("%s%q%s", before, display.OneLine(text, 200), after)
 }
 
 func (v View) describe(c proto.Conflict) string {
@@ -147,11 +148,11 @@ func (v View) describe(c proto.Conflict) string {
 	if c.Queued {
 		verb = "already being waited for"
 	}
-	words := fmt.Sprintf("%s is %s by %s (%s, %s%s)", c.Zone, verb, c.Claim.Agent, c.Claim.Zone, quoted("", c.Claim.Why, ", "), proto.Ago(c.Claim.Since, v.Now))
+	words := fmt.Sprintf("%s is %s by %s (%s, %s%s)", c.Zone, verb, c.Claim.Agent, c.Claim.Zone, quoted("", c.Claim.Why, ", "), display.Ago(c.Claim.Since, v.Now))
 	if c.Witness != string(c.Zone) && c.Zone != c.Claim.Zone {
 		words += "; both cover " + c.Witness
 	}
-	return proto.OneLine(words, 4*proto.MaxZoneBytes) + "."
+	return display.OneLine(words, 4*proto.MaxZoneBytes) + "."
 }
 
 func (v View) blocked(blockers []proto.Conflict) *proto.Error {
@@ -164,7 +165,7 @@ func (v View) blocked(blockers []proto.Conflict) *proto.Error {
 	}
 	refusal := proto.Errorf(proto.CodeClaimed, "%s", strings.Join(lines, "\n")).
 		WithHint("Wait for it:  baton claim %s --hard --wait 10m\nOr ask:       baton send %s --request \"...\"",
-			proto.ShellWord(proto.Printable(string(blockers[0].Zone))), blockers[0].Claim.Agent)
+			display.ShellWord(display.Printable(string(blockers[0].Zone))), blockers[0].Claim.Agent)
 	if path, symbol, _ := claims.Split(blockers[0].Claim.Zone); symbol != "" && blockers[0].Zone == claims.Literal(path) {
 		refusal.Hint += "\nThe file's other symbols can be claimed by name, or changed with an edit tool (not the shell) if the file still parses."
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Damage is what a command does beyond the files of its own worktree.
@@ -43,7 +44,7 @@ func (v View) spares(a *agent, damage Damage) error {
 	}
 	for _, ref := range damage.Refs {
 		if owner := v.refOwner(a, ref); owner != "" {
-			return proto.Errorf(proto.CodeRefused, "%s belongs to %s, so it is not yours to move or delete", proto.OneLine(ref, 200), owner).WithHint(askOperator)
+			return proto.Errorf(proto.CodeRefused, "%s belongs to %s, so it is not yours to move or delete", display.OneLine(ref, 200), owner).WithHint(askOperator)
 		}
 	}
 	return ownStashOnly(damage.Stashes, damage.Stash)

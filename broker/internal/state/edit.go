@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Edit is a change to files, with the facts needed to judge it.
@@ -225,7 +226,7 @@ func (tx *Tx) tellHolders(name proto.Name, conflicts []proto.Conflict, verb stri
 		}
 	}
 	for _, c := range oneEach(news) {
-		tx.notice(c.Claim.Agent, "%s %s %s, under your %s claim on %s.", name, verb, proto.List(files[c.Claim.Agent]), c.Claim.Mode, c.Claim.Zone)
+		tx.notice(c.Claim.Agent, "%s %s %s, under your %s claim on %s.", name, verb, display.List(files[c.Claim.Agent]), c.Claim.Mode, c.Claim.Zone)
 	}
 	return news
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // maxMade bounds the worktrees that an agent is remembered to have made.
@@ -57,7 +58,7 @@ func (v View) staysHome(a *agent, place Place) error {
 		other = fmt.Sprintf("%s is the writer of %s", writer, place.Root)
 	}
 	return proto.Errorf(proto.CodeNotWriter, "%s was given the worktree %s, and %s", a.Name, session.Worktree, other).
-		WithHint("Make the change in your own worktree:  cd %s\nIf it must be made there, ask:  baton send operator --request \"...\"", proto.ShellWord(session.Worktree))
+		WithHint("Make the change in your own worktree:  cd %s\nIf it must be made there, ask:  baton send operator --request \"...\"", display.ShellWord(session.Worktree))
 }
 
 // made takes a tree for the agent's own making if it appeared in the agent's time, and is nobody else's.
@@ -96,9 +97,9 @@ func (tx *Tx) Vanished(root, saved, checkout string) {
 	}
 	remedy := "It had no uncommitted work when it was last saved."
 	if saved != "" {
-		remedy = fmt.Sprintf("Its uncommitted work is saved. To bring back both:  cd %s && baton saved restore %s", proto.ShellWord(checkout), saved)
+		remedy = fmt.Sprintf("Its uncommitted work is saved. To bring back both:  cd %s && baton saved restore %s", display.ShellWord(checkout), saved)
 	} else if a.ownsByName(root) {
-		remedy += fmt.Sprintf(" To bring it back:  cd %s && baton worktree new %s", proto.ShellWord(checkout), a.Name)
+		remedy += fmt.Sprintf(" To bring it back:  cd %s && baton worktree new %s", display.ShellWord(checkout), a.Name)
 	}
 	tx.press(a.Name, "Your worktree %s is gone. Change nothing until it is back.\n%s", root, remedy)
 	tx.notice(proto.Operator, "The worktree of %s is gone: %s.\n%s", a.Name, root, remedy)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // This file has an agent's two state machines, and every move between their states.
@@ -356,7 +357,7 @@ func (tx *Tx) failStart(a *agent) {
 	case session.End != proto.EndCrashed:
 		tx.parkAndAlert(a, failed, outputOf(session))
 	case failures > tx.Rules.StartRetries:
-		failed.words += fmt.Sprintf(", %s in a row", proto.Count(failures, "time"))
+		failed.words += fmt.Sprintf(", %s in a row", display.Count(failures, "time"))
 		tx.parkAndAlert(a, failed, outputOf(session))
 	default:
 		tx.startSuccessor(a, failures, tx.Now.Add(tx.Rules.Backoff.Duration<<min(failures-1, 10)))

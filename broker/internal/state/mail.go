@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // A page of mail stays under the reply limit even if every byte needs escaping.
@@ -91,7 +92,7 @@ func checkSend(request proto.SendRequest) error {
 func (v View) messageID(typed proto.MessageID) (proto.MessageID, error) {
 	id := proto.MessageID(strings.ToLower(string(typed)))
 	if !v.mail.Issued(id) {
-		return "", proto.Errorf(proto.CodeNotFound, "there is no message %q", proto.OneLine(string(typed), 40)).
+		return "", proto.Errorf(proto.CodeNotFound, "there is no message %q", display.OneLine(string(typed), 40)).
 			WithHint("Ids look like m12, and are shown by:  baton inbox")
 	}
 	return id, nil
@@ -106,7 +107,7 @@ func (v View) recipients(from proto.Name, to proto.Address) ([]proto.Name, error
 			}
 		}
 		if len(names) == 0 {
-			return nil, proto.Errorf(proto.CodeNotFound, "%q reaches nobody: no other such agent is at work or parked", proto.OneLine(string(to), 80)).
+			return nil, proto.Errorf(proto.CodeNotFound, "%q reaches nobody: no other such agent is at work or parked", display.OneLine(string(to), 80)).
 				WithHint("See the agents and their roles:  baton status")
 		}
 		return names, nil
@@ -242,7 +243,7 @@ func (tx *Tx) returnMail(a *agent) int {
 	tx.markMail(proto.MailAcked, a.Name, seen)
 	tx.markMail(proto.MailReturned, a.Name, unread)
 	for _, sender := range slices.Sorted(maps.Keys(bySender)) {
-		tx.notice(sender, "%s left without reading or answering %s.", a.Name, proto.List(bySender[sender]))
+		tx.notice(sender, "%s left without reading or answering %s.", a.Name, display.List(bySender[sender]))
 	}
 	return len(unread)
 }

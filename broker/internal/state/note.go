@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Writing is a note that has passed its checks, with the items it would carry on.
@@ -86,7 +87,7 @@ func (tx *Tx) Checkpoint(who Who, writing *Writing, items []proto.Carried) (prot
 	}
 	for _, item := range items {
 		if !slices.Contains(carriedMeanings, item.Meaning) || strings.TrimSpace(item.Text) == "" {
-			return proto.CheckpointReply{}, proto.Errorf(proto.CodeInvalid, "an item needs a text and one of the meanings %s", proto.List(carriedMeanings)).
+			return proto.CheckpointReply{}, proto.Errorf(proto.CodeInvalid, "an item needs a text and one of the meanings %s", display.List(carriedMeanings)).
 				WithHint(`For example:  baton checkpoint --decision "..." --why "..."`)
 		}
 		if err := shortEnough("an item", item.Text+item.Why); err != nil {
@@ -152,13 +153,13 @@ func (tx *Tx) Withdraw(who Who, typed proto.CarriedID) (proto.Carried, error) {
 				item.WithdrawnBy = name
 				tx.emit(proto.Event{Kind: proto.NoteWithdrawn, Agent: a.Name, Carried: []proto.Carried{item}})
 				if who.Operator && a.live() {
-					tx.notice(a.Name, "The operator withdrew %s, which no longer binds you: %s", item.ID, proto.OneLine(item.Text, 500))
+					tx.notice(a.Name, "The operator withdrew %s, which no longer binds you: %s", item.ID, display.OneLine(item.Text, 500))
 				}
 			}
 			return item, nil
 		}
 	}
-	return proto.Carried{}, proto.Errorf(proto.CodeNotFound, "there is no carried item %q that %s can withdraw", proto.OneLine(string(typed), 40), name).
+	return proto.Carried{}, proto.Errorf(proto.CodeNotFound, "there is no carried item %q that %s can withdraw", display.OneLine(string(typed), 40), name).
 		WithHint("Their ids, such as c3, are in the brief:  baton brief NAME")
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // obstacle is why no session may be started. The zero value is none.
@@ -53,22 +54,22 @@ func (v View) crowded(a *agent) obstacle {
 	if running < v.Rules.MaxSpawned {
 		return obstacle{}
 	}
-	return obstacleOf(proto.ParkCrowded, "the cap of %s at once is reached (max_spawned)", proto.Count(v.Rules.MaxSpawned, "spawned session"))
+	return obstacleOf(proto.ParkCrowded, "the cap of %s at once is reached (max_spawned)", display.Count(v.Rules.MaxSpawned, "spawned session"))
 }
 
 func (v View) overStartCap(a *agent) obstacle {
 	if len(within(a.Starts, v.Now, time.Hour)) >= v.Rules.StartsPerHour {
-		return obstacleOf(proto.ParkStartCap, "it has reached the cap of %s in an hour (starts_per_hour)", proto.Count(v.Rules.StartsPerHour, "automatic start"))
+		return obstacleOf(proto.ParkStartCap, "it has reached the cap of %s in an hour (starts_per_hour)", display.Count(v.Rules.StartsPerHour, "automatic start"))
 	}
 	if len(within(v.starts, v.Now, day)) >= v.Rules.StartsPerDay {
-		return obstacleOf(proto.ParkStartCap, "the project has reached the cap of %s in a day (starts_per_day)", proto.Count(v.Rules.StartsPerDay, "automatic start"))
+		return obstacleOf(proto.ParkStartCap, "the project has reached the cap of %s in a day (starts_per_day)", display.Count(v.Rules.StartsPerDay, "automatic start"))
 	}
 	return obstacle{}
 }
 
 func (v View) changedNothing(a *agent) obstacle {
 	if n := a.unchanged(); n > 0 && n >= v.Rules.MaxUnchanged {
-		return obstacleOf(proto.ParkUnchanged, "%s in a row changed nothing in the worktree (max_unchanged)", proto.Count(n, "generation"))
+		return obstacleOf(proto.ParkUnchanged, "%s in a row changed nothing in the worktree (max_unchanged)", display.Count(n, "generation"))
 	}
 	return obstacle{}
 }

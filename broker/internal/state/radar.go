@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // LiveWriters gives the session that writes in each of this host's worktrees.
@@ -117,7 +118,7 @@ func (b breach) subject() string {
 }
 
 func (b breach) reproach(files []string) string {
-	return fmt.Sprintf("You changed %s, inside %s's hard claim on %s. Undo the change, or ask:  baton send %[2]s --request \"...\"", proto.List(files), b.claim.Agent, b.claim.Zone)
+	return fmt.Sprintf("You changed %s, inside %s's hard claim on %s. Undo the change, or ask:  baton send %[2]s --request \"...\"", display.List(files), b.claim.Agent, b.claim.Zone)
 }
 
 // tellPair speaks once of an overlap, and once more if that grows into a conflict.
@@ -136,9 +137,9 @@ func (tx *Tx) tellPair(own, other proto.Worktree, pair proto.RadarPair) {
 	case len(pair.Conflicts) > 0:
 		// After a conflict, a mere overlap is no news.
 		tx.firstTime(own.Writer, "overlap "+subject)
-		tx.TellOnce(own.Writer, "conflict "+subject, fmt.Sprintf("Your changes and %s would conflict in %s.\n%s", theirs, proto.List(pair.Conflicts), advice))
+		tx.TellOnce(own.Writer, "conflict "+subject, fmt.Sprintf("Your changes and %s would conflict in %s.\n%s", theirs, display.List(pair.Conflicts), advice))
 	case len(files) > 0 && pair.Fault == "":
-		tx.TellOnce(own.Writer, "overlap "+subject, fmt.Sprintf("Your changes and %s both touch %s. So far they would merge cleanly.", theirs, proto.List(files)))
+		tx.TellOnce(own.Writer, "overlap "+subject, fmt.Sprintf("Your changes and %s both touch %s. So far they would merge cleanly.", theirs, display.List(files)))
 	}
 }
 
@@ -147,7 +148,7 @@ func (tx *Tx) tellTrespass(b breach, files []string) {
 	if tx.agents[tree.Writer] != nil {
 		author = string(tree.Writer)
 	}
-	change := fmt.Sprintf("%s changed %s in %s", author, proto.List(files), tree.Path)
+	change := fmt.Sprintf("%s changed %s in %s", author, display.List(files), tree.Path)
 	tx.TellOnce(claim.Agent, subject, fmt.Sprintf("%s, inside your hard claim on %s.", change, claim.Zone))
 	tx.TellOnce(proto.Operator, subject, fmt.Sprintf("%s, inside %s's hard claim on %s.", change, claim.Agent, claim.Zone))
 }

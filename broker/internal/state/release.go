@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Release gives up all the named claims, or none if one of them is not held.
@@ -26,7 +27,7 @@ func (tx *Tx) Release(who Who, request proto.ReleaseRequest) (proto.ReleaseReply
 			zones = append(zones, claim.Zone)
 		}
 	}
-	released, what := len(zones), "claim on "+proto.List(zones)
+	released, what := len(zones), "claim on "+display.List(zones)
 	if request.All {
 		released, what = tx.claims.CountOf(a.Name), "claims"
 		tx.releaseAll(a)
@@ -66,7 +67,7 @@ func (v View) held(name proto.Name, zone proto.Zone) (proto.Claim, error) {
 	if len(zones) == 0 {
 		return proto.Claim{}, missing.WithHint("It holds none. See who does:  baton status")
 	}
-	return proto.Claim{}, missing.WithHint("Name a zone as it was claimed: %s", proto.List(zones))
+	return proto.Claim{}, missing.WithHint("Name a zone as it was claimed: %s", display.List(zones))
 }
 
 func (tx *Tx) releaseAll(a *agent) {
@@ -84,7 +85,7 @@ func zonesOf(held []proto.Claim) string {
 	for i, claim := range held {
 		zones[i] = claim.Zone
 	}
-	return proto.List(zones)
+	return display.List(zones)
 }
 
 func (tx *Tx) soften(a *agent, why string) {

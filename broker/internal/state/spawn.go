@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -62,7 +63,7 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 		}
 	}
 	gist, _, _ := strings.Cut(strings.TrimSpace(note.Mask(spawning.Goal)), "\n\n")
-	ask := proto.Waiter{Agent: name, Zones: spawning.Claims, Mode: proto.Hard, Why: proto.OneLine(gist, 80)}
+	ask := proto.Waiter{Agent: name, Zones: spawning.Claims, Mode: proto.Hard, Why: display.OneLine(gist, 80)}
 	verdict, err := tx.claims.Judge(ask)
 	if err != nil {
 		return proto.SpawnReply{}, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 const (
@@ -124,7 +125,7 @@ func (v View) Accounts(request proto.ReportRequest) ([]Account, proto.ReportRepl
 		}
 		for message := range v.mail.Open(proto.Operator, "") {
 			if message.From == a.Name && message.Kind == proto.KindRequest {
-				account.Questions = append(account.Questions, proto.OneLine(message.Body, 1000)+" ("+string(message.ID)+")")
+				account.Questions = append(account.Questions, display.OneLine(message.Body, 1000)+" ("+string(message.ID)+")")
 			}
 		}
 		accounts = append(accounts, account)

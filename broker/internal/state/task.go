@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // AddTask files a task. Filing a plan's task again brings it up to date.
@@ -26,7 +27,7 @@ func (tx *Tx) AddTask(who Who, request proto.AddTaskRequest) (proto.Task, error)
 	old, exists := tx.taskByID(task.ID)
 	switch {
 	case exists && (old.Plan == "" || old.Plan != task.Plan):
-		return proto.Task{}, proto.Errorf(proto.CodeNameInUse, "there is a task %s already: %s", old.ID, proto.OneLine(old.Goal, 80)).
+		return proto.Task{}, proto.Errorf(proto.CodeNameInUse, "there is a task %s already: %s", old.ID, display.OneLine(old.Goal, 80)).
 			WithHint("Choose another id.")
 	case exists:
 		return tx.replan(old, task), nil
@@ -192,7 +193,7 @@ func (tx *Tx) MarkTask(who Who, request proto.MarkTaskRequest) (proto.Task, erro
 	task.State, task.Reason = request.State, reason
 	tx.setTask(task)
 	if task.From != marker && task.State != proto.TaskOpen {
-		tx.notice(task.From, "%s", strings.TrimSpace(fmt.Sprintf("%s marked task %s as %s. %s", marker, task.ID, task.State, proto.OneLine(reason, 1000))))
+		tx.notice(task.From, "%s", strings.TrimSpace(fmt.Sprintf("%s marked task %s as %s. %s", marker, task.ID, task.State, display.OneLine(reason, 1000))))
 	}
 	return task, nil
 }
@@ -205,7 +206,7 @@ func wellMarked(state proto.TaskState, reason string) error {
 			return proto.Errorf(proto.CodeInvalid, "a task is not %s without a reason", state).WithHint(`Add one:  --why "..."`)
 		}
 	default:
-		return proto.Errorf(proto.CodeInvalid, "a task cannot be marked %q", proto.OneLine(string(state), 40)).WithHint("Use done, blocked, refused or open.")
+		return proto.Errorf(proto.CodeInvalid, "a task cannot be marked %q", display.OneLine(string(state), 40)).WithHint("Use done, blocked, refused or open.")
 	}
 	return shortEnough("the reason", reason)
 }
@@ -251,7 +252,7 @@ func (tx *Tx) RecordTask(who Who, request proto.RecordTaskRequest) (proto.Task, 
 	}
 	if request.Failure != "" {
 		task.Failures++
-		task.Reason = proto.OneLine(request.Failure, 1000)
+		task.Reason = display.OneLine(request.Failure, 1000)
 		found = []string{task.Reason}
 	}
 	if request.Merged != "" {

@@ -4,12 +4,13 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // View reads a state at one moment, for one broker.
 type View struct {
 	*State
-	Rules proto.Rules
+	Rules Rules
 	Host  proto.Host
 	Now   time.Time
 	// Awake is since when this broker has run without a break. No timer counts
@@ -140,7 +141,7 @@ func (v View) find(typed proto.Name) (*agent, error) {
 		names = append(names, a.Name)
 	}
 	unknown := proto.Errorf(proto.CodeNotFound, "there is no agent named %s", name)
-	if nearest, edits := proto.Nearest(name, names); nearest != proto.Operator || edits == 1 || edits == 2 {
+	if nearest, edits := display.Nearest(name, names); nearest != proto.Operator || edits == 1 || edits == 2 {
 		return nil, unknown.WithHint("The nearest name is %s. All of them:  baton status", nearest)
 	}
 	return nil, unknown.WithHint("See who is here:  baton status")

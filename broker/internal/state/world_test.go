@@ -25,7 +25,7 @@ type world struct {
 func newWorld(t require.TestingT) *world {
 	began := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
 	half := span(30 * time.Minute)
-	return &world{t: t, view: View{State: New(), Host: "here", Now: began, Awake: began, Rules: proto.Rules{
+	return &world{t: t, view: View{State: New(), Host: "here", Now: began, Awake: began, Rules: Rules{
 		Lease: half, SoftenAfter: half, LapseAfter: half, KeepTree: half, YieldAfter: span(5 * time.Minute),
 		TurnGrace: span(10 * time.Second), OfferTimeout: span(10 * time.Minute), StallAfter: span(2 * time.Minute),
 		Backoff: span(time.Second), NudgeEvery: span(15 * time.Minute),

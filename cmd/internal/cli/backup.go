@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func newBackupCommand(a *app) *cobra.Command {
@@ -21,7 +22,7 @@ func newBackupCommand(a *app) *cobra.Command {
 				return err
 			}
 			return ask(cmd.Context(), a, proto.OpBackup, proto.BackupRequest{File: file}, func(health proto.JournalHealth) string {
-				return fmt.Sprintf("Wrote %s to %s.", proto.Count(health.Records, "record"), file)
+				return fmt.Sprintf("Wrote %s to %s.", display.Count(health.Records, "record"), file)
 			})
 		},
 	}

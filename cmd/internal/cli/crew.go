@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/cmd/internal/crew"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 const maxPlanBytes = 16 << 20
@@ -77,7 +78,7 @@ Ctrl-C stops the agents and keeps their work; the same command goes on from ther
 
 func (a *app) printOrder(plan crew.Plan, order [][]proto.TaskID) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s, to be merged onto %s:", proto.Count(len(plan.Tasks), "task"), plan.Branch())
+	fmt.Fprintf(&text, "%s, to be merged onto %s:", display.Count(len(plan.Tasks), "task"), plan.Branch())
 	for i, round := range order {
 		fmt.Fprintf(&text, "\n%3d.", i+1)
 		for _, id := range round {
@@ -168,7 +169,7 @@ func crewSummary(outcome *crew.Outcome) string {
 			}
 		}
 		if task.State == proto.TaskOpen && len(awaited) > 0 {
-			remark = "waits for " + proto.List(awaited)
+			remark = "waits for " + display.List(awaited)
 		}
 		done[task.ID] = task.State == proto.TaskDone
 		rows = append(rows, []string{string(task.ID), string(task.State), remark})

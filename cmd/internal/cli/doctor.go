@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/broker"
 	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func newDoctorCommand(a *app) *cobra.Command {
@@ -92,9 +93,9 @@ func describeLoss(loss broker.Loss) string {
 	if !loss.Damaged {
 		return "The journal is not damaged, so nothing was changed."
 	}
-	text := fmt.Sprintf("Repaired the journal: %s intact, %d lost with their changes.", proto.Count(int(loss.Intact), "record"), loss.Lost)
+	text := fmt.Sprintf("Repaired the journal: %s intact, %d lost with their changes.", display.Count(int(loss.Intact), "record"), loss.Lost)
 	if loss.Forgotten > 0 {
-		text += fmt.Sprintf("\nThe log lacks %s whose changes were kept.", proto.Count(int(loss.Forgotten), "record"))
+		text += fmt.Sprintf("\nThe log lacks %s whose changes were kept.", display.Count(int(loss.Forgotten), "record"))
 	}
 	if loss.Kept != "" {
 		text += "\nThe damaged files are kept in " + loss.Kept + "."

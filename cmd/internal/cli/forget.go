@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func newForgetCommand(a *app) *cobra.Command {
@@ -18,7 +19,7 @@ worktrees stay, and so does the audit record, for as long as keep_history says.`
 		ValidArgsFunction: completeAnyAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, proto.OpForget, proto.ForgetRequest{Agents: typed[proto.Name](args)}, func(reply proto.ForgetReply) string {
-				return "Forgot " + proto.List(reply.Forgotten) + "."
+				return "Forgot " + display.List(reply.Forgotten) + "."
 			})
 		},
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func newJoinCommand(a *app) *cobra.Command {
@@ -43,5 +44,5 @@ func runJoin(ctx context.Context, a *app, request proto.JoinRequest) error {
 			a.remark("To act as it in this shell, run:")
 		}
 	}
-	return a.print(reply, "export "+proto.EnvSession+"="+proto.ShellWord(string(reply.Session)))
+	return a.print(reply, "export "+proto.EnvSession+"="+display.ShellWord(string(reply.Session)))
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -116,7 +117,7 @@ func knownAgent(ctx context.Context, c *client.Client, typed proto.Name) error {
 
 // eventLine is empty for bookkeeping, unless its kind was asked for.
 func eventLine(event proto.Event, askedFor bool) string {
-	words := event.Narrate()
+	words := event.Text
 	if words == "" && !askedFor {
 		return ""
 	}
@@ -194,7 +195,7 @@ func (a *app) printOutput(text string) error {
 		text = escapeSequence().ReplaceAllString(text, "")
 	}
 	if text = note.Mask(text); text != "" && !a.json {
-		_, err := fmt.Fprintln(a.out, proto.Printable(strings.TrimSuffix(text, "\n")))
+		_, err := fmt.Fprintln(a.out, display.Printable(strings.TrimSuffix(text, "\n")))
 		return err
 	}
 	for line := range strings.Lines(text) {

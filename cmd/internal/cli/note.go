@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
@@ -114,9 +115,9 @@ func runNoteCheck(ctx context.Context, a *app, file string, strict bool) error {
 func verdictWords(verdict noteVerdict) string {
 	var rows [][]string
 	for _, section := range verdict.Sections {
-		rows = append(rows, []string{strconv.Itoa(section.Line), string(section.Meaning), proto.OneLine(section.Title, 60)})
+		rows = append(rows, []string{strconv.Itoa(section.Line), string(section.Meaning), display.OneLine(section.Title, 60)})
 	}
-	return fmt.Sprintf("Next step: %s\n\n%s\n\n%s", cmp.Or(proto.OneLine(verdict.NextStep, 300), "(none)"),
+	return fmt.Sprintf("Next step: %s\n\n%s\n\n%s", cmp.Or(display.OneLine(verdict.NextStep, 300), "(none)"),
 		render.Table([]string{"LINE", "READ AS", "TITLE"}, rows), cmp.Or(render.Findings(verdict.Findings), "No findings."))
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // exitStatus ends a command that has already said all there is to say.
@@ -68,7 +69,7 @@ func (a *app) report(err error) int {
 }
 
 func writeText(w io.Writer, text string) error {
-	if text = strings.TrimRight(proto.Printable(text), "\n"); text == "" {
+	if text = strings.TrimRight(display.Printable(text), "\n"); text == "" {
 		return nil
 	}
 	_, err := io.WriteString(w, text+"\n")
@@ -105,7 +106,7 @@ func fillLists(value reflect.Value) {
 func escapeUnprintable(encoded string) string {
 	var out strings.Builder
 	for _, r := range encoded {
-		if r >= 0x7f && proto.Printable(string(r)) == "" {
+		if r >= 0x7f && display.Printable(string(r)) == "" {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -73,7 +74,7 @@ func runSavedPush(ctx context.Context, a *app, name proto.Name, remote string, y
 	}
 	if !yes && !a.agrees("Push them? [y/N] ") {
 		p.Error = proto.Errorf(proto.CodeRefused, "nothing was pushed").
-			WithHint("Once you have read the list:  baton saved push %s %s --yes", p.Agent, proto.ShellWord(p.Remote))
+			WithHint("Once you have read the list:  baton saved push %s %s --yes", p.Agent, display.ShellWord(p.Remote))
 		if a.json {
 			return cmp.Or[error](a.printJSON(p), exitStatus(p.Error.Code.ExitCode()))
 		}
@@ -84,7 +85,7 @@ func runSavedPush(ctx context.Context, a *app, name proto.Name, remote string, y
 	}
 	p.Pushed = true
 	return a.print(p, fmt.Sprintf("Pushed as %s.\nOn the other machine:  baton run %s -- COMMAND\nWhen it has arrived:   git push %s --delete %[1]s",
-		p.Ref, p.Agent, proto.ShellWord(p.Remote)))
+		p.Ref, p.Agent, display.ShellWord(p.Remote)))
 }
 
 func pack(ctx context.Context, dir string, brief proto.Brief, remote string) (p parcel, err error) {
@@ -134,15 +135,15 @@ func chooseRemote(ctx context.Context, dir, named string) (string, error) {
 	case len(remotes) == 1 && named == "":
 		return remotes[0], nil
 	case !slices.Contains(remotes, remote):
-		return "", proto.Errorf(proto.CodeNotFound, "there is no remote %q", remote).WithHint("Name one of %s.", proto.List(remotes))
+		return "", proto.Errorf(proto.CodeNotFound, "there is no remote %q", remote).WithHint("Name one of %s.", display.List(remotes))
 	}
 	return remote, nil
 }
 
 func (p parcel) contents() string {
-	lines := []string{fmt.Sprintf("%s's work would put %s on %s:", p.Agent, proto.Count(len(p.Files), "changed file"), p.Remote)}
+	lines := []string{fmt.Sprintf("%s's work would put %s on %s:", p.Agent, display.Count(len(p.Files), "changed file"), p.Remote)}
 	for _, file := range p.Files {
-		lines = append(lines, "  "+proto.ShellWord(file))
+		lines = append(lines, "  "+display.ShellWord(file))
 	}
 	for _, skipped := range p.Skipped {
 		lines = append(lines, fmt.Sprintf("%s stays behind: %s.", skipped.Path, skipped.Reason))

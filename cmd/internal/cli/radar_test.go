@@ -12,6 +12,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/batontest"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 const noScans = `radar_every = "0s"`
@@ -129,7 +130,7 @@ func TestAnIdleCrewCostsNoScans(t *testing.T) {
 	git, err := exec.LookPath("git")
 	require.NoError(t, err)
 	calls := filepath.Join(r.Home, "calls")
-	counter := r.Write(filepath.Join(r.Home, "bin", "git"), "#!/bin/sh\necho \"$*\" >>\"$HOME/calls\"\nexec "+proto.ShellWord(git)+" \"$@\"\n")
+	counter := r.Write(filepath.Join(r.Home, "bin", "git"), "#!/bin/sh\necho \"$*\" >>\"$HOME/calls\"\nexec "+display.ShellWord(git)+" \"$@\"\n")
 	r = r.With(strings.Replace(r.Env[0], "PATH=", "PATH="+filepath.Dir(counter)+":", 1))
 	ann := r.As(r.Join("ann"))
 	scans := func() int { return strings.Count(r.Read(calls), " status ") }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func newRootCommand(a *app) *cobra.Command {
@@ -129,8 +130,8 @@ func unknownCommand(parent *cobra.Command, word string) error {
 			names = append(names, child.Name())
 		}
 	}
-	failure := proto.Errorf(proto.CodeInvalid, "%s has no command %q", parent.CommandPath(), proto.OneLine(word, 80))
-	if nearest, edits := proto.Nearest(word, names); nearest != "" && edits <= 2 {
+	failure := proto.Errorf(proto.CodeInvalid, "%s has no command %q", parent.CommandPath(), display.OneLine(word, 80))
+	if nearest, edits := display.Nearest(word, names); nearest != "" && edits <= 2 {
 		return failure.WithHint("The nearest is:  %s %s", parent.CommandPath(), nearest)
 	}
 	return failure.WithHint("See the commands:  %s --help", parent.CommandPath())

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
@@ -45,7 +46,7 @@ func TestJSONHasNoNullListAndNoRawControl(t *testing.T) {
 	const body = "a\x1b\x7f\u009b\u202eé"
 	require.NoError(t, a.print(proto.LettersReply{Messages: []proto.Letter{{Message: proto.Message{Body: body}}}}, ""))
 	assert.Contains(t, out.String(), `"deliveries":[]`)
-	assert.Equal(t, proto.Printable(out.String()), out.String())
+	assert.Equal(t, display.Printable(out.String()), out.String())
 	var decoded proto.LettersReply
 	require.NoError(t, json.Unmarshal(out.Bytes(), &decoded))
 	assert.Equal(t, body, decoded.Messages[0].Body)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -59,7 +60,7 @@ func newSavedListCommand(a *app) *cobra.Command {
 				if saved.Safe {
 					elsewhere = "yes"
 				}
-				rows = append(rows, []string{saved.Ref, proto.Ago(saved.At, time.Now()), elsewhere, proto.List(saved.Files)})
+				rows = append(rows, []string{saved.Ref, display.Ago(saved.At, time.Now()), elsewhere, display.List(saved.Files)})
 			}
 			return a.print(reply, cmp.Or(render.Table([]string{"REF", "SAVED", "COMMITTED", "FILES"}, rows), "No work is saved."))
 		},
@@ -111,7 +112,7 @@ func runSavedDrop(ctx context.Context, a *app, ref string) error {
 	if err != nil {
 		return err
 	}
-	found := slices.IndexFunc(all, func(saved git.Saved) bool { return saved.Ref == ref })
+	found := slices.IndexFunc(all, func(saved git.Work) bool { return saved.Ref == ref })
 	if found < 0 {
 		return proto.Errorf(proto.CodeNotFound, "no work is saved at %s", ref).WithHint("See what is:  baton saved list")
 	}
@@ -131,7 +132,7 @@ func savedRef(name string) string {
 	return savedPrefix + name
 }
 
-func listSaved(ctx context.Context) (project.Tree, []git.Saved, error) {
+func listSaved(ctx context.Context) (project.Tree, []git.Work, error) {
 	tree, err := locate()
 	if err != nil {
 		return tree, nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -68,7 +69,7 @@ func runSavedRestore(ctx context.Context, a *app, name string, force, here bool)
 	}
 	words := "The worktree already holds that work."
 	if len(restored.Files) > 0 {
-		words = fmt.Sprintf("Restored %s: %s", proto.Count(len(restored.Files), "file"), proto.List(restored.Files))
+		words = fmt.Sprintf("Restored %s: %s", display.Count(len(restored.Files), "file"), display.List(restored.Files))
 	}
 	if rebuilt {
 		words = fmt.Sprintf("Rebuilt the worktree %s.\n%s", root, words)

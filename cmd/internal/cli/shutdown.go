@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 )
 
 // shutdownResult is the JSON of shutdown.
@@ -64,7 +65,7 @@ func runShutdown(ctx context.Context, a *app, stopAgents bool) error {
 			return err
 		}
 		if len(result.Agents) > 0 {
-			words = fmt.Sprintf("Stopped %s.\n", proto.List(result.Agents))
+			words = fmt.Sprintf("Stopped %s.\n", display.List(result.Agents))
 		}
 	}
 	process, err := connect.Shutdown(ctx, c, tree)

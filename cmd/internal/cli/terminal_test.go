@@ -17,6 +17,7 @@ import (
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/batontest"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // terminal is an interactive shell on a real pty.
@@ -209,7 +210,7 @@ func TestRunGivesAClientsSuccessorItsFlagsInTheWorktreesRoot(t *testing.T) {
 	note := repo.In(repo.Home).Write("note.md", plainNote)
 	repo.Write("sub/claude", `#!/bin/sh
 echo "$BATON_GENERATION in $(basename "$PWD"): $*"
-[ "$BATON_GENERATION" = 2 ] || baton handover `+proto.ShellWord(note))
+[ "$BATON_GENERATION" = 2 ] || baton handover `+display.ShellWord(note))
 	repo.Baton("init", "--client", "claude")
 	output := repo.In("sub").Baton("run", "a", "--", "./claude", "--resume", "abc", "--model", "opus", "fix it")
 	assert.Contains(t, output, "1 in sub: --resume abc --model opus fix it\n")

@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // All lists the clients.
@@ -75,7 +76,7 @@ func Parse(name string) (proto.ClientKind, error) {
 	kind := proto.ClientKind(strings.ToLower(strings.TrimSpace(name)))
 	if Find(kind) == nil {
 		return "", proto.Errorf(proto.CodeInvalid, "Baton has no hooks for a client named %q", name).
-			WithHint("Choose one of %s. Any other agent connects through:  baton mcp", proto.List(Kinds()))
+			WithHint("Choose one of %s. Any other agent connects through:  baton mcp", display.List(Kinds()))
 	}
 	return kind, nil
 }

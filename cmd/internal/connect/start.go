@@ -20,6 +20,7 @@ import (
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -121,7 +122,7 @@ func Shutdown(ctx context.Context, c *client.Client, tree project.Tree) (proto.P
 			return address.Process, err
 		case <-ctx.Done():
 			return address.Process, proto.Errorf(proto.CodeFailed, "the broker (pid %d) was asked to stop and is still running", address.Process.PID).
-				WithHint("See what it is doing:  tail %s", proto.ShellWord(LogFile(tree)))
+				WithHint("See what it is doing:  tail %s", display.ShellWord(LogFile(tree)))
 		case <-time.After(pollEvery):
 		}
 	}
@@ -254,7 +255,7 @@ func loggedFailure(log string, offset int64) error {
 			return response.Error
 		}
 	}
-	return fmt.Errorf("%w: %s", errSilent, proto.OneLine(string(written), 300))
+	return fmt.Errorf("%w: %s", errSilent, display.OneLine(string(written), 300))
 }
 
 // silentFailure looks for what would keep a broker from even logging: a full disk.
@@ -265,12 +266,12 @@ func silentFailure(tree project.Tree, last error) error {
 		return proto.Errorf(proto.CodeUnavailable, "the disk that holds %s is full, so the broker cannot start", tree.DataDir()).
 			WithHint("Free some space and try again. Nothing that was acknowledged is lost.")
 	}
-	return proto.Errorf(proto.CodeFailed, "%v", last).WithHint("Read its log:  tail %s", proto.ShellWord(LogFile(tree)))
+	return proto.Errorf(proto.CodeFailed, "%v", last).WithHint("Read its log:  tail %s", display.ShellWord(LogFile(tree)))
 }
 
 func slowStart(tree project.Tree) error {
 	return proto.Errorf(proto.CodeUnavailable, "the broker has not started in time").
-		WithHint("Try again, or read its log:  tail %s", proto.ShellWord(LogFile(tree)))
+		WithHint("Try again, or read its log:  tail %s", display.ShellWord(LogFile(tree)))
 }
 
 // Pause waits between two tries, and reports whether ctx is still live.

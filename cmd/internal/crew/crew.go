@@ -20,6 +20,7 @@ import (
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -257,7 +258,7 @@ func (r *run) conclude(ctx context.Context, failure error) (*Outcome, error) {
 	failure = cmp.Or(failure, tipErr)
 	left := slices.DeleteFunc(slices.Clone(tasks), func(task proto.Task) bool { return task.State == proto.TaskDone })
 	if failure == nil && len(left) > 0 {
-		failure = proto.Errorf(proto.CodeFailed, "%d of %s not done", len(left), proto.Count(len(tasks), "task")).
+		failure = proto.Errorf(proto.CodeFailed, "%d of %s not done", len(left), display.Count(len(tasks), "task")).
 			WithHint("Deal with the cause, reopen what is blocked or refused, and run the plan again:  baton task reopen %s", left[0].ID)
 	}
 	return &Outcome{Plan: r.plan.Name, Branch: r.plan.Branch(), Commit: tip, Done: failure == nil, Tasks: tasks}, failure

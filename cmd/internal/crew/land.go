@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -56,9 +57,9 @@ func (r *run) land(ctx context.Context, task proto.Task, root string) (failure s
 	if proof, err := r.prove(ctx, task, head); err != nil || !proof.Passed() {
 		return proof.Verdict() + " on " + short(head), err
 	}
-	merged, conflicts, err := git.MergeCommit(ctx, root, tip, head, fmt.Sprintf("Merge task %s\n\n%s", task.ID, proto.Printable(task.Goal)))
+	merged, conflicts, err := git.MergeCommit(ctx, root, tip, head, fmt.Sprintf("Merge task %s\n\n%s", task.ID, display.Printable(task.Goal)))
 	if err != nil || len(conflicts) > 0 {
-		return fmt.Sprintf("the work conflicts with %s in %s; run `git merge %s`, resolve that and commit", branch, proto.List(conflicts), branch), err
+		return fmt.Sprintf("the work conflicts with %s in %s; run `git merge %s`, resolve that and commit", branch, display.List(conflicts), branch), err
 	}
 	r.say(task.ID, Proving, "on its merge into %s", branch)
 	if proof, err := r.prove(ctx, task, merged); err != nil || !proof.Passed() {

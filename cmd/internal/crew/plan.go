@@ -13,6 +13,7 @@ import (
 
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -112,7 +113,7 @@ func misspelling(err error) *mistake {
 		if len(path) > 1 {
 			known = []string{"id", "goal", "after", "zones", "done_when"}
 		}
-		nearest, _ := proto.Nearest(path[len(path)-1], known)
+		nearest, _ := display.Nearest(path[len(path)-1], known)
 		return &mistake{line, fmt.Sprintf("there is no key %q here; the nearest is %q", path[len(path)-1], nearest), shapeHint}
 	}
 	line := 1
@@ -221,7 +222,7 @@ func order(entries []entry) ([]entry, *mistake) {
 				for i := range entries {
 					ids[i] = entries[i].ID
 				}
-				nearest, _ := proto.Nearest(id, ids)
+				nearest, _ := display.Nearest(id, ids)
 				return e.mistake("after", "Correct the id, or add that task.", "there is no task %q; the nearest is %q", id, nearest)
 			}
 			if start := slices.Index(path, id); start >= 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Phase says what a Step is about.
@@ -37,7 +38,7 @@ type Step struct {
 const lineChars = 400
 
 func (r *run) say(task proto.TaskID, phase Phase, format string, args ...any) {
-	r.Report(Step{task, phase, proto.OneLine(fmt.Sprintf(format, args...), lineChars)})
+	r.Report(Step{task, phase, display.OneLine(fmt.Sprintf(format, args...), lineChars)})
 }
 
 // Describe says in one line why a task is in its state.
@@ -45,7 +46,7 @@ func Describe(task proto.Task) string {
 	if task.State == proto.TaskDone && task.Proven() {
 		return "proven on " + short(task.Proof.Commit)
 	}
-	return proto.OneLine(task.Reason, lineChars)
+	return display.OneLine(task.Reason, lineChars)
 }
 
 // Display prints a line for each step. On a terminal, a last line that is
@@ -115,5 +116,5 @@ func (d *Display) draw(now time.Time) {
 		}
 	}
 	// A line that wrapped could not be erased.
-	fmt.Fprint(d.out, proto.OneLine(fmt.Sprintf("%d/%d done%s", done, len(d.plan.Tasks), busy), max(d.width()-1, 2)))
+	fmt.Fprint(d.out, display.OneLine(fmt.Sprintf("%d/%d done%s", done, len(d.plan.Tasks), busy), max(d.width()-1, 2)))
 }

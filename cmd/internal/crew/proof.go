@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -122,7 +123,7 @@ func cleanHead(ctx context.Context, root string) (head proto.CommitID, unfit str
 		return "", err.Error()
 	}
 	if len(dirty) > 0 {
-		return "", "there is uncommitted work in " + proto.List(dirty)
+		return "", "there is uncommitted work in " + display.List(dirty)
 	}
 	if head = git.Head(tree); head == "" {
 		return "", "nothing is committed"
@@ -183,5 +184,5 @@ func Prove(ctx context.Context, operator *client.Client, task proto.Task, here s
 	if _, err := client.Call(ctx, operator, proto.OpTaskRecord, record); err != nil || proof.Passed() {
 		return err
 	}
-	return notDone(record.Failure + "\n" + proto.Indent(proof.Output))
+	return notDone(record.Failure + "\n" + display.Indent(proof.Output))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/claims/symbols"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -53,7 +54,7 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 			}
 		}
 		// A failure is counted once, however many runs find it.
-		failure = proto.OneLine(failure, lineChars)
+		failure = display.OneLine(failure, lineChars)
 		if err == nil && failure != "" && (witnessed || task.State == proto.TaskClaimed && task.Reason != failure) {
 			r.say(id, Failed, "%s", failure)
 			task, err = client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: id, Failure: failure})
@@ -62,7 +63,7 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 			return false, err
 		}
 		if task.Failures >= r.Attempts {
-			return false, r.close(ctx, id, proto.TaskBlocked, fmt.Sprintf("after %s, %s", proto.Count(task.Failures, "attempt"), task.Reason))
+			return false, r.close(ctx, id, proto.TaskBlocked, fmt.Sprintf("after %s, %s", display.Count(task.Failures, "attempt"), task.Reason))
 		}
 		if err := r.spawn(ctx, task, tree.Path, failure); err != nil {
 			return false, err
@@ -183,7 +184,7 @@ func (r *run) goal(task proto.Task, failure string) string {
 	return goal + fmt.Sprintf("This is task %s. Commit your work on this worktree's branch, leave nothing uncommitted, and finish with `baton leave` (or the handover tool's action leave). "+
 		"Baton then runs the command below on your commit, and again on its merge into %s; the task is done only if both exit 0. Baton makes that merge: never move that branch yourself. "+
 		"If you cannot go on, first run `baton task block --why \"…\"`, or `baton task refuse --why \"…\"` if it should not be done at all.\n\n%s",
-		task.ID, r.plan.Branch(), proto.Indent(task.DoneWhen))
+		task.ID, r.plan.Branch(), display.Indent(task.DoneWhen))
 }
 
 // close puts a task in its last state, and frees its zones for the next.

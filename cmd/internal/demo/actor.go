@@ -12,6 +12,7 @@ import (
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 )
 
 // Act plays the part of the session that this process was started as.
@@ -70,7 +71,7 @@ func callAtOnce[Request, Reply any](a *actor, op proto.Op[Request, Reply], reque
 func (a *actor) collide(claim proto.ClaimRequest) proto.Name {
 	call(a, proto.OpClaim, claim)
 	if !proto.HasCode(a.err, proto.CodeClaimed) {
-		a.fail(fmt.Errorf("%s was granted though another agent holds it", proto.List(claim.Zones)))
+		a.fail(fmt.Errorf("%s was granted though another agent holds it", display.List(claim.Zones)))
 		return ""
 	}
 	holder := proto.AsError(a.err).Conflicts[0].Claim.Agent

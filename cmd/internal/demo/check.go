@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Check is one statement about the outcome, and whether it holds.
@@ -21,7 +22,7 @@ type Check struct {
 func (s *Stage) check(ctx context.Context) []Check {
 	judge := func(claim string, faults ...error) Check {
 		if err := errors.Join(faults...); err != nil {
-			return Check{Claim: claim, Fault: proto.OneLine(err.Error(), proto.MaxLineBytes)}
+			return Check{Claim: claim, Fault: display.OneLine(err.Error(), proto.MaxLineBytes)}
 		}
 		return Check{Claim: claim, Passed: true}
 	}

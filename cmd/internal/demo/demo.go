@@ -14,6 +14,7 @@ import (
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -116,7 +117,7 @@ func (s *Stage) read(ctx context.Context, wait time.Duration) ([]proto.Event, er
 }
 
 func (s *Stage) tell(event proto.Event) {
-	text := note.Relative(event.Narrate(), s.repository)
+	text := note.Relative(event.Text, s.repository)
 	if text == "" || isHousekeeping(event) {
 		return
 	}
@@ -140,7 +141,7 @@ func (s *Stage) elapsed(at time.Time) proto.Duration {
 func offScript(session proto.Session) error {
 	cause := fmt.Sprintf("%s %s", session.Agent, session.End.Words())
 	if session.Exit != nil && session.Exit.Output != "" {
-		cause += ": " + proto.OneLine(session.Exit.Output, proto.MaxLineBytes)
+		cause += ": " + display.OneLine(session.Exit.Output, proto.MaxLineBytes)
 	}
 	return proto.Errorf(proto.CodeFailed, "the demo cannot go on, because %s", cause).WithHint("Run it again.")
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -119,7 +120,7 @@ func (s *Stage) startBroker(ctx context.Context) error {
 		}
 		if !launch.Alive(broker.Process()) || time.Now().After(deadline) {
 			output, _ := os.ReadFile(log)
-			return proto.Errorf(proto.CodeFailed, "the demo's broker did not start (%v): %s", err, proto.OneLine(string(output), proto.MaxLineBytes)).
+			return proto.Errorf(proto.CodeFailed, "the demo's broker did not start (%v): %s", err, display.OneLine(string(output), proto.MaxLineBytes)).
 				WithHint("Put that right, then run the demo again.")
 		}
 	}
@@ -171,7 +172,7 @@ func runGit(ctx context.Context, dir string, env []string, args ...string) (stri
 	command.Dir, command.Env = dir, env
 	output, err := command.CombinedOutput()
 	if err != nil {
-		return "", proto.Errorf(proto.CodeFailed, "git %s: %s", args[0], proto.OneLine(fmt.Sprintf("%v %s", err, output), proto.MaxLineBytes)).
+		return "", proto.Errorf(proto.CodeFailed, "git %s: %s", args[0], display.OneLine(fmt.Sprintf("%v %s", err, output), proto.MaxLineBytes)).
 			WithHint("Check that git 2.38 or later is on the PATH:  git --version")
 	}
 	return strings.TrimSpace(string(output)), nil

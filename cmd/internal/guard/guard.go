@@ -20,6 +20,7 @@ import (
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -47,7 +48,7 @@ func Main(stderr io.Writer) int {
 		}
 	}
 	for _, warning := range warnings {
-		fmt.Fprintf(stderr, "baton: warning: %s\n", proto.Printable(warning))
+		fmt.Fprintf(stderr, "baton: warning: %s\n", display.Printable(warning))
 	}
 	if err == nil {
 		return 0

@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // offlineWithin bounds the judging that follows a broker's silence.
@@ -43,7 +44,7 @@ func (v *visit) guard(ctx context.Context) {
 		warnings = append(warnings, reply.Warnings...)
 	}
 	if len(warnings) > 0 {
-		v.tell("Baton: " + proto.Printable(strings.Join(warnings, "\n")))
+		v.tell("Baton: " + display.Printable(strings.Join(warnings, "\n")))
 	}
 	if reading.Unread != "" {
 		v.unconfirmed(errors.New(reading.Unread), "could not check this change")

@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -94,8 +95,8 @@ func patienceAt(when adapter.Moment) time.Duration {
 func open(kind proto.ClientKind, in io.Reader) (*visit, error) {
 	client := clients.Find(kind)
 	if client == nil {
-		return nil, proto.Errorf(proto.CodeFailed, "there are no hooks for %q", proto.OneLine(string(kind), 80)).
-			WithHint("Name one of %s.", proto.List(clients.Kinds()))
+		return nil, proto.Errorf(proto.CodeFailed, "there are no hooks for %q", display.OneLine(string(kind), 80)).
+			WithHint("Name one of %s.", display.List(clients.Kinds()))
 	}
 	// Read first: a client that cannot write its payload reports a failed hook.
 	payload, err := io.ReadAll(io.LimitReader(in, maxPayloadBytes))

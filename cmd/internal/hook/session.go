@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -120,7 +121,7 @@ func describe(started proto.ClientStartReply) string {
 	return strings.Join(lines, "\n")
 }
 
-func line(zone proto.Zone) string { return proto.OneLine(string(zone), 120) }
+func line(zone proto.Zone) string { return display.OneLine(string(zone), 120) }
 
 func some[Item any](items []Item, word func(Item) string) string {
 	if len(items) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -38,7 +39,7 @@ func (v *visit) afterTool(ctx context.Context) {
 	v.tell(v.memos.take(deferredMemo))
 	if v.event.Arguments().Command != "" {
 		if caught, err := call(ctx, v, proto.OpAfterCommand, proto.None{}); err == nil && len(caught.Warnings) > 0 {
-			v.tell("Baton: " + proto.Printable(strings.Join(caught.Warnings, "\n")))
+			v.tell("Baton: " + display.Printable(strings.Join(caught.Warnings, "\n")))
 		}
 	}
 	if !v.isSubagent() {

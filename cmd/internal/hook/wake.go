@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 )
 
 const (
@@ -80,7 +81,7 @@ func WakeByCommand(ctx context.Context, kind proto.ClientKind, conversation prot
 	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	if said, err := exec.CommandContext(ctx, program, client.Waking().ByCommand(conversation, wakeCall)...).CombinedOutput(); err != nil {
-		return proto.Errorf(proto.CodeFailed, "%s could not be woken: %v: %s", kind, err, proto.OneLine(string(said), 300)).
+		return proto.Errorf(proto.CodeFailed, "%s could not be woken: %v: %s", kind, err, display.OneLine(string(said), 300)).
 			WithHint("Its mail is shown with its next prompt.")
 	}
 	return nil

@@ -11,6 +11,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/baton/baton/proto/display"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/baton/baton/broker/launch"
@@ -54,7 +56,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out, log io.Writer) er
 		// With its hooks gone, this is all of Baton that a client still starts.
 		_ = setup.Mend(ctx, s.home, os.Environ())
 	} else {
-		fmt.Fprintf(log, "baton: offering no tools: %s\n", proto.Printable(off.Error()))
+		fmt.Fprintf(log, "baton: offering no tools: %s\n", display.Printable(off.Error()))
 	}
 	err := s.mcp.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {

@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 )
 
 func (s *server) addStatus() {
@@ -51,7 +52,7 @@ func situation(self proto.Self) string {
 		lines = append(lines, fmt.Sprintf("A handover of %s is parked in this worktree; the brief tool shows it.", parked.Agent))
 	}
 	if self.Unread > 0 {
-		lines = append(lines, fmt.Sprintf("You have %s in your inbox.", proto.Count(self.Unread, "unread message")))
+		lines = append(lines, fmt.Sprintf("You have %s in your inbox.", display.Count(self.Unread, "unread message")))
 	}
 	return strings.Join(lines, "\n")
 }

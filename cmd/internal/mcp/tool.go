@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/baton/baton/proto/display"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/baton/baton/cmd/internal/clients"
@@ -37,7 +40,7 @@ func (t tool[Args]) addTo(s *server) {
 		if err != nil {
 			text = render.Error(err)
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: proto.Printable(text)}}, IsError: err != nil}, nil, nil
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: display.Printable(text)}}, IsError: err != nil}, nil, nil
 	})
 }
 

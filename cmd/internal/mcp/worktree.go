@@ -7,6 +7,7 @@ import (
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -57,5 +58,5 @@ func restore(ctx context.Context, c *caller, ref string) (string, error) {
 		return "", err
 	}
 	restored, err := git.Restore(ctx, c.dir, ref, false)
-	return fmt.Sprintf("Restored %s in %s.", proto.Count(len(restored.Files), "file"), c.dir), err
+	return fmt.Sprintf("Restored %s in %s.", display.Count(len(restored.Files), "file"), c.dir), err
 }

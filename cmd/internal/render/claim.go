@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // ClaimReply lists what the caller holds, and who else is on the same ground.
@@ -18,7 +19,7 @@ func ClaimReply(reply proto.ClaimReply) string {
 
 // ReleaseReply says how many claims were given up.
 func ReleaseReply(reply proto.ReleaseReply) string {
-	return fmt.Sprintf("Released %s.", proto.Count(reply.Released, "claim"))
+	return fmt.Sprintf("Released %s.", display.Count(reply.Released, "claim"))
 }
 
 // EditReply says that a change is allowed, with whatever the caller should know.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // HandoverReply says that the session is over, and who continues.
@@ -39,14 +40,14 @@ func CheckpointReply(reply proto.CheckpointReply) string {
 
 // BriefReply is the whole brief.
 func BriefReply(reply proto.BriefReply) string {
-	return strings.TrimRight(proto.Printable(reply.Text), "\n")
+	return strings.TrimRight(display.Printable(reply.Text), "\n")
 }
 
 // AcceptReply says who the caller is now, and what it holds.
 func AcceptReply(reply proto.AcceptReply) string {
 	var out text
 	out.addf("Accepted the handover of %s. You are %s, generation %d, and hold %s.",
-		reply.From, reply.Agent, reply.Generation, proto.Count(reply.Claims, "claim"))
+		reply.From, reply.Agent, reply.Generation, display.Count(reply.Claims, "claim"))
 	for _, lost := range reply.Lost {
 		out.addf("Not yours: %s.", conflict(lost))
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // SendReply names the message and its receivers.
@@ -17,7 +18,7 @@ func SendReply(reply proto.SendReply) string {
 	case len(reply.Recipients) == 0:
 		out.addf("Sent %s.", reply.ID)
 	default:
-		out.addf("Sent %s to %s.", reply.ID, proto.List(reply.Recipients))
+		out.addf("Sent %s to %s.", reply.ID, display.List(reply.Recipients))
 	}
 	out.warn(reply.Warnings)
 	return out.String()
@@ -43,7 +44,7 @@ func AckReply(reply proto.AckReply) string {
 	if reply.Acknowledged == 0 {
 		return "Already acknowledged."
 	}
-	return fmt.Sprintf("Acknowledged %s.", proto.Count(reply.Acknowledged, "message"))
+	return fmt.Sprintf("Acknowledged %s.", display.Count(reply.Acknowledged, "message"))
 }
 
 // LettersReply lists messages, one a line, with how far each has come.
@@ -54,7 +55,7 @@ func LettersReply(reply proto.LettersReply) string {
 	var rows [][]string
 	for _, letter := range reply.Messages {
 		rows = append(rows, []string{
-			string(letter.ID), string(letter.To), string(letter.Kind), deliveries(letter), proto.OneLine(letter.Body, 60),
+			string(letter.ID), string(letter.To), string(letter.Kind), deliveries(letter), display.OneLine(letter.Body, 60),
 		})
 	}
 	return Table([]string{"ID", "TO", "KIND", "STATE", "TEXT"}, rows)

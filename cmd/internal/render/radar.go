@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 const radarFiles = 20
@@ -21,11 +22,11 @@ func Radar(radar proto.Radar) string {
 		both := treeName(pair.Worktrees[0]) + " and " + treeName(pair.Worktrees[1])
 		switch {
 		case pair.Fault != "":
-			findings.addf("Overlap: %s have both changed %s. A merge could not be tried: %s", both, proto.List(pair.Files), pair.Fault)
+			findings.addf("Overlap: %s have both changed %s. A merge could not be tried: %s", both, display.List(pair.Files), pair.Fault)
 		case len(pair.Conflicts) > 0:
-			findings.addf("Conflict: %s would conflict in %s.", both, proto.List(pair.Conflicts))
+			findings.addf("Conflict: %s would conflict in %s.", both, display.List(pair.Conflicts))
 		default:
-			findings.addf("Overlap: %s have both changed %s, and would merge cleanly.", both, proto.List(pair.Files))
+			findings.addf("Overlap: %s have both changed %s, and would merge cleanly.", both, display.List(pair.Files))
 		}
 	}
 	for _, trespass := range radar.Trespasses {
@@ -43,13 +44,13 @@ func radarTree(tree proto.RadarTree, base string) string {
 		out.addf("  cannot be read: %s", tree.Fault)
 		return out.String()
 	}
-	out.addf("  %d ahead of %s, %d behind, %s changed", tree.Ahead, base, tree.Behind, proto.Count(len(tree.Files)+tree.Omitted, "file"))
+	out.addf("  %d ahead of %s, %d behind, %s changed", tree.Ahead, base, tree.Behind, display.Count(len(tree.Files)+tree.Omitted, "file"))
 	for _, file := range tree.Files[:min(len(tree.Files), radarFiles)] {
 		state := "committed"
 		if file.Uncommitted {
 			state = "uncommitted"
 		}
-		out.add(strings.TrimRight(line(fmt.Sprintf("  %-11s  %s  %s", state, file.Path, proto.List(file.Symbols))), " "))
+		out.add(strings.TrimRight(line(fmt.Sprintf("  %-11s  %s  %s", state, file.Path, display.List(file.Symbols))), " "))
 	}
 	if more := len(tree.Files) + tree.Omitted - radarFiles; more > 0 {
 		out.addf("  and %d more", more)

@@ -1,6 +1,9 @@
 package render
 
-import "github.com/baton/baton/proto"
+import (
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
+)
 
 // ReportReply tells what became of each agent.
 func ReportReply(reply proto.ReportReply) string {
@@ -23,7 +26,7 @@ func agentReport(agent proto.AgentReport) string {
 		out.addf("  Branch: %s", agent.Branch)
 	}
 	if stat := agent.Diffstat; stat != nil {
-		out.addf("  Changed: %s, +%d -%d", proto.Count(stat.Files, "file"), stat.Insertions, stat.Deletions)
+		out.addf("  Changed: %s, +%d -%d", display.Count(stat.Files, "file"), stat.Insertions, stat.Deletions)
 	}
 	if agent.Note != "" {
 		out.addf("  Last note (%s):", agent.NoteKind)

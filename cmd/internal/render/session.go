@@ -1,6 +1,9 @@
 package render
 
-import "github.com/baton/baton/proto"
+import (
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
+)
 
 const acceptHint = `Read it with  baton brief  and then, before anything else:  baton accept "YOUR ONE-LINE RESTATEMENT"`
 
@@ -24,9 +27,9 @@ func JoinReply(reply proto.JoinReply) string {
 // LeaveReply says what leaving gave up.
 func LeaveReply(reply proto.LeaveReply) string {
 	var out text
-	out.addf("%s has left; %s released.", reply.Agent, proto.Count(reply.Released, "claim"))
+	out.addf("%s has left; %s released.", reply.Agent, display.Count(reply.Released, "claim"))
 	if reply.Returned > 0 {
-		out.addf("%s returned unread.", proto.Count(reply.Returned, "message"))
+		out.addf("%s returned unread.", display.Count(reply.Returned, "message"))
 	}
 	out.add(Findings(reply.Findings))
 	out.warn(reply.Warnings)
@@ -57,6 +60,6 @@ func SpawnReply(reply proto.SpawnReply) string {
 
 func (t *text) unread(count int) {
 	if count > 0 {
-		t.addf("%s:  baton inbox", proto.Count(count, "unread message"))
+		t.addf("%s:  baton inbox", display.Count(count, "unread message"))
 	}
 }

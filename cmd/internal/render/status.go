@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Status shows the project as tables, leaving out the empty ones.
@@ -34,7 +35,7 @@ func Status(status proto.Status, now time.Time) string {
 	out.paragraph(handoverTable(status.Handovers, now))
 	out.paragraph(taskTable(status.Tasks))
 	if status.OperatorUnread > 0 {
-		out.paragraph(fmt.Sprintf("The operator has %s:  baton inbox", proto.Count(status.OperatorUnread, "unread message")))
+		out.paragraph(fmt.Sprintf("The operator has %s:  baton inbox", display.Count(status.OperatorUnread, "unread message")))
 	}
 	return out.String()
 }
@@ -43,7 +44,7 @@ func settled(count int, command string) string {
 	if count == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Not shown: %s that ended with nothing open:  baton %s --all", proto.Count(count, "agent"), command)
+	return fmt.Sprintf("Not shown: %s that ended with nothing open:  baton %s --all", display.Count(count, "agent"), command)
 }
 
 func agentTable(agents []proto.AgentStatus, now time.Time) string {
@@ -86,7 +87,7 @@ func contextUse(use *proto.ContextUse) string {
 func claimTable(claims []proto.Claim, now time.Time) string {
 	var rows [][]string
 	for _, claim := range claims {
-		rows = append(rows, []string{string(claim.Zone), string(claim.Agent), mode(claim), ago(claim.Since, now), proto.OneLine(claim.Why, 60)})
+		rows = append(rows, []string{string(claim.Zone), string(claim.Agent), mode(claim), ago(claim.Since, now), display.OneLine(claim.Why, 60)})
 	}
 	return Table([]string{"CLAIM", "AGENT", "MODE", "SINCE", "WHY"}, rows)
 }
@@ -94,7 +95,7 @@ func claimTable(claims []proto.Claim, now time.Time) string {
 func waiterTable(waiters []proto.Waiter, now time.Time) string {
 	var rows [][]string
 	for _, waiter := range waiters {
-		rows = append(rows, []string{string(waiter.Agent), proto.List(waiter.Zones), string(waiter.Mode), ago(waiter.Since, now)})
+		rows = append(rows, []string{string(waiter.Agent), display.List(waiter.Zones), string(waiter.Mode), ago(waiter.Since, now)})
 	}
 	return Table([]string{"WAITING", "FOR", "MODE", "SINCE"}, rows)
 }
@@ -115,5 +116,5 @@ func ago(then, now time.Time) string {
 	if then.IsZero() {
 		return ""
 	}
-	return proto.Ago(then, now)
+	return display.Ago(then, now)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // TasksReply lists tasks, or tells all about the only one.
@@ -44,10 +45,10 @@ func Task(task proto.Task) string {
 		out.quote(task.Recommendation)
 	}
 	if len(task.After) > 0 {
-		out.addf("After: %s", proto.List(task.After))
+		out.addf("After: %s", display.List(task.After))
 	}
 	if len(task.Zones) > 0 {
-		out.addf("Zones: %s", proto.List(task.Zones))
+		out.addf("Zones: %s", display.List(task.Zones))
 	}
 	if task.DoneWhen != "" {
 		out.add("Done when this exits 0:")
@@ -67,7 +68,7 @@ func taskTable(tasks []proto.Task) string {
 		if remark == "" && task.Recommendation != "" {
 			remark = "recommended: " + task.Recommendation
 		}
-		rows = append(rows, []string{string(task.ID), string(task.State), string(task.Agent), proto.OneLine(task.Goal, 60), proto.OneLine(remark, 80)})
+		rows = append(rows, []string{string(task.ID), string(task.State), string(task.Agent), display.OneLine(task.Goal, 60), display.OneLine(remark, 80)})
 	}
 	return Table([]string{"TASK", "STATE", "AGENT", "GOAL", "REMARK"}, rows)
 }

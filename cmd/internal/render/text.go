@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Error gives a failure's cause, and beneath it the remedy.
@@ -70,12 +71,12 @@ func (t *text) warn(warnings []string) {
 
 // quote adds someone else's words, marked so that they cannot pass for ours.
 func (t *text) quote(words string) {
-	for quoted := range strings.Lines(strings.TrimSpace(proto.Printable(words))) {
+	for quoted := range strings.Lines(strings.TrimSpace(display.Printable(words))) {
 		t.add(strings.TrimRight("  │ "+quoted, " \n"))
 	}
 }
 
-func (t text) String() string { return proto.Printable(strings.Join(t, "\n")) }
+func (t text) String() string { return display.Printable(strings.Join(t, "\n")) }
 
 func line(words string) string {
 	return strings.Map(func(r rune) rune {
@@ -83,9 +84,9 @@ func line(words string) string {
 			return ' '
 		}
 		return r
-	}, proto.Printable(words))
+	}, display.Printable(words))
 }
 
 const summaryChars = 200
 
-func summary(words string) string { return proto.OneLine(words, summaryChars) }
+func summary(words string) string { return display.OneLine(words, summaryChars) }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // NewWorktreeReply says where the worktree is, and how to get there.
@@ -15,12 +16,12 @@ func NewWorktreeReply(reply proto.NewWorktreeReply) string {
 		out.addf("Made the worktree %s on branch %s.", reply.Path, reply.Branch)
 	}
 	if len(reply.Copied) > 0 {
-		out.addf("Copied %s.", proto.List(reply.Copied))
+		out.addf("Copied %s.", display.List(reply.Copied))
 	}
 	if reply.Writer != "" {
 		out.addf("%s is its writer.", reply.Writer)
 	}
-	out.addf("Work there:  cd %s", proto.ShellWord(reply.Path))
+	out.addf("Work there:  cd %s", display.ShellWord(reply.Path))
 	return out.String()
 }
 

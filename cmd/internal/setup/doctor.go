@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -125,7 +126,7 @@ func (d *Diagnosis) checkBroker(ctx context.Context, s site) {
 		return
 	}
 	if err != nil && (soon.Err() != nil || proto.HasCode(err, proto.CodeUnavailable)) {
-		fix := "Read its log:  tail " + proto.ShellWord(connect.LogFile(s.Tree))
+		fix := "Read its log:  tail " + display.ShellWord(connect.LogFile(s.Tree))
 		if address, err := s.Address(); err == nil && launch.Alive(address.Process) {
 			fix += fmt.Sprintf("\nOr end it, which loses nothing that it acknowledged:  kill -KILL %d", address.Process.PID)
 		}
@@ -152,7 +153,7 @@ func (d *Diagnosis) checkBroker(ctx context.Context, s site) {
 		}
 	}
 	health, err := client.Call(ctx, operator, proto.OpVerify, proto.None{})
-	d.check("journal", err, proto.Count(health.Records, "record")+" read and intact")
+	d.check("journal", err, display.Count(health.Records, "record")+" read and intact")
 }
 
 func (d *Diagnosis) checkBinary(s site, name, link, executable string) {
@@ -216,5 +217,5 @@ func (d Diagnosis) String() string {
 		detail := strings.TrimSpace(check.Detail + "\n" + check.Fix)
 		lines = append(lines, fmt.Sprintf("%-8s %-19s %s", check.Health, check.Name, strings.ReplaceAll(detail, "\n", margin)))
 	}
-	return proto.Printable(strings.Join(lines, "\n"))
+	return display.Printable(strings.Join(lines, "\n"))
 }

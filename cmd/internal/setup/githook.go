@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -138,7 +139,7 @@ func (s site) forwarder(name string) string {
 test -n "$folder" || folder=%s
 test -x "$folder/%[3]s" || exit 0
 exec "$folder/%[3]s" "$@"
-`, proto.ShellWord(s.forwardHooks()), proto.ShellWord(s.ownHooks()), name)
+`, display.ShellWord(s.forwardHooks()), display.ShellWord(s.ownHooks()), name)
 }
 
 // forwardConfig sets core.hooksPath only while the repository is where it is

@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Options say what Install or Remove acts on.
@@ -114,7 +115,7 @@ func (r *Report) advise(s site, options Options, guard install.Step) {
 		r.note("This binary is a temporary one of go run, so the hooks get a copy of it. Run baton init again once Baton is installed.")
 	}
 	if len(r.Clients) == 0 {
-		r.note("No coding client (%s) is on the PATH, so only the git guard is set up.", proto.List(clients.Kinds()))
+		r.note("No coding client (%s) is on the PATH, so only the git guard is set up.", display.List(clients.Kinds()))
 		if options.Skill {
 			r.note("No skill was installed, since a skill goes into a client's own folder.")
 		}

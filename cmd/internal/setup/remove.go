@@ -103,7 +103,7 @@ func (r *Report) close(ctx context.Context, s site) error {
 			r.Worktrees = append(r.Worktrees, worktree.Root)
 		}
 	}
-	saved, err := git.ListSaved(ctx, s.Dir)
+	saved, err := git.ListWork(ctx, s.Dir)
 	for _, work := range saved {
 		r.SavedRefs = append(r.SavedRefs, work.Ref)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Outcome is what became of one step.
@@ -94,5 +95,5 @@ func (r Report) String() string {
 	list("Worktrees that remain (git worktree remove PATH):\n", "  ", r.Worktrees)
 	list("Saved work that remains (git update-ref -d REF):\n", "  ", r.SavedRefs)
 	list("Next:\n", "  ", r.Next)
-	return proto.Printable(strings.TrimSpace(text.String()))
+	return display.Printable(strings.TrimSpace(text.String()))
 }

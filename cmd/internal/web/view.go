@@ -112,7 +112,7 @@ func (v *viewer) readJournal(ctx context.Context, upTo uint64) error {
 			if event.Worktree != nil && event.Worktree.Path == v.root {
 				event.Worktree.Path = "the main checkout"
 			}
-			if text := event.Narrate(); text != "" {
+			if text := event.Text; text != "" {
 				v.journal = append(v.journal, entry{At: event.At, Kind: event.Kind, Agent: event.Agent, Text: note.Relative(text, v.root)})
 			}
 		}

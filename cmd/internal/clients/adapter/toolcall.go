@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // ToolInput has the arguments of every tool that edits files or runs a command.
@@ -74,5 +75,5 @@ func (e Event) Command(ctx context.Context, dir string) shell.Reading {
 }
 
 func (e Event) unread(what string) shell.Reading {
-	return shell.Reading{Unread: fmt.Sprintf("the call of %s does not name %s where Baton expects it. Check for a newer Baton", proto.OneLine(e.Tool, 80), what)}
+	return shell.Reading{Unread: fmt.Sprintf("the call of %s does not name %s where Baton expects it. Check for a newer Baton", display.OneLine(e.Tool, 80), what)}
 }

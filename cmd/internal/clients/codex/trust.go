@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // listedHook is an entry in the reply to hooks/list.
@@ -74,7 +75,7 @@ func askForHooks(ctx context.Context, e install.Environment) ([]listedHook, erro
 	requests.Close()
 	_ = server.Wait()
 	if err != nil && complaints.Len() > 0 {
-		err = fmt.Errorf("%w: %s", err, proto.OneLine(complaints.String(), 300))
+		err = fmt.Errorf("%w: %s", err, display.OneLine(complaints.String(), 300))
 	}
 	return hooks, err
 }

@@ -19,6 +19,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -105,7 +106,7 @@ func (s *shell) script(text string) {
 	// A shell runs the lines before a syntax error, so those count.
 	for statement, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
 		if err != nil {
-			s.request.Unread = "the command cannot be read as bash: " + proto.OneLine(err.Error(), 200)
+			s.request.Unread = "the command cannot be read as bash: " + display.OneLine(err.Error(), 200)
 			return
 		}
 		s.walk(statement)

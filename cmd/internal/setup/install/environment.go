@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -87,7 +88,7 @@ const fallback = "command -v baton >/dev/null && exec baton "
 // never changes: a client may revoke its trust in a hook that does. It has
 // no variables, which a client might expand and fish would not read.
 func Invocation(link, arguments string) string {
-	return fmt.Sprintf("test -x %[1]s && exec %[1]s %[2]s; %[3]s%[2]s; exit 0", proto.ShellWord(link), arguments, fallback)
+	return fmt.Sprintf("test -x %[1]s && exec %[1]s %[2]s; %[3]s%[2]s; exit 0", display.ShellWord(link), arguments, fallback)
 }
 
 // ClientLink is the same for every project, as user-level settings must be.

@@ -1,4 +1,5 @@
-package proto
+// Package display spells values for people, and makes text safe for a terminal or a shell.
+package display
 
 import (
 	"fmt"
@@ -104,4 +105,17 @@ func editDistance(a, b string) int {
 // reads as a quotation on a terminal and as code in Markdown.
 func Indent(text string) string {
 	return "    " + strings.ReplaceAll(strings.TrimRight(Printable(text), "\n"), "\n", "\n    ")
+}
+
+// List spells the first few items, and how many more there are.
+func List[S ~string](items []S) string {
+	const most = 5
+	words := make([]string, 0, most)
+	for _, item := range items[:min(most, len(items))] {
+		words = append(words, string(item))
+	}
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(words, ", "), len(items)-most)
+	}
+	return strings.Join(words, ", ")
 }

@@ -1,130 +1,119 @@
-package proto
+package broker
 
 import (
 	"fmt"
-	"strings"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 const narrationChars = 160
 
-// Narrate tells the event in one printable line. It returns "" for bookkeeping,
+// narrate tells the event in one printable line. It returns "" for bookkeeping,
 // which a reader of the log does not miss.
-func (e Event) Narrate() string {
+func narrate(e proto.Event) string {
 	var words string
 	switch {
 	case e.Handover != nil:
-		words = e.narrateHandover()
+		words = narrateHandover(e)
 	case e.Task != nil:
 		words = fmt.Sprintf("task %s is %s", e.Task.ID, e.Task.State)
 		if e.Task.Agent != "" {
 			words += fmt.Sprintf(" (%s)", e.Task.Agent)
 		}
 	case e.Kind.Within("claim"):
-		words = e.narrateClaim()
+		words = narrateClaim(e)
 	default:
-		words = e.narrateOther()
+		words = narrateOther(e)
 	}
 	if words != "" && e.Detail != "" {
 		words += ": " + e.Detail
 	}
-	return OneLine(words, 3*narrationChars)
+	return display.OneLine(words, 3*narrationChars)
 }
 
-func (e Event) narrateHandover() string {
+func narrateHandover(e proto.Event) string {
 	subject := fmt.Sprintf("%s's handover is %s", e.Agent, e.Handover.State)
 	switch h := e.Handover; {
 	case h.To != "":
 		return fmt.Sprintf("%s (%s)", subject, h.To)
-	case h.State == HandoverParked:
+	case h.State == proto.HandoverParked:
 		return subject + ": " + h.Reason
-	case h.State == HandoverStarting && h.Failures > 0:
-		return fmt.Sprintf("%s again, after %s", subject, Count(h.Failures, "failed start"))
+	case h.State == proto.HandoverStarting && h.Failures > 0:
+		return fmt.Sprintf("%s again, after %s", subject, display.Count(h.Failures, "failed start"))
 	}
 	return subject
 }
 
-func (e Event) narrateClaim() string {
+func narrateClaim(e proto.Event) string {
 	switch e.Kind {
-	case ClaimGranted:
-		zones := make([]Zone, len(e.Claims))
+	case proto.ClaimGranted:
+		zones := make([]proto.Zone, len(e.Claims))
 		for i, claim := range e.Claims {
 			zones[i] = claim.Zone
 		}
-		return fmt.Sprintf("%s claims %s (%s)", e.Agent, List(zones), e.Claims[0].Mode)
-	case ClaimRefused:
-		return fmt.Sprintf("%s is refused %s", e.Agent, List(e.Zones))
-	case ClaimReleased:
+		return fmt.Sprintf("%s claims %s (%s)", e.Agent, display.List(zones), e.Claims[0].Mode)
+	case proto.ClaimRefused:
+		return fmt.Sprintf("%s is refused %s", e.Agent, display.List(e.Zones))
+	case proto.ClaimReleased:
 		if len(e.Zones) == 0 {
 			return fmt.Sprintf("%s releases all its claims", e.Agent)
 		}
-		return fmt.Sprintf("%s releases %s", e.Agent, List(e.Zones))
-	case ClaimSoftened:
+		return fmt.Sprintf("%s releases %s", e.Agent, display.List(e.Zones))
+	case proto.ClaimSoftened:
 		return fmt.Sprintf("%s's hard claims become soft", e.Agent)
-	case ClaimLapsed:
+	case proto.ClaimLapsed:
 		return fmt.Sprintf("%s's claims lapse", e.Agent)
-	case ClaimQueued:
-		return fmt.Sprintf("%s waits for %s", e.Agent, List(e.Waiter.Zones))
-	case ClaimDequeued:
+	case proto.ClaimQueued:
+		return fmt.Sprintf("%s waits for %s", e.Agent, display.List(e.Waiter.Zones))
+	case proto.ClaimDequeued:
 		if e.Detail != "" {
-			return fmt.Sprintf("%s stops waiting for %s", e.Agent, List(e.Waiter.Zones))
+			return fmt.Sprintf("%s stops waiting for %s", e.Agent, display.List(e.Waiter.Zones))
 		}
 	}
 	return ""
 }
 
-func (e Event) narrateOther() string {
+func narrateOther(e proto.Event) string {
 	switch e.Kind {
-	case SessionStarted:
+	case proto.SessionStarted:
 		if e.Session.Runner != "" {
 			return fmt.Sprintf("Baton starts %s, generation %d", e.Agent, e.Session.Generation)
 		}
 		return fmt.Sprintf("%s joins, generation %d", e.Agent, e.Session.Generation)
-	case SessionEnded:
+	case proto.SessionEnded:
 		return fmt.Sprintf("%s, generation %d, %s", e.Agent, e.Session.Generation, e.Session.End.Words())
-	case SessionReopened:
+	case proto.SessionReopened:
 		return fmt.Sprintf("a prompt reopens %s, generation %d", e.Agent, e.Session.Generation)
-	case AgentMerged:
+	case proto.AgentMerged:
 		return fmt.Sprintf("%s takes over from %s", e.Into, e.Agent)
-	case MailSent:
+	case proto.MailSent:
 		return fmt.Sprintf("%s → %s (%s %s): %s", e.Message.From, e.Message.To, e.Message.Kind, e.Message.ID,
-			OneLine(e.Message.Body, narrationChars))
-	case MailAcked:
-		return fmt.Sprintf("%s acknowledges %s", e.Agent, List(e.Messages))
-	case MailReturned:
+			display.OneLine(e.Message.Body, narrationChars))
+	case proto.MailAcked:
+		return fmt.Sprintf("%s acknowledges %s", e.Agent, display.List(e.Messages))
+	case proto.MailReturned:
 		return fmt.Sprintf("%s's unread mail is returned", e.Agent)
-	case WorktreeTaken:
+	case proto.WorktreeTaken:
 		return fmt.Sprintf("%s is the writer of %s", e.Agent, e.Worktree.Path)
-	case WorktreeReleased:
+	case proto.WorktreeReleased:
 		return fmt.Sprintf("%s gives up %s", e.Agent, e.Worktree.Path)
-	case WorktreeMoved:
+	case proto.WorktreeMoved:
 		return fmt.Sprintf("%s has moved to %s", e.From, e.Worktree.Path)
-	case NoteSaved:
+	case proto.NoteSaved:
 		words := fmt.Sprintf("%s's %s note is stored", e.Agent, e.Note.Kind)
 		if e.Note.NextStep != "" {
-			words += "; next: " + OneLine(e.Note.NextStep, narrationChars)
+			words += "; next: " + display.OneLine(e.Note.NextStep, narrationChars)
 		}
 		return words
-	case NoteCarried:
-		return fmt.Sprintf("%s records %s for its successors", e.Agent, Count(len(e.Carried), "item"))
-	case NoteWithdrawn:
+	case proto.NoteCarried:
+		return fmt.Sprintf("%s records %s for its successors", e.Agent, display.Count(len(e.Carried), "item"))
+	case proto.NoteWithdrawn:
 		return fmt.Sprintf("%s withdraws %s from %s", e.Carried[0].WithdrawnBy, e.Carried[0].ID, e.Agent)
-	case ProjectPaused:
+	case proto.ProjectPaused:
 		return "spawning is paused"
-	case ProjectResumed:
+	case proto.ProjectResumed:
 		return "spawning is resumed"
 	}
 	return ""
-}
-
-// List spells the first few items, and how many more there are.
-func List[S ~string](items []S) string {
-	const most = 5
-	words := make([]string, 0, most)
-	for _, item := range items[:min(most, len(items))] {
-		words = append(words, string(item))
-	}
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(words, ", "), len(items)-most)
-	}
-	return strings.Join(words, ", ")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 func TestNamesThatCouldChangeASubjectOrAPathAreRefused(t *testing.T) {
@@ -21,7 +22,7 @@ func TestNamesThatCouldChangeASubjectOrAPathAreRefused(t *testing.T) {
 
 func TestAShellReadsAShellWordBackAsItWas(t *testing.T) {
 	for _, word := range []string{"", "a b", "it's", "$(true)", "src/**", "~", "a\nb", "app/[id]"} {
-		printed, err := exec.Command("sh", "-c", "printf %s "+proto.ShellWord(word)).Output()
+		printed, err := exec.Command("sh", "-c", "printf %s "+display.ShellWord(word)).Output()
 		require.NoError(t, err)
 		require.Equal(t, word, string(printed))
 	}
