@@ -51,7 +51,7 @@ func (c *call) afterCommand(proto.None) (reply proto.EditReply, _ error) {
 	}
 	found := slices.DeleteFunc(c.trespassesIn(ctx, tree, picture), func(t proto.Trespass) bool { return t.Claim.Agent == session.Agent || !fresh(t.Path) })
 	return decide(c, func(tx *state.Tx) (proto.EditReply, error) {
-		return proto.EditReply{Warnings: tx.Caught(session.Agent, found)}, nil
+		return proto.EditReply{Warnings: tx.ReportTrespasses(session.Agent, found)}, nil
 	})
 }
 

@@ -65,7 +65,7 @@ func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
 		reply.Seq, bytes = record.Seq, bytes+len(record.Payload)
 		for _, entry := range parts.Join(entries) {
 			for _, event := range entry.Events {
-				if event, shown := c.logged(event, request, reader); shown {
+				if event, shown := c.forLog(event, request, reader); shown {
 					event.Seq = record.Seq
 					reply.Events = append(reply.Events, event)
 				}
@@ -82,8 +82,8 @@ func (c *call) auditLog(request proto.LogRequest) (proto.LogReply, error) {
 	return reply, err
 }
 
-// logged prepares an event for the log. Bookkeeping shows only when its kind is asked for in full.
-func (c *call) logged(event proto.Event, request proto.LogRequest, reader proto.Name) (proto.Event, bool) {
+// forLog prepares an event for the log. Bookkeeping shows only when its kind is asked for in full.
+func (c *call) forLog(event proto.Event, request proto.LogRequest, reader proto.Name) (proto.Event, bool) {
 	if request.Agent != "" && !event.Concerns(request.Agent) || len(request.Kinds) > 0 && !slices.ContainsFunc(request.Kinds, event.Kind.Within) ||
 		event.At.Before(request.Since) || !request.Until.IsZero() && event.At.After(request.Until) {
 		return event, false

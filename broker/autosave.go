@@ -9,11 +9,12 @@ import (
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 // autosave saves a live session's worktree in the background.
 func (s *services) autosave(id proto.SessionID, root string) {
-	s.again("autosave "+string(id)+root, func() {
+	s.runAgain("autosave "+string(id)+root, func() {
 		defer s.effects.trees.lock("save " + root)()
 		session, err := query(s, func(v state.View) (proto.Session, error) { return v.Session(state.Who{Session: id}) })
 		if err != nil || !s.mayHaveWritten(session, root) || !git.Intact(root) {
@@ -21,18 +22,18 @@ func (s *services) autosave(id proto.SessionID, root string) {
 		}
 		ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
 		defer cancel()
-		s.warn("saving "+root, git.Autosave(ctx, root, git.AutosaveRef(s.folder.CommonDir, session.Agent, root), time.Now()))
+		s.logFailure("saving "+root, saved.Autosave(ctx, root, saved.AutosaveRef(s.folder.CommonDir, session.Agent, root), time.Now()))
 	})
 }
 
 // saveScanned saves the live writers' worktrees in which a scan has found news.
-func (s *services) saveScanned(picture radar.Picture) {
+func (s *services) saveScanned(picture radar.Findings) {
 	var writers map[string]proto.Session
 	s.read(func(v state.View) { writers = v.LiveWriters() })
-	seen := map[string]scanMark{}
+	seen := map[string]lastAutosave{}
 	for root, session := range writers {
 		if tree := picture.Tree(root); tree != nil && tree.Fault == nil {
-			if seen[root] = (scanMark{session.ID, tree.MovedAt}); seen[root] != s.radar.saved[root] {
+			if seen[root] = (lastAutosave{session.ID, tree.MovedAt}); seen[root] != s.radar.saved[root] {
 				s.autosave(session.ID, root)
 			}
 		}
@@ -40,14 +41,14 @@ func (s *services) saveScanned(picture radar.Picture) {
 	s.radar.saved = seen
 }
 
-// scanMark stands for a worktree's content and its writer.
-type scanMark struct {
+// lastAutosave stands for a worktree's content and its writer.
+type lastAutosave struct {
 	session proto.SessionID
 	movedAt time.Time
 }
 
-// noticeVanished tells of the live writers' worktrees that have gone since the last look.
-func (s *services) noticeVanished(gone map[string]bool) {
+// reportMissingTrees tells of the live writers' worktrees that have gone since the last look.
+func (s *services) reportMissingTrees(gone map[string]bool) {
 	var writers map[string]proto.Session
 	s.read(func(v state.View) { writers = v.LiveWriters() })
 	maps.DeleteFunc(gone, func(root string, _ bool) bool { return writers[root].ID == "" })
@@ -55,7 +56,7 @@ func (s *services) noticeVanished(gone map[string]bool) {
 		if git.Intact(root) {
 			delete(gone, root)
 		} else if !gone[root] {
-			saved := git.AutosaveRef(s.folder.CommonDir, session.Agent, root)
+			saved := saved.AutosaveRef(s.folder.CommonDir, session.Agent, root)
 			if !git.CommitExists(s.ctx, s.home(), saved) {
 				saved = s.lastSave(session, root)
 			}
@@ -84,6 +85,6 @@ func (s *services) lockTree(root string) {
 		return
 	}
 	if tree, ok := git.FindLinked(s.folder.CommonDir, root); ok {
-		s.warn("locking or unlocking "+root, tree.SetLocked(locked))
+		s.logFailure("locking or unlocking "+root, tree.SetLocked(locked))
 	}
 }

@@ -68,7 +68,7 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	b.workers.Go(func() { foldCase <- git.IgnoresCase(b.ctx, b.folder.CommonDir) })
 	b.loop, err = commit.Open(ctx, b.ctx, commit.Options{
 		Journal: storeOptions(b.options, b.folder, b.settings.now()), Host: b.folder.host, Rules: func() state.Rules { return b.settings.now().Rules },
-		KnownFile: b.folder.path(knownFile), LogFile: b.folder.path("broker.log"), Log: b.log, Committed: b.committed, Stop: b.finish,
+		KnownFile: b.folder.path(knownFile), LogFile: b.folder.path("broker.log"), Log: b.log, Committed: b.committed, Stop: b.requestStop,
 	})
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (b *Broker) Done() <-chan struct{} { return b.done }
 func (b *Broker) Close() error { return b.closing() }
 
 func (b *Broker) shutDown() error {
-	b.finish("it was closed")
+	b.requestStop("it was closed")
 	if b.server != nil {
 		b.folder.unpublish()
 		b.server.StopAdmitting()

@@ -49,8 +49,8 @@ func decideWithin[Reply any](ctx context.Context, c *call, j *commit.Job, decisi
 	return decided, nil
 }
 
-// act is decide for an operation with nothing to reply.
-func (c *call) act(decision func(*state.Tx) error) (proto.None, error) {
+// decideNoReply is decide for an operation with nothing to reply.
+func (c *call) decideNoReply(decision func(*state.Tx) error) (proto.None, error) {
 	return decide(c, func(tx *state.Tx) (proto.None, error) { return proto.None{}, decision(tx) })
 }
 
@@ -73,8 +73,8 @@ func (c *call) precheck(check func(state.View) error) (err error) {
 	return err
 }
 
-// look answers a request that changes nothing.
-func look[Reply any](c *call, answer func(state.View) (Reply, error)) (Reply, error) {
+// answerFromState answers a request that changes nothing.
+func answerFromState[Reply any](c *call, answer func(state.View) (Reply, error)) (Reply, error) {
 	c.syncCluster()
 	c.touch()
 	return query(c.services, answer)
@@ -106,8 +106,8 @@ func (c *call) renewLease() {
 	}
 }
 
-// waiting says what a request waits for.
-type waiting struct {
+// waitSpec says what a request waits for.
+type waitSpec struct {
 	topic proto.Name
 	limit time.Duration
 	// idle keeps the wait from counting as the session's activity.
@@ -118,15 +118,15 @@ const forever = 1<<63 - 1
 
 // await reports whether the condition came to hold before the time was up or the
 // client went away. It is woken by commits; its pulse only renews the lease.
-func (c *call) await(w waiting, holds func(state.View) bool) (held bool, err error) {
-	var grain time.Duration
-	check := func() { c.read(func(v state.View) { held, grain = holds(v), v.Grain() }) }
+func (c *call) await(w waitSpec, holds func(state.View) bool) (held bool, err error) {
+	var interval time.Duration
+	check := func() { c.read(func(v state.View) { held, interval = holds(v), v.ActivityInterval() }) }
 	if check(); held || w.limit <= 0 {
 		return held, nil
 	}
 	woken, stop := c.loop.Listen(w.topic)
 	defer stop()
-	timeUp, pulse := time.NewTimer(w.limit), time.NewTicker(min(grain, 2*time.Second))
+	timeUp, pulse := time.NewTimer(w.limit), time.NewTicker(min(interval, 2*time.Second))
 	defer timeUp.Stop()
 	defer pulse.Stop()
 	for check(); !held; check() {

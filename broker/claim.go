@@ -35,7 +35,7 @@ func (c *call) claim(request proto.ClaimRequest) (proto.ClaimReply, error) {
 
 func (c *call) awaitClaim(id proto.RequestID, request proto.ClaimRequest) (proto.ClaimReply, error) {
 	served := func(v state.View) bool { return !v.Waiting(id) }
-	if _, err := c.await(waiting{topic: c.session().Agent, limit: request.Wait.Duration}, served); err != nil {
+	if _, err := c.await(waitSpec{topic: c.session().Agent, limit: request.Wait.Duration}, served); err != nil {
 		return proto.ClaimReply{}, err
 	}
 	var reply proto.ClaimReply
@@ -84,7 +84,7 @@ func (c *call) zones(typed []proto.Zone, claiming bool) (zones []proto.Zone, war
 }
 
 // findSymbol refuses a symbol that a file does not have, or says why it cannot tell.
-func findSymbol(file located, name string) (unknowable string, err error) {
+func findSymbol(file resolvedPath, name string) (unknowable string, err error) {
 	content, err := os.ReadFile(file.absolute())
 	if err != nil {
 		return "", proto.Errorf(proto.CodeNotFound, "%s cannot be read, so it has no symbol %s", file.path, name).

@@ -56,7 +56,7 @@ func (c *call) removals(paths []string, enter func(project.Tree)) (damage state.
 		if _, seen := folders[folder]; !seen {
 			folders[folder], _ = project.Resolve(folder)
 			if tree, ok := c.treeAround(folder); ok {
-				folders[folder] = respell(tree, common).Root + strings.TrimPrefix(folders[folder], tree.Root)
+				folders[folder] = canonicalTree(tree, common).Root + strings.TrimPrefix(folders[folder], tree.Root)
 			}
 		}
 		path = filepath.Join(folders[folder], name)
@@ -84,7 +84,7 @@ func (c *call) removals(paths []string, enter func(project.Tree)) (damage state.
 	ctx, cancel := context.WithTimeout(c.ctx, time.Second)
 	defer cancel()
 	for _, victim := range victims {
-		place := state.Place{Root: victim.Root, Clean: victim.Missing()}
+		place := state.TreeFacts{Root: victim.Root, Clean: victim.Missing()}
 		var free bool
 		if c.read(func(v state.View) { free = v.Writer(victim.Root).Writer == "" }); free && !place.Clean {
 			lost, err := git.FileBlockers(ctx, victim.Root, c.settings.now().Disposable)
@@ -95,9 +95,9 @@ func (c *call) removals(paths []string, enter func(project.Tree)) (damage state.
 	return damage
 }
 
-// homeIsSound refuses a change in a session's worktree once git takes that for something
+// checkHome refuses a change in a session's worktree once git takes that for something
 // else. Claims would not apply there, and its git commands could reach the main checkout.
-func (c *call) homeIsSound(session proto.Session, request proto.EditRequest) error {
+func (c *call) checkHome(session proto.Session, request proto.EditRequest) error {
 	home := session.Worktree
 	atHome := func(path string) bool {
 		if !filepath.IsAbs(path) {

@@ -8,11 +8,11 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// moment is when a change is judged.
-type moment int
+// editPhase is when a change is judged.
+type editPhase int
 
 const (
-	asking moment = iota
+	asking editPhase = iota
 	editing
 	committing
 )
@@ -37,7 +37,7 @@ func (c *call) commit(request proto.EditRequest) (proto.EditReply, error) {
 
 // enforce judges a change. When the journal cannot be written nothing is granted,
 // but the last known claims still hold.
-func (c *call) enforce(request proto.EditRequest, at moment, judge func(*state.Tx, state.Who, state.Edit) (proto.EditReply, error)) (proto.EditReply, error) {
+func (c *call) enforce(request proto.EditRequest, at editPhase, judge func(*state.Tx, state.Who, state.Edit) (proto.EditReply, error)) (proto.EditReply, error) {
 	edit, err := c.examine(request, at)
 	if err != nil || edit.Empty() {
 		return proto.EditReply{}, err

@@ -66,11 +66,11 @@ func (e *effects) dropEnv(owner string) {
 	delete(e.envs, owner)
 }
 
-// once runs an effect in the background, unless the same one is under way.
-func (s *services) once(key string, effect func()) { s.runEffect(key, false, effect) }
+// runOnce runs an effect in the background, unless the same one is under way.
+func (s *services) runOnce(key string, effect func()) { s.runEffect(key, false, effect) }
 
-// again is once for an effect that must begin after this call, and so repeats one that is under way.
-func (s *services) again(key string, effect func()) { s.runEffect(key, true, effect) }
+// runAgain is once for an effect that must begin after this call, and so repeats one that is under way.
+func (s *services) runAgain(key string, effect func()) { s.runEffect(key, true, effect) }
 
 func (s *services) runEffect(key string, repeat bool, effect func()) {
 	e := &s.effects
@@ -147,13 +147,13 @@ func (s *services) runEffects() {
 	var unsaved, orphans []proto.Session
 	s.read(func(v state.View) { unsaved, orphans = v.Unsaved(), v.Orphans() })
 	for _, session := range unsaved {
-		s.once("save "+string(session.ID), func() {
+		s.runOnce("save "+string(session.ID), func() {
 			// However many sessions end at once, git and the memory have only a few to bear.
 			s.effects.gathering <- struct{}{}
 			defer func() { <-s.effects.gathering }()
 			evidence := s.gather(session, session.Unsaved)
 			if s.ctx.Err() == nil {
-				s.warn("saving an ended session's work", s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Saved(session.ID, evidence) }))
+				s.logFailure("saving an ended session's work", s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Saved(session.ID, evidence) }))
 			}
 		})
 	}
@@ -161,14 +161,14 @@ func (s *services) runEffects() {
 		if launch.RotateLog(s.folder.OutputFile(session.Agent)); !session.Stopping {
 			continue
 		}
-		s.once("stop "+string(session.ID), func() {
+		s.runOnce("stop "+string(session.ID), func() {
 			launch.Stop(session.Process, s.settings.now().StopGrace.Duration, nil)
 		})
 	}
 }
 
-// warn logs the failure of something that the broker does by itself and will try again.
-func (s *services) warn(doing string, err error) {
+// logFailure logs the failure of something that the broker does by itself and will try again.
+func (s *services) logFailure(doing string, err error) {
 	if err != nil && s.ctx.Err() == nil {
 		s.log.Warn(doing+" failed", "error", err)
 	}
@@ -191,7 +191,7 @@ func (s *services) notifyOperator() {
 			command.Dir, command.WaitDelay = s.home(), time.Second
 			command.Stdin = strings.NewReader(inbox.Frame(proto.Mail{Message: message}) + "\n")
 			command.Env = append(launch.CleanEnv(os.Environ()), "BATON_FROM="+string(message.From), "BATON_MESSAGE="+display.OneLine(message.Body, 1000))
-			s.warn("the notify command", command.Run())
+			s.logFailure("the notify command", command.Run())
 			cancel()
 		}
 	}

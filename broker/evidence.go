@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 // gatherWithin keeps a hung git from holding up a handover for good.
@@ -24,28 +25,28 @@ const othersNoted = 20
 func (s *services) gather(session proto.Session, roots []string) proto.Evidence {
 	ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
 	defer cancel()
-	ref := git.SavedRef(session.Agent, fmt.Sprintf("%d-%.6s", session.Generation, session.ID))
-	var stint state.Stint
-	s.read(func(v state.View) { stint = v.Stint(session.Agent, roots[0]) })
-	gathering := git.Gathering{Stint: git.Stint(stint)}
+	ref := saved.Ref(session.Agent, fmt.Sprintf("%d-%.6s", session.Generation, session.ID))
+	var tenure state.Tenure
+	s.read(func(v state.View) { tenure = v.TenureIn(session.Agent, roots[0]) })
+	gathering := saved.Gathering{Tenure: git.Tenure(tenure)}
 	if s.mayHaveWritten(session, roots[0]) {
 		gathering.SaveAs = ref
 	}
 	scanned := make(chan proto.Evidence, 1)
-	if stint.Until == "" {
+	if tenure.Until == "" {
 		go func() { scanned <- s.impact(ctx, roots[0]) }()
 	} else {
 		close(scanned) // What a scan would find there now is another agent's.
 	}
 	evidence, impact := s.gatherTree(ctx, session.Agent, roots[0], gathering), <-scanned
 	evidence.Symbols, evidence.Overlaps, evidence.Warnings = impact.Symbols, impact.Overlaps, append(evidence.Warnings, impact.Warnings...)
-	if gathering.SaveAs == "" && stint.From.Equal(session.StartedAt) {
+	if gathering.SaveAs == "" && tenure.From.Equal(session.StartedAt) {
 		evidence.Work = &proto.Work{}
 	}
 	for i, root := range roots[1:] {
 		tree, _ := s.treeOf(root)
 		head := git.Head(tree)
-		other := s.gatherTree(ctx, session.Agent, root, git.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2), Stint: git.Stint{Began: head, Since: head, From: stint.From}})
+		other := s.gatherTree(ctx, session.Agent, root, saved.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2), Tenure: git.Tenure{Began: head, Since: head, From: tenure.From}})
 		if i >= othersNoted {
 			continue
 		}
@@ -62,14 +63,14 @@ func (s *services) gather(session proto.Session, roots []string) proto.Evidence 
 }
 
 // gatherTree lets a session's own save take the place of the automatic one.
-func (s *services) gatherTree(ctx context.Context, agent proto.Name, root string, gathering git.Gathering) proto.Evidence {
+func (s *services) gatherTree(ctx context.Context, agent proto.Name, root string, gathering saved.Gathering) proto.Evidence {
 	defer s.effects.trees.lock("save " + root)()
 	if !git.Intact(root) {
 		return s.evidenceOfGone(agent, root)
 	}
-	evidence := git.Gather(ctx, root, gathering, time.Now().UTC())
+	evidence := saved.Gather(ctx, root, gathering, time.Now().UTC())
 	if gathering.SaveAs != "" && (evidence.Saved != nil && len(evidence.Saved.Skipped) == 0 || !evidence.Dirty() && len(evidence.Warnings) == 0) {
-		s.warn("ending an automatic save", git.EndAutosave(ctx, root, git.AutosaveRef(s.folder.CommonDir, agent, root)))
+		s.logFailure("ending an automatic save", saved.EndAutosave(ctx, root, saved.AutosaveRef(s.folder.CommonDir, agent, root)))
 	}
 	return evidence
 }
@@ -78,8 +79,8 @@ func (s *services) gatherTree(ctx context.Context, agent proto.Name, root string
 func (s *services) evidenceOfGone(agent proto.Name, root string) (evidence proto.Evidence) {
 	s.read(func(v state.View) { evidence = v.LastEvidence(agent, root) })
 	evidence.At, evidence.Worktree, evidence.Warnings = time.Now().UTC(), root, []string{"The worktree is gone. This is what was last known of it."}
-	ref := git.AutosaveRef(s.folder.CommonDir, agent, root)
-	if origin, err := git.SavedFrom(s.ctx, s.folder.Tree, ref); err == nil {
+	ref := saved.AutosaveRef(s.folder.CommonDir, agent, root)
+	if origin, err := saved.OriginOf(s.ctx, s.folder.Tree, ref); err == nil {
 		evidence = proto.Evidence{
 			At: evidence.At, Worktree: root, Branch: origin.Branch, Head: origin.Head, Unstaged: first(origin.Files, radarListed),
 			Saved: &proto.SavedWork{Ref: ref, Commit: origin.Commit}, Warnings: evidence.Warnings,

@@ -62,9 +62,9 @@ func openFolder(dir string) (*folder, error) {
 // takeLock waits a little for a lock that no running broker accounts for: a killed
 // broker's lock lives on in a child that it had forked, until that child runs its program.
 func (f *folder) takeLock() error {
-	const patience, pause = 5 * time.Second, 5 * time.Millisecond
+	const timeout, pause = 5 * time.Second, 5 * time.Millisecond
 	f.lock = flock.New(f.path("lock"))
-	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(pause) {
 		if locked, err := f.lock.TryLock(); err != nil || locked {
 			return err
 		}
@@ -149,14 +149,14 @@ func (f *folder) eraseFilesOf(agent proto.Name) {
 
 func (f *folder) briefFile(agent proto.Name) string { return f.path("briefs", string(agent)+".md") }
 
-// mended reports that a repair or restore has left sessions to be retired.
-func (f *folder) mended() bool {
+// journalReplaced reports that a repair or restore has left sessions to be retired.
+func (f *folder) journalReplaced() bool {
 	_, err := os.Stat(f.path("mended"))
 	return err == nil
 }
 
-func (f *folder) markMended(mended bool) error {
-	if mended {
+func (f *folder) markJournalReplaced(repaired bool) error {
+	if repaired {
 		return writeFile(f.path("mended"), nil)
 	}
 	return os.Remove(f.path("mended"))

@@ -62,7 +62,7 @@ func FuzzRequest(f *testing.F) {
 		var session proto.Session
 		require.NoError(t, b.loop.Change(t.Context(), func(tx *state.Tx) {
 			// An earlier input may have ended the session.
-			_, _ = tx.Join(state.Who{}, proto.JoinRequest{Agent: "fuzz"}, state.Place{Elsewhere: true}, proto.Process{})
+			_, _ = tx.Join(state.Who{}, proto.JoinRequest{Agent: "fuzz"}, state.TreeFacts{Elsewhere: true}, proto.Process{})
 			session, _ = tx.Last("fuzz")
 			_, _ = tx.Accept(state.Who{Session: session.ID}, proto.AcceptRequest{Restatement: "Go on."})
 		}))

@@ -41,7 +41,7 @@ func (c *call) handover(request proto.HandoverRequest) (proto.HandoverReply, err
 		return proto.HandoverReply{}, err
 	}
 	reply, err := decide(c, func(tx *state.Tx) (proto.HandoverReply, error) {
-		return tx.Handover(c.who, request, d.Writing, successor)
+		return tx.Handover(c.who, request, d.CheckedNote, successor)
 	})
 	if err != nil {
 		return reply, err
@@ -106,11 +106,11 @@ func (c *call) brief(request proto.AgentRequest) (proto.BriefReply, error) {
 			last, _ := v.Last(request.Agent)
 			return last.Running || !v.Settling(request.Agent)
 		}
-		if _, err := c.await(waiting{topic: topicOf(request.Agent), limit: settleMargin}, saved); err != nil {
+		if _, err := c.await(waitSpec{topic: topicOf(request.Agent), limit: settleMargin}, saved); err != nil {
 			return proto.BriefReply{}, err
 		}
 	}
-	brief, err := look(c, func(v state.View) (proto.Brief, error) { return v.Brief(c.who, request.Agent) })
+	brief, err := answerFromState(c, func(v state.View) (proto.Brief, error) { return v.Brief(c.who, request.Agent) })
 	if err != nil {
 		return proto.BriefReply{}, err
 	}
@@ -146,5 +146,5 @@ func (s *services) writeBrief(brief proto.BriefReply) (string, error) {
 }
 
 func (c *call) history(request proto.HistoryRequest) (proto.HistoryReply, error) {
-	return look(c, func(v state.View) (proto.HistoryReply, error) { return v.History(c.who, request) })
+	return answerFromState(c, func(v state.View) (proto.HistoryReply, error) { return v.History(c.who, request) })
 }

@@ -68,7 +68,7 @@ func (f *folder) identify() error {
 		id.Place = filepath.Dir(address.Folder)
 	default:
 		id.Key = newIdentity().Key
-		if err := f.markMended(true); err != nil {
+		if err := f.markJournalReplaced(true); err != nil {
 			return err
 		}
 	}
@@ -76,12 +76,12 @@ func (f *folder) identify() error {
 		f.formerly = id.Place
 		original, _ := readIdentity(project.Tree{CommonDir: id.Place}.DataDir())
 		if bytes.Equal(original.Key, id.Key) || id.Inode != 0 && id.Inode != stat.Ino {
-			if id, err = f.separate(id); err != nil {
+			if id, err = f.becomeCopy(id); err != nil {
 				return err
 			}
 		}
 	}
-	id.Inode, f.Tree = stat.Ino, respell(f.Tree, id.Place)
+	id.Inode, f.Tree = stat.Ino, canonicalTree(f.Tree, id.Place)
 	f.host, f.tokens = id.Host, server.Tokens{Key: id.Key}
 	if id.Place == stored.Place && id.Inode == stored.Inode && bytes.Equal(id.Key, stored.Key) {
 		return nil
@@ -93,9 +93,9 @@ func (f *folder) identify() error {
 	return nil
 }
 
-// separate makes a copy a project of its own: the original's tokens mean nothing
+// becomeCopy makes a copy a project of its own: the original's tokens mean nothing
 // to it, and the sessions in its journal are the original's to watch and stop.
-func (f *folder) separate(id identity) (identity, error) {
+func (f *folder) becomeCopy(id identity) (identity, error) {
 	fresh := newIdentity()
 	if settings, _ := config.LastGood(f.DataDir()); settings.Cluster.URL != "" {
 		// The journal is shared on purpose, so the copy is one more machine.
@@ -103,7 +103,7 @@ func (f *folder) separate(id identity) (identity, error) {
 		return fresh, git.Relink(f.CommonDir, checkoutOf(id.Place), checkoutOf(f.CommonDir))
 	}
 	id.Key = fresh.Key
-	return id, f.markMended(true)
+	return id, f.markJournalReplaced(true)
 }
 
 // recordPlace follows the journal's record of a move.

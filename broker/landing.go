@@ -7,7 +7,7 @@ import (
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 const (
@@ -34,8 +34,8 @@ func (s *services) watchLandings() {
 		}
 		began, before := time.Now(), checked
 		checked = map[proto.Name]check{}
-		survey := s.newLandingSurvey()
-		s.landWhere(survey, func(work state.Unlanded) bool {
+		survey := s.newOpenWorkSurvey()
+		s.markLanded(survey, func(work state.Unlanded) bool {
 			last := before[work.Agent]
 			due := last.generation != work.Generation || last.base != survey.baseTip() || time.Since(last.at) > recheckAfter
 			if due {
@@ -52,8 +52,8 @@ func (s *services) watchLandings() {
 	}
 }
 
-// landWhere looks at the ended agents that fit, records those whose work has landed, and says what the others have open.
-func (s *services) landWhere(survey *landingSurvey, fits func(state.Unlanded) bool) (open map[proto.Name]string) {
+// markLanded looks at the ended agents that fit, records those whose work has landed, and says what the others have open.
+func (s *services) markLanded(survey *openWorkSurvey, fits func(state.Unlanded) bool) (open map[proto.Name]string) {
 	var unlanded []state.Unlanded
 	s.read(func(v state.View) { unlanded = v.Unlanded() })
 	open = map[proto.Name]string{}
@@ -69,7 +69,7 @@ func (s *services) landWhere(survey *landingSurvey, fits func(state.Unlanded) bo
 			return open[work.Agent] != ""
 		})
 		if len(landed) > 0 {
-			s.warn("recording landed work", s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Land(landed) }))
+			s.logFailure("recording landed work", s.loop.Change(s.ctx, func(tx *state.Tx) { tx.MarkLanded(landed) }))
 		}
 	}
 	return open
@@ -77,7 +77,7 @@ func (s *services) landWhere(survey *landingSurvey, fits func(state.Unlanded) bo
 
 // hasLanded asks git now, where the state does not know it yet.
 func (s *services) hasLanded(name proto.Name) (landed bool) {
-	s.landWhere(s.newLandingSurvey(), func(work state.Unlanded) bool { return work.Agent == name })
+	s.markLanded(s.newOpenWorkSurvey(), func(work state.Unlanded) bool { return work.Agent == name })
 	s.read(func(v state.View) { landed = v.Landed(name) })
 	return landed
 }
@@ -88,11 +88,11 @@ func (s *services) pruneSaves() {
 		s.read(func(v state.View) { refs, working = v.NeededSaves() })
 		return refs, working
 	})
-	_, err := git.PruneSaved(s.ctx, s.folder.Tree, git.Pruning{Duplicates: true, Keep: func(saved git.Work) bool {
+	_, err := saved.Prune(s.ctx, s.folder.Tree, saved.Pruning{Duplicates: true, Keep: func(work saved.Work) bool {
 		refs, working := needed()
-		return slices.Contains(refs, saved.Ref) || working[git.SavedBy(saved.Ref)] && !saved.Safe
+		return slices.Contains(refs, work.Ref) || working[saved.AgentOf(work.Ref)] && !work.Safe
 	}})
-	s.warn("deleting saves that are committed", err)
+	s.logFailure("deleting saves that are committed", err)
 }
 
 func (c *call) forget(request proto.ForgetRequest) (proto.ForgetReply, error) {
@@ -100,11 +100,11 @@ func (c *call) forget(request proto.ForgetRequest) (proto.ForgetReply, error) {
 		return proto.ForgetReply{}, err
 	}
 	for _, name := range request.Agents {
-		if err := c.makeWay(name); err != nil {
+		if err := c.awaitPredecessor(name); err != nil {
 			return proto.ForgetReply{}, err
 		}
 	}
-	open := c.landWhere(c.newLandingSurvey(), func(work state.Unlanded) bool {
+	open := c.markLanded(c.newOpenWorkSurvey(), func(work state.Unlanded) bool {
 		return slices.ContainsFunc(request.Agents, func(typed proto.Name) bool { return topicOf(typed) == work.Agent })
 	})
 	reply, err := decide(c, func(tx *state.Tx) (proto.ForgetReply, error) { return tx.Forget(c.who, request.Agents, open) })

@@ -52,7 +52,7 @@ func (s *services) followMoves() {
 		}
 		if to := s.movedTo(root, name); to != "" {
 			err := s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Moved(root, to) })
-			if s.warn("following a worktree that moved", err); err == nil {
+			if s.logFailure("following a worktree that moved", err); err == nil {
 				root = to
 			}
 		}
@@ -60,7 +60,7 @@ func (s *services) followMoves() {
 	}
 	if !maps.Equal(names, known.names) {
 		content, _ := json.Marshal(names) // Strings always encode.
-		s.warn("recording the worktrees in use", writeFile(file, content))
+		s.logFailure("recording the worktrees in use", writeFile(file, content))
 	}
 	known.names = names
 }

@@ -15,16 +15,16 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-// draft is a note on its way in.
-type draft struct {
-	state.Writing
+// parsedNote is a note on its way in.
+type parsedNote struct {
+	state.CheckedNote
 	input    proto.NoteInput
 	document note.Document
 	findings []proto.Finding
 }
 
 // readNote parses a note, and refuses it for what needs no look at the repository.
-func readNote(input proto.NoteInput, root string) (*draft, error) {
+func readNote(input proto.NoteInput, root string) (*parsedNote, error) {
 	raw := input.File
 	forms := 0
 	for _, given := range []bool{input.File != nil, input.Text != "", len(input.Parts) > 0} {
@@ -43,7 +43,7 @@ func readNote(input proto.NoteInput, root string) (*draft, error) {
 			return nil, err
 		}
 	}
-	d := &draft{input: input}
+	d := &parsedNote{input: input}
 	if d.document, err = note.Parse(raw); err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func refuseSecret(text string) error {
 }
 
 // compare checks the note against the repository, and attaches the evidence.
-func (c *call) compare(d *draft, evidence *proto.Evidence) error {
+func (c *call) compare(d *parsedNote, evidence *proto.Evidence) error {
 	var repository note.Repository
 	if evidence != nil {
 		// A file can be both staged and changed again.
@@ -153,7 +153,7 @@ func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointRepl
 		}
 	}
 	request.Next = givenStep(request.Next)
-	var writing *state.Writing
+	var writing *state.CheckedNote
 	var findings []proto.Finding
 	switch {
 	case request.Given() || len(request.Items) == 0 && !request.Evidence && request.Next == "":
@@ -164,12 +164,12 @@ func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointRepl
 		if err != nil {
 			return proto.CheckpointReply{}, err
 		}
-		writing, findings = &d.Writing, d.findings
+		writing, findings = &d.CheckedNote, d.findings
 	case request.Evidence || request.Next != "":
 		if err := checkNext(request.Next); err != nil {
 			return proto.CheckpointReply{}, err
 		}
-		writing = &state.Writing{Note: proto.Note{NextStep: request.Next, Evidence: c.ownEvidence()}}
+		writing = &state.CheckedNote{Note: proto.Note{NextStep: request.Next, Evidence: c.ownEvidence()}}
 	}
 	reply, err := decide(c, func(tx *state.Tx) (proto.CheckpointReply, error) { return tx.Checkpoint(c.who, writing, request.Items) })
 	if reply.Findings = findings; writing != nil && writing.Note.Evidence != nil {
@@ -179,17 +179,19 @@ func (c *call) checkpoint(request proto.CheckpointRequest) (proto.CheckpointRepl
 }
 
 func (c *call) amend(request proto.AmendRequest) (proto.CheckpointReply, error) {
-	d := &draft{Writing: state.Writing{Note: proto.Note{NextStep: givenStep(request.Next)}}}
+	d := &parsedNote{CheckedNote: state.CheckedNote{Note: proto.Note{NextStep: givenStep(request.Next)}}}
 	err := checkNext(request.Next)
 	if request.Given() || d.Note.NextStep == "" {
-		if d, err = readNote(request.NoteInput, c.place().Root); err == nil {
+		if d, err = readNote(request.NoteInput, c.callerTree().Root); err == nil {
 			err = c.compare(d, nil)
 		}
 	}
 	if err != nil {
 		return proto.CheckpointReply{}, err
 	}
-	reply, err := decide(c, func(tx *state.Tx) (proto.CheckpointReply, error) { return tx.Amend(c.who, request.Agent, d.Writing) })
+	reply, err := decide(c, func(tx *state.Tx) (proto.CheckpointReply, error) {
+		return tx.Amend(c.who, request.Agent, d.CheckedNote)
+	})
 	if reply.Findings = d.findings; err != nil || c.replayed {
 		return reply, err
 	}
@@ -229,7 +231,7 @@ func (c *call) leave(input proto.NoteInput) (proto.LeaveReply, error) {
 	if err := c.mayWriteNote(); err != nil {
 		return proto.LeaveReply{}, err
 	}
-	d := &draft{}
+	d := &parsedNote{}
 	var err error
 	if input.Given() {
 		if d, err = readNote(input, c.session().Worktree); err != nil {
@@ -248,7 +250,7 @@ func (c *call) leave(input proto.NoteInput) (proto.LeaveReply, error) {
 			return proto.LeaveReply{}, err
 		}
 	}
-	reply, err := decide(c, func(tx *state.Tx) (proto.LeaveReply, error) { return tx.Leave(c.who, d.Writing) })
+	reply, err := decide(c, func(tx *state.Tx) (proto.LeaveReply, error) { return tx.Leave(c.who, d.CheckedNote) })
 	reply.Findings, reply.Warnings = d.findings, workWarnings(d.Note.Evidence)
 	return reply, err
 }

@@ -10,21 +10,22 @@ import (
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
-// landingSurvey asks git what ended agents have left open. It asks nothing twice.
-type landingSurvey struct {
+// openWorkSurvey asks git what ended agents have left open. It asks nothing twice.
+type openWorkSurvey struct {
 	*services
 	base    func() (string, error)
 	baseTip func() proto.CommitID
-	saves   func() ([]git.Work, error)
+	saves   func() ([]saved.Work, error)
 	dirty   map[string][]string
 }
 
-func (s *services) newLandingSurvey() *landingSurvey {
-	survey := &landingSurvey{services: s, dirty: map[string][]string{}}
+func (s *services) newOpenWorkSurvey() *openWorkSurvey {
+	survey := &openWorkSurvey{services: s, dirty: map[string][]string{}}
 	survey.base = sync.OnceValues(func() (string, error) { return git.Base(s.ctx, s.home()) })
-	survey.saves = sync.OnceValues(func() ([]git.Work, error) { return git.ListWork(s.ctx, s.home()) })
+	survey.saves = sync.OnceValues(func() ([]saved.Work, error) { return saved.List(s.ctx, s.home()) })
 	survey.baseTip = sync.OnceValue(func() proto.CommitID {
 		base, _ := survey.base()
 		tip, _ := git.Tip(s.ctx, s.home(), base)
@@ -34,12 +35,12 @@ func (s *services) newLandingSurvey() *landingSurvey {
 }
 
 // openWork says what an agent has left unmerged or uncommitted, or returns "".
-func (s *landingSurvey) openWork(work state.Unlanded) (string, error) {
+func (s *openWorkSurvey) openWork(work state.Unlanded) (string, error) {
 	all := work.Evidence
 	if work.Unseen != "" && git.Intact(work.Unseen) {
-		var stint state.Stint
-		s.read(func(v state.View) { stint = v.Stint(work.Agent, work.Unseen) })
-		own, branch, err := git.OwnWork(s.ctx, work.Unseen, git.Stint(stint))
+		var tenure state.Tenure
+		s.read(func(v state.View) { tenure = v.TenureIn(work.Agent, work.Unseen) })
+		own, branch, err := git.OwnWork(s.ctx, work.Unseen, git.Tenure(tenure))
 		if err != nil {
 			return "", err
 		}
@@ -58,7 +59,7 @@ func (s *landingSurvey) openWork(work state.Unlanded) (string, error) {
 	return "", nil
 }
 
-func (s *landingSurvey) unmerged(agent proto.Name, evidence proto.Evidence, own proto.Work) (string, error) {
+func (s *openWorkSurvey) unmerged(agent proto.Name, evidence proto.Evidence, own proto.Work) (string, error) {
 	branches := slices.Clone(own.Branches)
 	mayHaveCommits := own.Committed || len(own.Uncommitted) > 0 || evidence.Branch == state.BranchPrefix+string(agent)
 	if mayHaveCommits {
@@ -85,7 +86,7 @@ func (s *landingSurvey) unmerged(agent proto.Name, evidence proto.Evidence, own 
 }
 
 // uncommitted finds the files that are still as dirty, or were thrown away and are only in a save.
-func (s *landingSurvey) uncommitted(evidence proto.Evidence, paths []string) (string, error) {
+func (s *openWorkSurvey) uncommitted(evidence proto.Evidence, paths []string) (string, error) {
 	if len(paths) == 0 {
 		return "", nil
 	}
@@ -93,7 +94,7 @@ func (s *landingSurvey) uncommitted(evidence proto.Evidence, paths []string) (st
 	if err != nil {
 		return "", err
 	}
-	at := slices.IndexFunc(saves, func(saved git.Work) bool { return evidence.Saved != nil && saved.Ref == evidence.Saved.Ref })
+	at := slices.IndexFunc(saves, func(saved saved.Work) bool { return evidence.Saved != nil && saved.Ref == evidence.Saved.Ref })
 	if at >= 0 && saves[at].Safe && len(evidence.Saved.Skipped) == 0 {
 		return "", nil
 	}

@@ -18,12 +18,12 @@ import (
 // other repositories that lie inside it.
 func (s *services) treeOf(path string) (project.Tree, bool) {
 	tree, ok := s.treeAround(path)
-	return respell(tree, s.folder.CommonDir), ok
+	return canonicalTree(tree, s.folder.CommonDir), ok
 }
 
-// respell gives a tree the spelling of its repository that the journal has, where
+// canonicalTree gives a tree the spelling of its repository that the journal has, where
 // there is more than one: through a bind mount, or in another letter case.
-func respell(tree project.Tree, commonDir string) project.Tree {
+func canonicalTree(tree project.Tree, commonDir string) project.Tree {
 	if tree.CommonDir != commonDir && project.SameFile(tree.CommonDir, commonDir) {
 		tree.GitDir, tree.CommonDir = commonDir+strings.TrimPrefix(tree.GitDir, tree.CommonDir), commonDir
 	}
@@ -56,17 +56,17 @@ func (c *call) dir() string {
 	return cmp.Or(c.session().Worktree, c.folder.Root, c.folder.CommonDir)
 }
 
-// place is the worktree in which the caller stands.
-func (c *call) place() state.Place {
+// callerTree is the worktree in which the caller stands.
+func (c *call) callerTree() state.TreeFacts {
 	tree, ok := c.treeOf(c.dir())
 	if !ok {
-		return state.Place{}
+		return state.TreeFacts{}
 	}
 	return c.placeOf(tree)
 }
 
-func (c *call) placeOf(tree project.Tree) state.Place {
-	place := c.describePlace(tree)
+func (c *call) placeOf(tree project.Tree) state.TreeFacts {
+	place := c.readTreeFacts(tree)
 	var own, mayYield, free bool
 	if c.read(func(v state.View) { free = v.Writer(tree.Root).Writer == "" }); free && !place.AddedAt.IsZero() && !c.offline {
 		// It may be a writer's tree that has just been moved here.
@@ -85,8 +85,8 @@ func (c *call) placeOf(tree project.Tree) state.Place {
 	return place
 }
 
-func (s *services) describePlace(tree project.Tree) state.Place {
-	place := state.Place{Root: tree.Root, AddedAt: git.AddedAt(tree)}
+func (s *services) readTreeFacts(tree project.Tree) state.TreeFacts {
+	place := state.TreeFacts{Root: tree.Root, AddedAt: git.AddedAt(tree)}
 	if !place.AddedAt.IsZero() {
 		place.MadeAs = s.madeAs(tree.Root)
 		// Clients keep theirs in a hidden folder of the checkout.
@@ -96,23 +96,23 @@ func (s *services) describePlace(tree project.Tree) state.Place {
 	return place
 }
 
-// located is a path inside one of the project's worktrees.
-type located struct {
+// resolvedPath is a path inside one of the project's worktrees.
+type resolvedPath struct {
 	tree project.Tree
 	// path is relative to the tree's root, which itself is ".".
 	path string
 }
 
-func (l located) absolute() string { return filepath.Join(l.tree.Root, l.path) }
+func (l resolvedPath) absolute() string { return filepath.Join(l.tree.Root, l.path) }
 
-func (l located) isDir() bool {
+func (l resolvedPath) isDir() bool {
 	info, err := os.Lstat(l.absolute())
 	return err == nil && info.IsDir()
 }
 
 // locate reads a path as the caller meant it. With follow, a symlink stands for
 // its target, as long as that is in the project too.
-func (c *call) locate(path string, follow bool) (located, bool) {
+func (c *call) locate(path string, follow bool) (resolvedPath, bool) {
 	if !filepath.IsAbs(path) {
 		// Dots must be read against the real folder, as the system reads them.
 		dir, _ := project.Resolve(c.dir())
@@ -124,18 +124,18 @@ func (c *call) locate(path string, follow bool) (located, bool) {
 	}
 	resolved, err := project.Resolve(folder)
 	if err != nil {
-		return located{}, false
+		return resolvedPath{}, false
 	}
 	tree, ok := c.treeAround(resolved)
 	if !ok {
 		if follow {
 			return c.locate(path, false)
 		}
-		return located{}, false
+		return resolvedPath{}, false
 	}
 	relative, err := filepath.Rel(tree.Root, filepath.Join(resolved, name))
 	first, _, _ := strings.Cut(relative, "/")
-	return located{respell(tree, c.folder.CommonDir), relative}, err == nil && first != ".git"
+	return resolvedPath{canonicalTree(tree, c.folder.CommonDir), relative}, err == nil && first != ".git"
 }
 
 func outside(path string) error {
@@ -144,11 +144,11 @@ func outside(path string) error {
 }
 
 // zone turns an argument into a stored zone, and returns the file or folder at its start.
-func (c *call) zone(typed proto.Zone, claiming bool) (proto.Zone, located, error) {
+func (c *call) zone(typed proto.Zone, claiming bool) (proto.Zone, resolvedPath, error) {
 	text := string(typed)
 	if strings.TrimSpace(text) == "" || len(text) > 4*proto.MaxZoneBytes || strings.ContainsRune(text, 0) {
 		_, err := claims.Parse(strings.TrimSpace(text))
-		return "", located{}, cmp.Or(err, outside(text))
+		return "", resolvedPath{}, cmp.Or(err, outside(text))
 	}
 	start, pattern := c.splitPattern(text)
 	at, ok := c.locate(start, true)
@@ -170,7 +170,7 @@ func (c *call) zone(typed proto.Zone, claiming bool) (proto.Zone, located, error
 
 // misspelt refuses a path that is not there, and only goes on from a file that is:
 // with a symbol after the wrong mark, a line number, or a second path.
-func misspelt(at located, typed string) error {
+func misspelt(at resolvedPath, typed string) error {
 	if _, err := os.Lstat(at.absolute()); err == nil {
 		return nil
 	}

@@ -6,5 +6,5 @@ import (
 )
 
 func (c *call) prompt(request proto.PromptRequest) (proto.None, error) {
-	return c.act(func(tx *state.Tx) error { return tx.Prompt(c.who, request.Text) })
+	return c.decideNoReply(func(tx *state.Tx) error { return tx.Prompt(c.who, request.Text) })
 }

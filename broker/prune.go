@@ -16,7 +16,7 @@ func servePruning(r map[string]route) {
 }
 
 func (c *call) mayRemove() error {
-	_, err := look(c, func(v state.View) (proto.Name, error) { return v.Speaker(c.who) })
+	_, err := answerFromState(c, func(v state.View) (proto.Name, error) { return v.Speaker(c.who) })
 	return cmp.Or(c.localOnly("remove a worktree"), err)
 }
 
@@ -80,7 +80,7 @@ func (c *call) removeIfSafe(tree git.Worktree, dryRun bool) (reasons []string, e
 		reasons = append(reasons, inUse.Error())
 	} else if !dryRun {
 		defer func() {
-			c.warn("freeing a worktree", c.loop.Change(c.ctx, func(tx *state.Tx) { tx.Unreserve(tree.Root) }))
+			c.logFailure("freeing a worktree", c.loop.Change(c.ctx, func(tx *state.Tx) { tx.Unreserve(tree.Root) }))
 		}()
 	}
 	base, err := git.Base(c.ctx, c.home())

@@ -36,7 +36,7 @@ type radarState struct {
 	round  sync.Mutex
 	latest atomic.Pointer[proto.Radar]
 	// saved belongs to the round.
-	saved map[string]scanMark
+	saved map[string]lastAutosave
 }
 
 func newRadarState(dir string) *radarState {
@@ -45,8 +45,8 @@ func newRadarState(dir string) *radarState {
 
 func (s *services) scanWorktrees() { s.radar.Run(s.ctx, s.crew()) }
 
-func (s *services) crew() radar.Crew {
-	return radar.Crew{
+func (s *services) crew() radar.Hooks {
+	return radar.Hooks{
 		Schedule: func() radar.Schedule { return radar.Schedule{Every: s.settings.now().RadarEvery.Duration} },
 		Writers: func() (writers map[string]proto.Session) {
 			s.read(func(v state.View) { writers = v.LiveWriters() })
@@ -57,8 +57,8 @@ func (s *services) crew() radar.Crew {
 			return err == nil
 		},
 		Scan: func(due func(root string) bool) {
-			_, err := s.sweep(due)
-			s.warn("scanning the worktrees", err)
+			_, err := s.scanRound(due)
+			s.logFailure("scanning the worktrees", err)
 		},
 	}
 }
@@ -66,16 +66,16 @@ func (s *services) crew() radar.Crew {
 func (c *call) readRadar(request proto.RadarRequest) (proto.Radar, error) {
 	c.touch()
 	if request.Wait.Duration == 0 || c.radar.latest.Load() == nil {
-		return c.sweep(func(string) bool { return true })
+		return c.scanRound(func(string) bool { return true })
 	}
-	_, err := c.await(waiting{topic: radarTopic, limit: request.Wait.Duration, idle: true}, func(state.View) bool {
+	_, err := c.await(waitSpec{topic: radarTopic, limit: request.Wait.Duration, idle: true}, func(state.View) bool {
 		return c.radar.latest.Load().Revision != request.After
 	})
 	return *c.radar.latest.Load(), err
 }
 
-// sweep scans the worktrees that are due, and tells those whom the findings concern.
-func (s *services) sweep(due func(root string) bool) (proto.Radar, error) {
+// scanRound scans the worktrees that are due, and tells those whom the findings concern.
+func (s *services) scanRound(due func(root string) bool) (proto.Radar, error) {
 	s.radar.round.Lock()
 	defer s.radar.round.Unlock()
 	ctx, cancel := context.WithTimeout(s.ctx, scanWithin)
@@ -106,7 +106,7 @@ func (s *services) sweep(due func(root string) bool) (proto.Radar, error) {
 	s.radar.latest.Store(&found)
 	s.loop.Wake(radarTopic)
 	if len(found.Pairs)+len(found.Trespasses) > 0 {
-		s.warn("telling of the radar's findings", s.loop.Change(ctx, func(tx *state.Tx) { tx.TellRadar(found) }))
+		s.logFailure("telling of the radar's findings", s.loop.Change(ctx, func(tx *state.Tx) { tx.TellRadar(found) }))
 	}
 	return found, nil
 }
@@ -133,18 +133,18 @@ func (s *services) describeTree(tree *radar.Tree) proto.RadarTree {
 }
 
 // trespassesIn asks git whose work a change is only where a claim covers it.
-func (s *services) trespassesIn(ctx context.Context, tree *radar.Tree, picture radar.Picture) []proto.Trespass {
+func (s *services) trespassesIn(ctx context.Context, tree *radar.Tree, picture radar.Findings) []proto.Trespass {
 	var suspected []proto.Trespass
 	onBase := s.committedOnBase(ctx, tree, picture.Base)
 	for _, file := range slices.Concat(tree.Files, onBase) {
-		sighting := state.Sighting{Root: tree.Root, Path: file.Path, At: file.At}
+		observed := state.ObservedChange{Root: tree.Root, Path: file.Path, At: file.At}
 		if file.Outlined || file.Postponed {
-			sighting.Symbols = map[string]time.Time{}
+			observed.Symbols = map[string]time.Time{}
 		}
 		for _, symbol := range file.Symbols {
-			sighting.Symbols[symbol.Name] = symbol.At
+			observed.Symbols[symbol.Name] = symbol.At
 		}
-		s.read(func(v state.View) { suspected = append(suspected, v.Trespasses(sighting)...) })
+		s.read(func(v state.View) { suspected = append(suspected, v.Trespasses(observed)...) })
 	}
 	var found []proto.Trespass
 	for _, trespass := range suspected {

@@ -11,16 +11,17 @@ import (
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 const fetchWithin = 5 * time.Minute
 
 // followWork moves a spawn to the work of a handover that has been on another
 // machine, and reports whether it did.
-func (c *call) followWork(s *state.Spawning, last proto.Session) (bool, error) {
-	var left state.Left
+func (c *call) followWork(s *state.SpawnPlan, last proto.Session) (bool, error) {
+	var left state.PendingWork
 	var pending bool
-	c.read(func(v state.View) { left, pending = v.LeftBy(s.Agent) })
+	c.read(func(v state.View) { left, pending = v.PendingWorkOf(s.Agent) })
 	if !pending || left.Host == c.folder.host && last.Host == c.folder.host {
 		return false, nil
 	}
@@ -34,7 +35,7 @@ func (c *call) followWork(s *state.Spawning, last proto.Session) (bool, error) {
 			return false, err
 		}
 	}
-	if err := c.bringBack(s.Agent, root, s.Env); err != nil {
+	if err := c.rebuildWorktree(s.Agent, root, s.Env); err != nil {
 		return false, err
 	}
 	tree, ok := c.treeOf(root)
@@ -45,8 +46,8 @@ func (c *call) followWork(s *state.Spawning, last proto.Session) (bool, error) {
 }
 
 // fetchWork brings the commit of a handover here, from any remote that has it.
-func (c *call) fetchWork(name proto.Name, left state.Left) error {
-	ref, commit := left.Parcel(name)
+func (c *call) fetchWork(name proto.Name, left state.PendingWork) error {
+	ref, commit := left.Pushed(name)
 	withoutIt := fmt.Sprintf("Or go on without those files:  baton join %[1]s (here), or baton drop %[1]s (and give up its claims)", name)
 	if commit == "" || left.Dirty() && left.Saved == nil {
 		return proto.Errorf(proto.CodeRefused, "%s's work is in %s on %s, and no copy of it was saved", name, left.Worktree, left.Host).
@@ -82,7 +83,7 @@ func (c *call) fetchWork(name proto.Name, left state.Left) error {
 
 // rebuild returns a worktree that holds the work exactly. One that an earlier
 // generation left here is never changed: the work then gets a name of its own.
-func (c *call) rebuild(agent proto.Name, left state.Left, env []string) (root string, err error) {
+func (c *call) rebuild(agent proto.Name, left state.PendingWork, env []string) (root string, err error) {
 	spare := proto.Name(fmt.Sprintf("%.50s-%d", agent, left.Generation+1))
 	for _, name := range []proto.Name{agent, spare} {
 		made := proto.NewWorktreeReply{Worktree: proto.Worktree{Branch: state.BranchPrefix + string(name)}}
@@ -101,7 +102,7 @@ func (c *call) rebuild(agent proto.Name, left state.Left, env []string) (root st
 			continue
 		}
 		if left.Saved != nil {
-			if _, err := git.Restore(c.ctx, made.Path, string(left.Saved.Commit), false); err != nil {
+			if _, err := saved.Restore(c.ctx, made.Path, string(left.Saved.Commit), false); err != nil {
 				return "", err
 			}
 		}
@@ -126,8 +127,8 @@ func (c *call) fitFor(agent proto.Name, root string, evidence proto.Evidence) bo
 	return drift.Unknown == "" && len(drift.Changed) == 0
 }
 
-// bringBack rebuilds an agent's worktree from its branch and saved work, if it is gone.
-func (c *call) bringBack(agent proto.Name, root string, env []string) error {
+// rebuildWorktree rebuilds an agent's worktree from its branch and saved work, if it is gone.
+func (c *call) rebuildWorktree(agent proto.Name, root string, env []string) error {
 	if git.Intact(root) {
 		return nil
 	}
@@ -139,7 +140,7 @@ func (c *call) bringBack(agent proto.Name, root string, env []string) error {
 		c.lockTree(root)
 		// A save that is no longer there was committed, or dropped on purpose.
 		if left.Saved != nil && git.CommitExists(c.ctx, root, left.Saved.Ref) {
-			_, err = git.Restore(c.ctx, root, left.Saved.Ref, false)
+			_, err = saved.Restore(c.ctx, root, left.Saved.Ref, false)
 		}
 	}
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 
 // reconcile brings the state up to date with what happened while no broker ran.
 func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
-	mended, moved := b.folder.mended(), b.folder.formerly != ""
+	repaired, moved := b.folder.journalReplaced(), b.folder.formerly != ""
 	from, to := checkoutOf(b.folder.formerly), checkoutOf(b.folder.CommonDir)
 	if moved {
 		if err := git.Relink(b.folder.CommonDir, from, to); err != nil {
@@ -22,7 +22,7 @@ func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
 		if moved {
 			tx.Moved(from, to)
 		}
-		if mended {
+		if repaired {
 			tx.RetireAll()
 		}
 		tx.Tick(gone)
@@ -30,19 +30,19 @@ func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
 	hidden := false
 	for _, tree := range git.Linked(b.folder.CommonDir) {
 		if b.lockTree(tree.Root); !hidden && b.madeAs(tree.Root) != "" {
-			hidden = b.hide(tree.Root) == nil
+			hidden = b.excludeFromGit(tree.Root) == nil
 		}
 	}
 	b.followMoves()
-	if !mended && !moved {
+	if !repaired && !moved {
 		// A full disk must not keep the broker from answering; the next tick tries again.
 		return nil
 	}
 	if err == nil && moved {
 		err = b.folder.recordPlace()
 	}
-	if err == nil && mended {
-		err = b.folder.markMended(false)
+	if err == nil && repaired {
+		err = b.folder.markJournalReplaced(false)
 	}
 	return err
 }

@@ -25,14 +25,14 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpForget, (*call).forget)
 	serve(r, proto.OpToken, (*call).token)
 	serve(r, proto.OpSelf, func(c *call, _ proto.None) (proto.Self, error) {
-		return look(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
+		return answerFromState(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
 	})
 
 	serve(r, proto.OpClientStart, (*call).clientStart)
 	serve(r, proto.OpClientPrompt, (*call).prompt)
 	serve(r, proto.OpTurnEnd, (*call).turnEnd)
 	serve(r, proto.OpClientEnd, func(c *call, _ proto.None) (proto.None, error) {
-		return c.act(func(tx *state.Tx) error { tx.ClientEnd(c.who); return nil })
+		return c.decideNoReply(func(tx *state.Tx) error { tx.ClientEnd(c.who); return nil })
 	})
 	serve(r, proto.OpClientAct, func(c *call, request proto.ActRequest) (proto.None, error) {
 		return query(c.services, func(v state.View) (proto.None, error) { return proto.None{}, v.May(c.who, request.Act) })
@@ -51,14 +51,14 @@ func (b *Broker) allRoutes() map[string]route {
 		return decide(c, func(tx *state.Tx) (proto.AckReply, error) { return tx.Ack(c.who, request.IDs) })
 	})
 	serve(r, proto.OpShown, func(c *call, request proto.MessagesRequest) (proto.None, error) {
-		return c.act(func(tx *state.Tx) error { return tx.Shown(c.who, request) })
+		return c.decideNoReply(func(tx *state.Tx) error { return tx.Shown(c.who, request) })
 	})
 	serve(r, proto.OpLetters, reading(state.View.Letters))
 
 	serve(r, proto.OpClaim, (*call).claim)
 	serve(r, proto.OpRelease, (*call).release)
 	serve(r, proto.OpUnqueue, func(c *call, _ proto.None) (proto.None, error) {
-		return c.act(func(tx *state.Tx) error { return tx.Unqueue(c.who) })
+		return c.decideNoReply(func(tx *state.Tx) error { return tx.Unqueue(c.who) })
 	})
 	serve(r, proto.OpCheck, (*call).check)
 	serve(r, proto.OpEdit, (*call).edit)
@@ -197,6 +197,6 @@ func deciding[Request, Reply any](decision func(*state.Tx, state.Who, Request) (
 // reading is deciding for an operation that changes nothing.
 func reading[Request, Reply any](answer func(state.View, state.Who, Request) (Reply, error)) func(*call, Request) (Reply, error) {
 	return func(c *call, request Request) (Reply, error) {
-		return look(c, func(v state.View) (Reply, error) { return answer(v, c.who, request) })
+		return answerFromState(c, func(v state.View) (Reply, error) { return answer(v, c.who, request) })
 	}
 }

@@ -77,7 +77,7 @@ func hasVariable(env []string, name string) bool {
 func (c *call) awaitAttach(runner proto.Runner) error {
 	// The runner must get its environment even if the caller does not stay to hear of it.
 	c.present = func() bool { return true }
-	attached, err := c.await(waiting{topic: runner.Agent, limit: 15 * time.Second}, func(v state.View) bool {
+	attached, err := c.await(waitSpec{topic: runner.Agent, limit: 15 * time.Second}, func(v state.View) bool {
 		now, alive := v.Runner(runner.ID)
 		return !alive || now.Process.PID != 0
 	})
@@ -101,7 +101,7 @@ func runnerReport(record func(*state.Tx, proto.RunnerReport)) func(*call, proto.
 		if err := c.operatorOnly("act as a runner"); err != nil {
 			return proto.None{}, err
 		}
-		return c.act(func(tx *state.Tx) error { record(tx, report); return nil })
+		return c.decideNoReply(func(tx *state.Tx) error { record(tx, report); return nil })
 	}
 }
 
@@ -113,7 +113,7 @@ func (c *call) runnerNext(report proto.RunnerReport) (proto.Order, error) {
 		var runner proto.Runner
 		var order proto.Order
 		c.read(func(v state.View) { runner, _ = v.Runner(report.Runner) })
-		given, err := c.await(waiting{topic: runner.Agent, limit: forever}, func(v state.View) (given bool) {
+		given, err := c.await(waitSpec{topic: runner.Agent, limit: forever}, func(v state.View) (given bool) {
 			runner, _ = v.Runner(report.Runner)
 			order, given = v.Order(report)
 			return given
@@ -143,7 +143,7 @@ func (c *call) runnerNext(report proto.RunnerReport) (proto.Order, error) {
 // startOrder adds to an order what must not be in the journal, or needs I/O.
 func (c *call) startOrder(order proto.Order, runner proto.Runner) (proto.Order, error) {
 	if root := order.Session.Worktree; root != "" {
-		if err := c.bringBack(order.Session.Agent, root, nil); err != nil {
+		if err := c.rebuildWorktree(order.Session.Agent, root, nil); err != nil {
 			return order, err
 		}
 	}

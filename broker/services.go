@@ -24,7 +24,7 @@ type services struct {
 	loop      *commit.Loop
 	effects   effects
 	radar     *radarState
-	processes launch.Vigil
+	processes launch.ProcessWatcher
 	// builtIn lists the built-in launchers, once they have been asked for.
 	builtIn  atomic.Pointer[[]proto.ClientKind]
 	lastCall atomic.Int64
@@ -43,7 +43,7 @@ func query[T any](s *services, look func(state.View) (T, error)) (result T, err 
 	return result, err
 }
 
-func (s *services) finish(why string) {
+func (s *services) requestStop(why string) {
 	s.doneOnce.Do(func() {
 		s.log.Info("stopping", "because", why)
 		close(s.done)

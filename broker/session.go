@@ -14,7 +14,7 @@ import (
 const settleMargin = 15 * time.Second
 
 func (c *call) join(request proto.JoinRequest) (proto.JoinReply, error) {
-	kind, place := server.LocalSession, state.Place{Elsewhere: true}
+	kind, place := server.LocalSession, state.TreeFacts{Elsewhere: true}
 	if server.IsRemote(c.caller) {
 		kind = server.RemoteSession
 		if !strings.EqualFold(string(c.caller), server.RemoteAgent+string(request.Agent)) || request.PID != 0 {
@@ -29,20 +29,20 @@ func (c *call) join(request proto.JoinRequest) (proto.JoinReply, error) {
 			return proto.JoinReply{}, err
 		}
 	}
-	if err := c.makeWay(request.Agent); err != nil {
+	if err := c.awaitPredecessor(request.Agent); err != nil {
 		return proto.JoinReply{}, err
 	}
 	if !server.IsRemote(c.caller) {
-		place = c.place()
+		place = c.callerTree()
 	}
 	joined, err := decide(c, func(tx *state.Tx) (state.Joined, error) { return tx.Join(c.who, request, place, process) })
 	joined.Session = c.folder.tokens.Issue(proto.Caller(kind + string(joined.ID)))
 	return joined.JoinReply, err
 }
 
-// makeWay lets what is ending end, before a new session of an agent is asked
+// awaitPredecessor lets what is ending end, before a new session of an agent is asked
 // for: a death that the next tick would notice, an exit, the saving of a tree.
-func (c *call) makeWay(name proto.Name) error {
+func (c *call) awaitPredecessor(name proto.Name) error {
 	if gone := c.goneProcesses(); len(gone) > 0 {
 		if err := c.loop.Change(c.ctx, func(tx *state.Tx) { tx.Tick(gone) }); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (c *call) makeWay(name proto.Name) error {
 func (c *call) awaitSettled(name proto.Name) (bool, error) {
 	rules := c.settings.now().Rules
 	limit := rules.TurnGrace.Duration + rules.StopGrace.Duration + settleMargin
-	return c.await(waiting{topic: topicOf(name), limit: limit}, func(v state.View) bool { return !v.Settling(name) })
+	return c.await(waitSpec{topic: topicOf(name), limit: limit}, func(v state.View) bool { return !v.Settling(name) })
 }
 
 func topicOf(typed proto.Name) proto.Name { return proto.Name(strings.ToLower(string(typed))) }
@@ -86,17 +86,17 @@ func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartR
 		return proto.ClientStartReply{}, proto.Errorf(proto.CodeForbidden, "only a hook can bind a client").WithHint("Join instead:  baton join NAME")
 	}
 	if c.who.Subagent && c.session().Live() && c.who.Session != "" {
-		self, err := look(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
+		self, err := answerFromState(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
 		return proto.ClientStartReply{Self: self}, err
 	}
 	var predecessor proto.Name
 	c.read(func(v state.View) { predecessor = v.Predecessor(request.Binding) })
 	if predecessor != "" && (request.Source == proto.SourceResume || request.Source == proto.SourcePrompt) {
-		if err := c.makeWay(predecessor); err != nil {
+		if err := c.awaitPredecessor(predecessor); err != nil {
 			return proto.ClientStartReply{}, err
 		}
 	}
-	place := c.place()
+	place := c.callerTree()
 	reply, err := decide(c, func(tx *state.Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, c.presented, place) })
 	if err == nil && reply.Session.Runner == "" {
 		c.effects.holdEnv(string(reply.Session.ID), request.Env)
@@ -114,7 +114,7 @@ func (c *call) inbox(request proto.InboxRequest) (reply proto.InboxReply, err er
 		return reply, err
 	}
 	var refusal error
-	arrived, err := c.await(waiting{topic: name, limit: request.Wait.Duration, idle: request.Idle}, func(v state.View) bool {
+	arrived, err := c.await(waitSpec{topic: name, limit: request.Wait.Duration, idle: request.Idle}, func(v state.View) bool {
 		reply, refusal = v.Inbox(c.who, request)
 		return refusal != nil || len(reply.Messages) > 0
 	})

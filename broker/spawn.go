@@ -17,13 +17,13 @@ import (
 const startWithin = 30 * time.Second
 
 func (c *call) spawn(request proto.SpawnRequest) (proto.SpawnReply, error) {
-	if err := cmp.Or(c.localOnly("spawn"), c.makeWay(request.Agent)); err != nil {
+	if err := cmp.Or(c.localOnly("spawn"), c.awaitPredecessor(request.Agent)); err != nil {
 		return proto.SpawnReply{}, err
 	}
 	if len(request.Env) == 0 {
 		request.Env = os.Environ()
 	}
-	spawning := state.Spawning{SpawnRequest: request}
+	spawning := state.SpawnPlan{SpawnRequest: request}
 	err := c.precheck(func(v state.View) (err error) {
 		spawning.Agent, err = v.CheckSpawn(c.who, request)
 		return err
@@ -45,7 +45,7 @@ func (c *call) spawn(request proto.SpawnRequest) (proto.SpawnReply, error) {
 }
 
 // prepare chooses the launcher and the worktree, and checks both before anything is spent.
-func (c *call) prepare(s *state.Spawning) (err error) {
+func (c *call) prepare(s *state.SpawnPlan) (err error) {
 	if s.Claims, _, err = c.zones(s.Claims, true); err != nil {
 		return err
 	}
@@ -53,11 +53,11 @@ func (c *call) prepare(s *state.Spawning) (err error) {
 	var last proto.Session
 	var lastLauncher proto.LauncherName
 	c.read(func(v state.View) { last, _ = v.Last(s.Agent); lastLauncher = v.LastLauncher(s.Agent) })
-	s.Place = c.place()
+	s.Place = c.callerTree()
 	// An agent goes back to where its work is.
 	returns := last.Host == c.folder.host && last.Worktree != "" && last.End != proto.EndLeft
 	if returns && !c.hasLanded(s.Agent) && !git.Intact(last.Worktree) {
-		if err := c.bringBack(s.Agent, last.Worktree, s.Env); err != nil {
+		if err := c.rebuildWorktree(s.Agent, last.Worktree, s.Env); err != nil {
 			return err
 		}
 	}
@@ -98,7 +98,7 @@ func (c *call) prepare(s *state.Spawning) (err error) {
 
 func (c *call) awaitStart(reply proto.SpawnReply) (proto.SpawnReply, error) {
 	var session proto.Session
-	_, err := c.await(waiting{topic: reply.Agent, limit: startWithin}, func(v state.View) bool {
+	_, err := c.await(waitSpec{topic: reply.Agent, limit: startWithin}, func(v state.View) bool {
 		// A session that failed at once may have a successor by now.
 		if chain, _ := v.History(c.who, proto.HistoryRequest{Agent: reply.Agent, After: reply.Generation - 1}); len(chain.Generations) > 0 {
 			session = chain.Generations[0].Session
@@ -112,7 +112,7 @@ func (c *call) awaitStart(reply proto.SpawnReply) (proto.SpawnReply, error) {
 		return reply, err
 	case session.End == proto.EndCrashed && session.Exit != nil:
 		return reply, proto.Errorf(proto.CodeFailed, "the session of %s did not start: %s", reply.Agent, display.OneLine(session.Exit.Output, 500)).
-			WithHint("It is retried a few times, then parked. Mend the launcher, then:  baton spawn %s", reply.Agent)
+			WithHint("It is retried a few times, then parked. Repair the launcher, then:  baton spawn %s", reply.Agent)
 	}
 	return reply, proto.Errorf(proto.CodeFailed, "the session of %s did not start", reply.Agent).WithHint("See why:  baton log %s --output", reply.Agent)
 }

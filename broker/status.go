@@ -24,7 +24,7 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 	}
 	// The position is read first, so that a follower may see a change twice but never misses one.
 	broker := c.status()
-	return look(c, func(v state.View) (proto.Status, error) {
+	return answerFromState(c, func(v state.View) (proto.Status, error) {
 		status := v.Status(request)
 		broker.Paused = status.Broker.Paused
 		status.Broker = broker
@@ -34,15 +34,15 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 
 // awaitRecord waits, if asked to, until the journal has gone past a record.
 func (c *call) awaitRecord(after uint64, wait proto.Duration) error {
-	// A view is taken under the ledger's lock, which also guards seq.
-	_, err := c.await(waiting{topic: commit.AnyChange, limit: wait.Duration, idle: true}, func(state.View) bool { seq, _ := c.loop.Position(); return seq != after })
+	// A view is taken under the state's lock.
+	_, err := c.await(waitSpec{topic: commit.AnyChange, limit: wait.Duration, idle: true}, func(state.View) bool { seq, _ := c.loop.Position(); return seq != after })
 	return err
 }
 
 func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
 	var reply proto.ReportReply
-	accounts, _ := look(c, func(v state.View) (accounts []state.Account, _ error) {
-		accounts, reply = v.Accounts(request)
+	accounts, _ := answerFromState(c, func(v state.View) (accounts []state.ReportFacts, _ error) {
+		accounts, reply = v.ReportFacts(request)
 		return accounts, nil
 	})
 	// However many agents there are, the reply must fit.
@@ -74,20 +74,20 @@ func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
 
 // measure gives an agent's branch and the size of its change. What became of
 // the worktree after the agent ended is not the agent's work.
-func (c *call) measure(account state.Account) (string, *proto.Diffstat) {
+func (c *call) measure(account state.ReportFacts) (string, *proto.Diffstat) {
 	var evidence proto.Evidence
 	if account.Note != nil && account.Note.Evidence != nil {
 		evidence = *account.Note.Evidence
 	}
-	stint := func() (stint state.Stint) {
-		c.read(func(v state.View) { stint = v.Stint(account.Name, account.Worktree) })
-		return stint
+	tenure := func() (tenure state.Tenure) {
+		c.read(func(v state.View) { tenure = v.TenureIn(account.Name, account.Worktree) })
+		return tenure
 	}
 	here := account.Host == c.folder.host
 	if here && (account.State.Working() || evidence.Worktree == "") && git.Intact(account.Worktree) {
 		var writer proto.Name
 		c.read(func(v state.View) { writer = v.Writer(account.Worktree).Writer })
-		work, branch, err := git.OwnWork(c.ctx, account.Worktree, git.Stint(stint()))
+		work, branch, err := git.OwnWork(c.ctx, account.Worktree, git.Tenure(tenure()))
 		switch {
 		case err != nil:
 			return branch, nil
@@ -101,12 +101,12 @@ func (c *call) measure(account state.Account) (string, *proto.Diffstat) {
 	} else if !here {
 		return evidence.Branch, nil
 	}
-	return evidence.Branch, c.recordedStat(stint().Began, evidence)
+	return evidence.Branch, c.recordedStat(tenure().Began, evidence)
 }
 
 // recordedStat measures up to the commit that holds the work as it was left, if git still has it.
 func (c *call) recordedStat(began proto.CommitID, evidence proto.Evidence) *proto.Diffstat {
-	_, left := evidence.Parcel("")
+	_, left := evidence.Pushed("")
 	if began == "" || left == "" {
 		return nil
 	}

@@ -6,12 +6,12 @@ import (
 )
 
 func (c *call) listTasks(request proto.TaskRequest) (proto.TasksReply, error) {
-	return look(c, func(v state.View) (proto.TasksReply, error) { return v.Tasks(request.ID) })
+	return answerFromState(c, func(v state.View) (proto.TasksReply, error) { return v.Tasks(request.ID) })
 }
 
 func (c *call) progress(request proto.ProgressRequest) (reply proto.Progress, err error) {
 	c.syncCluster()
-	_, err = c.await(waiting{topic: request.Agent, limit: request.Wait.Duration, idle: true}, func(v state.View) bool {
+	_, err = c.await(waitSpec{topic: request.Agent, limit: request.Wait.Duration, idle: true}, func(v state.View) bool {
 		reply = v.Progress(request.Agent)
 		return !reply.Busy || reply.Working > request.After
 	})

@@ -29,7 +29,7 @@ func (b *Broker) watch() {
 		b.runEffects()
 		interval, busy := calmTick, false
 		b.read(func(v state.View) {
-			if busy = v.Busy(); v.Urgent() {
+			if busy = v.Busy(); v.NeedsFastTicks() {
 				interval = urgentTick
 			}
 		})
@@ -56,11 +56,11 @@ func (b *Broker) watch() {
 		if b.tick(time.Since(idleSince)); !b.folder.exists() {
 			continue
 		}
-		b.returnMemory(&use)
-		b.warn("staying within reach", b.stayReachable())
-		b.mendSetUp()
+		b.releaseMemory(&use)
+		b.logFailure("staying within reach", b.restoreSocket())
+		b.repairSetUp()
 		b.followMoves()
-		b.noticeVanished(vanished)
+		b.reportMissingTrees(vanished)
 		if now := git.Head(project.Tree{GitDir: b.folder.CommonDir, CommonDir: b.folder.CommonDir}); now != head {
 			head = now
 			commit.Signal(b.effects.landingDue)
@@ -72,13 +72,13 @@ func (b *Broker) tick(idle time.Duration) {
 	b.settings.refresh()
 	switch limit := b.settings.now().IdleExit.Duration; {
 	case !b.folder.exists():
-		b.finish("its data folder is gone")
+		b.requestStop("its data folder is gone")
 		return
 	case b.options.ExitWhenIdle && limit > 0 && idle > limit && !b.server.HasClients():
-		b.finish("there is nothing to watch")
+		b.requestStop("there is nothing to watch")
 	}
 	gone := b.goneProcesses()
-	b.warn("recording the passing of time", b.loop.Change(b.ctx, func(tx *state.Tx) {
+	b.logFailure("recording the passing of time", b.loop.Change(b.ctx, func(tx *state.Tx) {
 		if fault := b.settings.fault.Load(); fault != nil {
 			tx.TellOnce(proto.Operator, "settings "+*fault, "Baton keeps to the last good settings, because of "+*fault+".\nThe settings are listed by:  baton help settings")
 		}
@@ -97,7 +97,7 @@ func (c *call) shutdown(proto.None) (proto.BrokerStatus, error) {
 		for deadline := time.Now().Add(2 * time.Second); c.ctx.Err() == nil && c.present() && time.Now().Before(deadline); {
 			time.Sleep(time.Millisecond)
 		}
-		c.finish("the operator asked")
+		c.requestStop("the operator asked")
 	})
 	return c.status(), nil
 }
@@ -111,8 +111,8 @@ func (s *services) goneProcesses() map[proto.Process]bool {
 // memoryUse holds the journal's position at the last tick, and when memory was last returned.
 type memoryUse struct{ ticked, returned uint64 }
 
-// returnMemory gives the system back what a busy time took, once that is over. Go would keep it for minutes.
-func (s *services) returnMemory(use *memoryUse) {
+// releaseMemory gives the system back what a busy time took, once that is over. Go would keep it for minutes.
+func (s *services) releaseMemory(use *memoryUse) {
 	const busy = 100
 	seq, _ := s.loop.Position()
 	if seq == use.ticked && seq > use.returned+busy && s.options.ExitWhenIdle {

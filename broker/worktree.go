@@ -74,11 +74,11 @@ func (c *call) newWorktree(request proto.NewWorktreeRequest) (proto.NewWorktreeR
 	if strings.EqualFold(string(request.Name), string(c.session().Agent)) || !c.who.Operator && !c.writesAnywhere() {
 		tree, _ := c.treeOf(reply.Path)
 		place := c.placeOf(tree)
-		if _, err := c.act(func(tx *state.Tx) error { return tx.MoveIn(c.who, place) }); err != nil {
+		if _, err := c.decideNoReply(func(tx *state.Tx) error { return tx.MoveIn(c.who, place) }); err != nil {
 			return reply, err
 		}
 	} else if !c.who.Operator && !reply.Existed {
-		if _, err := c.act(func(tx *state.Tx) error { return tx.Made(c.who, c.madeAs(reply.Path)) }); err != nil {
+		if _, err := c.decideNoReply(func(tx *state.Tx) error { return tx.Made(c.who, c.madeAs(reply.Path)) }); err != nil {
 			return reply, err
 		}
 	}
@@ -123,16 +123,16 @@ func (c *call) addWorktree(reply *proto.NewWorktreeReply, start string) error {
 		}
 		return nil
 	}
-	if err := c.hide(reply.Path); err != nil {
+	if err := c.excludeFromGit(reply.Path); err != nil {
 		return err
 	}
 	// Once begun it is seen through, or git would leave half a worktree.
-	reply.Copied, err = git.Add(context.WithoutCancel(c.ctx), cmp.Or(c.place().Root, c.home()), reply.Path, reply.Branch, start)
+	reply.Copied, err = git.Add(context.WithoutCancel(c.ctx), cmp.Or(c.callerTree().Root, c.home()), reply.Path, reply.Branch, start)
 	return err
 }
 
-// hide keeps a worktree that lies inside another out of that one's git status.
-func (s *services) hide(root string) error {
+// excludeFromGit keeps a worktree that lies inside another out of that one's git status.
+func (s *services) excludeFromGit(root string) error {
 	parent, ok := s.treeOf(filepath.Dir(root))
 	if !ok {
 		return nil
@@ -151,7 +151,7 @@ func (c *call) listWorktrees(proto.None) (proto.WorktreesReply, error) {
 	if err != nil {
 		return proto.WorktreesReply{}, err
 	}
-	return look(c, func(v state.View) (proto.WorktreesReply, error) {
+	return answerFromState(c, func(v state.View) (proto.WorktreesReply, error) {
 		reply := proto.WorktreesReply{Worktrees: []proto.Worktree{}}
 		for _, tree := range trees {
 			entry := v.Writer(tree.Root)
@@ -182,7 +182,7 @@ func (c *call) namedWorktree(typed string) (git.Worktree, error) {
 		roots = append(roots, resolved)
 	}
 	if typed == "" || typed == "." {
-		roots = append(roots, c.place().Root)
+		roots = append(roots, c.callerTree().Root)
 	}
 	for _, root := range roots {
 		if at := slices.IndexFunc(trees, func(t git.Worktree) bool { return t.Root == root }); at >= 0 {
@@ -201,6 +201,6 @@ func (c *call) takeWorktree(request proto.WorktreeRequest) (proto.Worktree, erro
 	if err != nil {
 		return proto.Worktree{}, err
 	}
-	place := state.Place{Root: tree.Root, Head: tree.Head}
+	place := state.TreeFacts{Root: tree.Root, Head: tree.Head}
 	return decide(c, func(tx *state.Tx) (proto.Worktree, error) { return tx.GiveTree(c.who, request.Agent, place) })
 }

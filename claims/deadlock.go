@@ -54,9 +54,9 @@ func (t *Table) requestsByAgent() map[proto.Name][]*waiter {
 func (t *Table) holders(w *waiter) []proto.Name {
 	var agents []proto.Name
 	c := newComparison(t.foldCase)
-	blocking := func(e *entry) bool { return e.claim.Mode == proto.Hard && e.claim.Agent != w.Agent }
+	blocking := func(e *indexedClaim) bool { return e.claim.Mode == proto.Hard && e.claim.Agent != w.Agent }
 	for _, asked := range w.entries {
-		t.held.overlapping(asked.shape, c, blocking, func(e *entry, _ string) { agents = append(agents, e.claim.Agent) })
+		t.held.overlapping(asked.shape, c, blocking, func(e *indexedClaim, _ string) { agents = append(agents, e.claim.Agent) })
 	}
 	slices.Sort(agents)
 	return slices.Compact(agents)
@@ -103,11 +103,11 @@ func (g *waitGraph) waitingFor(ask *waiter) map[proto.Name]bool {
 			if w.Mode != proto.Hard || w.turn >= ask.turn {
 				continue
 			}
-			behind := func(e *entry) bool {
+			behind := func(e *indexedClaim) bool {
 				return w.turn < e.waiter.turn && e.waiter.turn < ask.turn && !reached[e.claim.Agent] && !t.holdsHard(e)
 			}
 			for _, awaited := range w.entries {
-				t.awaited.overlapping(awaited.shape, c, behind, func(e *entry, _ string) { reach(e.claim.Agent) })
+				t.awaited.overlapping(awaited.shape, c, behind, func(e *indexedClaim, _ string) { reach(e.claim.Agent) })
 			}
 		}
 	}

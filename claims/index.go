@@ -8,15 +8,15 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// entry is a zone that is held, or one that is awaited.
-type entry struct {
+// indexedClaim is a zone that is held, or one that is awaited.
+type indexedClaim struct {
 	claim  proto.Claim
 	shape  shape
 	waiter *waiter // nil when the zone is held
 }
 
 // compareEntries orders awaited zones by their turn, and then all by agent and zone.
-func compareEntries(a, b *entry) int {
+func compareEntries(a, b *indexedClaim) int {
 	if a.waiter != b.waiter {
 		return cmp.Compare(a.waiter.turn, b.waiter.turn)
 	}
@@ -27,7 +27,7 @@ func compareEntries(a, b *entry) int {
 }
 
 type (
-	bucket   []*entry
+	bucket   []*indexedClaim
 	bySuffix = trie[byMiddle]
 )
 
@@ -59,18 +59,18 @@ type index struct {
 	pathEnds, globEnds trie[bucket]
 }
 
-func (x *index) add(e *entry) {
+func (x *index) add(e *indexedClaim) {
 	x.change(e, 1, func(b *bucket) { *b = append(*b, e) })
 }
 
-func (x *index) remove(e *entry) {
+func (x *index) remove(e *indexedClaim) {
 	x.change(e, -1, func(b *bucket) {
 		i := slices.Index(*b, e)
 		*b = slices.Delete(*b, i, i+1)
 	})
 }
 
-func (x *index) change(e *entry, delta int, edit func(*bucket)) {
+func (x *index) change(e *indexedClaim, delta int, edit func(*bucket)) {
 	for _, c := range e.shape.choices {
 		end := reversed(c.suffix)
 		if c.plain() {
@@ -86,8 +86,8 @@ func (x *index) change(e *entry, delta int, edit func(*bucket)) {
 }
 
 // near returns, in order, the entries that pass keep and might overlap zone.
-func (x *index) near(zone shape, c *comparison, keep func(*entry) bool) []*entry {
-	var found []*entry
+func (x *index) near(zone shape, c *comparison, keep func(*indexedClaim) bool) []*indexedClaim {
+	var found []*indexedClaim
 	collect := func(b *bucket) {
 		c.steps -= len(*b)
 		for _, e := range *b {
@@ -162,7 +162,7 @@ func (x *index) nearGlob(glob choice, visit func(*bucket)) {
 
 // overlapping calls visit, in order, with each entry that passes keep and
 // overlaps zone. It stops early if the comparison's budget is spent.
-func (x *index) overlapping(zone shape, c *comparison, keep func(*entry) bool, visit func(e *entry, witness string)) {
+func (x *index) overlapping(zone shape, c *comparison, keep func(*indexedClaim) bool, visit func(e *indexedClaim, witness string)) {
 	for _, e := range x.near(zone, c, keep) {
 		witness, ok := c.overlap(zone, e.shape)
 		if c.spent() {

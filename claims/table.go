@@ -13,7 +13,7 @@ import (
 type Table struct {
 	foldCase bool
 
-	byAgent map[proto.Name]map[zoneKey]*entry
+	byAgent map[proto.Name]map[zoneKey]*indexedClaim
 	held    index
 	count   int
 
@@ -28,7 +28,7 @@ type Table struct {
 func NewTable(foldCase bool) *Table {
 	return &Table{
 		foldCase: foldCase,
-		byAgent:  map[proto.Name]map[zoneKey]*entry{},
+		byAgent:  map[proto.Name]map[zoneKey]*indexedClaim{},
 		byID:     map[proto.RequestID]*waiter{},
 	}
 }
@@ -42,9 +42,9 @@ func (t *Table) Put(claim proto.Claim) {
 	}
 	t.Delete(claim.Agent, claim.Zone)
 	if t.byAgent[claim.Agent] == nil {
-		t.byAgent[claim.Agent] = map[zoneKey]*entry{}
+		t.byAgent[claim.Agent] = map[zoneKey]*indexedClaim{}
 	}
-	e := &entry{claim: claim, shape: compile(claim.Zone, t.foldCase)}
+	e := &indexedClaim{claim: claim, shape: compile(claim.Zone, t.foldCase)}
 	t.byAgent[claim.Agent][keyOf(claim.Zone, t.foldCase)] = e
 	t.held.add(e)
 	t.count++
@@ -72,7 +72,7 @@ func (t *Table) Get(agent proto.Name, zone proto.Zone) (proto.Claim, bool) {
 	return proto.Claim{}, false
 }
 
-func (t *Table) find(agent proto.Name, zone proto.Zone) *entry {
+func (t *Table) find(agent proto.Name, zone proto.Zone) *indexedClaim {
 	return t.byAgent[agent][keyOf(zone, t.foldCase)]
 }
 
@@ -110,10 +110,10 @@ func (t *Table) Len() int { return t.count }
 func (t *Table) Touching(file proto.Zone) []proto.Conflict {
 	edited, c := compile(file, t.foldCase), unlimitedComparison(t.foldCase)
 	var touched []proto.Conflict
-	touch := func(e *entry, witness string) {
+	touch := func(e *indexedClaim, witness string) {
 		touched = append(touched, proto.Conflict{Zone: file, Claim: e.claim, Witness: witness})
 	}
-	keep := func(e *entry) bool { return symbolsMeet(e.shape.symbol, edited.symbol) }
+	keep := func(e *indexedClaim) bool { return symbolsMeet(e.shape.symbol, edited.symbol) }
 	path := edited.choices[0]
 	if len(edited.choices) > 1 || !path.plain() {
 		t.held.overlapping(edited, c, keep, touch)

@@ -31,12 +31,12 @@ func (t *Table) judge(w *waiter, graph *waitGraph) (Verdict, error) {
 		return verdict, err
 	}
 	var exempt map[proto.Name]bool
-	earlier := func(e *entry) bool { return e.waiter.turn < w.turn && e.claim.Agent != w.Agent }
+	earlier := func(e *indexedClaim) bool { return e.waiter.turn < w.turn && e.claim.Agent != w.Agent }
 	for _, asked := range w.entries {
 		if t.holdsHard(asked) {
 			continue
 		}
-		t.awaited.overlapping(asked.shape, c, earlier, func(e *entry, witness string) {
+		t.awaited.overlapping(asked.shape, c, earlier, func(e *indexedClaim, witness string) {
 			if exempt == nil {
 				exempt = graph.waitingFor(w)
 			}
@@ -57,9 +57,9 @@ func (t *Table) judgeHeld(w *waiter, c *comparison) (Verdict, error) {
 		return Verdict{}, err
 	}
 	var verdict Verdict
-	others := func(e *entry) bool { return e.claim.Agent != w.Agent }
+	others := func(e *indexedClaim) bool { return e.claim.Agent != w.Agent }
 	for _, asked := range w.entries {
-		t.held.overlapping(asked.shape, c, others, func(e *entry, witness string) {
+		t.held.overlapping(asked.shape, c, others, func(e *indexedClaim, witness string) {
 			conflict := proto.Conflict{Zone: asked.claim.Zone, Claim: e.claim, Witness: witness}
 			if e.claim.Mode == proto.Hard {
 				verdict.Blockers = append(verdict.Blockers, conflict)
@@ -89,7 +89,7 @@ func (t *Table) checkRoom(w *waiter) error {
 }
 
 // holdsHard reports whether the agent that asks for a zone has it hard already.
-func (t *Table) holdsHard(asked *entry) bool {
+func (t *Table) holdsHard(asked *indexedClaim) bool {
 	held := t.find(asked.claim.Agent, asked.claim.Zone)
 	return held != nil && held.claim.Mode == proto.Hard
 }

@@ -9,8 +9,8 @@ import (
 // waiter is a request made ready for comparison, whether queued or only asked.
 type waiter struct {
 	proto.Waiter
-	turn    int      // lower is earlier
-	entries []*entry // one for each distinct zone
+	turn    int             // lower is earlier
+	entries []*indexedClaim // one for each distinct zone
 }
 
 // prepare gives a request its place in the queue, or else the next free one.
@@ -24,7 +24,7 @@ func (t *Table) prepare(ask proto.Waiter) *waiter {
 		if key := keyOf(zone, t.foldCase); !seen[key] {
 			seen[key] = true
 			claim := proto.Claim{Agent: ask.Agent, Zone: zone, Mode: ask.Mode, Why: ask.Why, Since: ask.Since}
-			w.entries = append(w.entries, &entry{claim: claim, shape: compile(zone, t.foldCase), waiter: w})
+			w.entries = append(w.entries, &indexedClaim{claim: claim, shape: compile(zone, t.foldCase), waiter: w})
 		}
 	}
 	return w

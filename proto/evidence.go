@@ -76,9 +76,9 @@ func (e Evidence) Own() Work {
 	return Work{Committed: e.Head != e.Since, Uncommitted: slices.Concat(e.Staged, e.Unstaged, e.Untracked, e.Conflicted)}
 }
 
-// Parcel names the commit that takes an agent's work to another machine, and its
+// Pushed names the commit that takes an agent's work to another machine, and its
 // ref on a git remote. The commit is the saved work, or the head of a clean tree.
-func (e Evidence) Parcel(agent Name) (ref string, commit CommitID) {
+func (e Evidence) Pushed(agent Name) (ref string, commit CommitID) {
 	if commit = e.Head; e.Saved != nil {
 		commit = e.Saved.Commit
 	}

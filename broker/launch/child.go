@@ -34,7 +34,7 @@ func Detach(command Command) (proto.Process, <-chan struct{}, error) {
 // Its methods may be called from several goroutines.
 type Child struct {
 	process proto.Process
-	family  *family
+	tree    *processTree
 	log     *logFile // nil for a Terminal's child
 	job     *job     // nil without a controlling terminal
 
@@ -57,9 +57,9 @@ func Start(command Command) (*Child, error) {
 }
 
 func newChild(process proto.Process, log *logFile, job *job) *Child {
-	c := &Child{process: process, family: newFamily(process), log: log, job: job, done: make(chan struct{})}
+	c := &Child{process: process, tree: newProcessTree(process), log: log, job: job, done: make(chan struct{})}
 	if job != nil {
-		job.leader, job.family = process, c.family
+		job.leader, job.tree = process, c.tree
 	}
 	go c.watch()
 	return c
@@ -72,10 +72,10 @@ func (c *Child) Process() proto.Process { return c.process }
 // and TERM are followed by CONT, since a stopped process could not act on them.
 func (c *Child) Signal(sig syscall.Signal) {
 	if sig == syscall.SIGHUP || sig == syscall.SIGINT || sig == syscall.SIGTERM {
-		c.family.signalGroup(sig, syscall.SIGCONT)
+		c.tree.signalGroup(sig, syscall.SIGCONT)
 		return
 	}
-	c.family.signalGroup(sig)
+	c.tree.signalGroup(sig)
 }
 
 // Wait blocks until the child itself has exited and any terminal is ours again.
@@ -93,7 +93,7 @@ func (c *Child) Stop(grace time.Duration, spare func(proto.Process) bool) {
 	c.stopMu.Lock()
 	defer c.stopMu.Unlock()
 	c.stopping.Store(true)
-	signalled := c.family.stop(grace, spare)
+	signalled := c.tree.stop(grace, spare)
 	if Alive(c.process) { // spared, or beyond our rights
 		c.stopping.Store(false)
 		return
@@ -121,7 +121,7 @@ func (c *Child) watch() {
 	for {
 		select {
 		case <-walk.C:
-			c.family.walk()
+			c.tree.walk()
 			if c.log != nil {
 				c.log.rotate()
 			}
@@ -153,7 +153,7 @@ func (c *Child) reap(options int, stopped chan<- syscall.Signal, exited chan<- p
 			stopped <- syscall.Signal(status >> 8 & 0xff)
 			continue
 		}
-		c.family.leaderReaped()
+		c.tree.leaderReaped()
 		exit := proto.Exit{Status: status.ExitStatus()}
 		if status.Signaled() {
 			exit = proto.Exit{Status: 128 + int(status.Signal()), Signal: int(status.Signal())}

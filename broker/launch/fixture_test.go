@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	patience = 30 * time.Second
-	poll     = 5 * time.Millisecond
+	timeout = 30 * time.Second
+	poll    = 5 * time.Millisecond
 	// forever is a grace time that a test must not have to sit out.
 	forever = time.Hour
 )
@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv("LAUNCH_FIXTURE") == "" {
 		os.Exit(m.Run())
 	}
-	time.AfterFunc(2*patience, func() { os.Exit(99) })
+	time.AfterFunc(2*timeout, func() { os.Exit(99) })
 	switch os.Args[1] {
 	case "line":
 		playLine(os.Args[2:])
@@ -195,7 +195,7 @@ func killAndAwait(t *testing.T, p proto.Process) {
 
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	require.Eventually(t, condition, patience, poll, "waiting for %s", what)
+	require.Eventually(t, condition, timeout, poll, "waiting for %s", what)
 }
 
 func isStopped(p proto.Process) bool {

@@ -12,8 +12,8 @@ import (
 // maxAncestors ends a walk that reused pids have turned into a loop.
 const maxAncestors = 64
 
-// entry is one row of the system's process table.
-type entry struct {
+// processInfo is one row of the system's process table.
+type processInfo struct {
 	proto.Process
 	name    string
 	parent  int
@@ -74,14 +74,14 @@ func Arguments(pid int) ([]string, error) {
 	return args, nil
 }
 
-func running(pid int) (entry, error) {
+func running(pid int) (processInfo, error) {
 	found, err := inspect(pid)
 	if errors.Is(err, syscall.ESRCH) || found.zombie {
-		return entry{}, proto.Errorf(proto.CodeInvalid, "no process with pid %d is running", pid).
+		return processInfo{}, proto.Errorf(proto.CodeInvalid, "no process with pid %d is running", pid).
 			WithHint("Give the pid of a running process on this machine; a shell's own is $$.")
 	}
 	if err != nil {
-		return entry{}, proto.Errorf(proto.CodeFailed, "cannot inspect process %d: %v", pid, err).
+		return processInfo{}, proto.Errorf(proto.CodeFailed, "cannot inspect process %d: %v", pid, err).
 			WithHint("Run Baton as the user who owns that process, outside any sandbox that hides it.")
 	}
 	return found, nil

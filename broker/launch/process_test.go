@@ -83,10 +83,10 @@ func BenchmarkAlive(b *testing.B) {
 func BenchmarkWalk(b *testing.B) {
 	process, err := Identify(os.Getpid())
 	require.NoError(b, err)
-	f := newFamily(process)
+	f := newProcessTree(process)
 	b.Run("baseline", func(b *testing.B) {
 		for b.Loop() {
-			_, _ = f.survey()
+			_, _ = f.liveMembers()
 		}
 	})
 	b.Run("walk", func(b *testing.B) {

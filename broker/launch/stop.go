@@ -26,15 +26,15 @@ const (
 // ancestors that have exited, so that their orphans can be spared.
 func Stop(leader proto.Process, grace time.Duration, spare func(proto.Process) bool) {
 	if Alive(leader) {
-		newFamily(leader).stop(grace, spare)
+		newProcessTree(leader).stop(grace, spare)
 	}
 }
 
 // stop reports whether there was anything to signal.
-func (f *family) stop(grace time.Duration, spare func(proto.Process) bool) bool {
-	s := sweep{family: f, spare: spare, spared: map[*member]bool{}}
+func (f *processTree) stop(grace time.Duration, spare func(proto.Process) bool) bool {
+	s := stopper{tree: f, spare: spare, spared: map[*member]bool{}}
 	termed := map[*member]bool{}
-	gone := s.drain(grace, func(seen sighting, first bool) bool {
+	gone := s.drain(grace, func(seen liveProcess, first bool) bool {
 		// What a process starts in order to clean up is left to finish, for as
 		// long as that process is there to wait for it.
 		if !termed[seen.member] && (first || seen.orphan) {
@@ -44,30 +44,30 @@ func (f *family) stop(grace time.Duration, spare func(proto.Process) bool) bool 
 		return true
 	})
 	if !gone {
-		s.drain(killPatience, func(seen sighting, _ bool) bool {
+		s.drain(killPatience, func(seen liveProcess, _ bool) bool {
 			return !errors.Is(send(seen.Process, syscall.SIGKILL), syscall.EPERM)
 		})
 	}
 	return len(termed) > 0 || !gone
 }
 
-// sweep is one stop of a family.
-type sweep struct {
-	family *family
+// stopper is one stop of a tree.
+type stopper struct {
+	tree   *processTree
 	spare  func(proto.Process) bool
 	spared map[*member]bool
 }
 
 // drain applies strike, round after round, to the members that are not spared.
 // It reports whether those that strike said to wait for went within the limit.
-func (s sweep) drain(limit time.Duration, strike func(seen sighting, first bool) bool) bool {
+func (s stopper) drain(limit time.Duration, strike func(seen liveProcess, first bool) bool) bool {
 	deadline := time.Now().Add(limit)
 	condemned := map[*member]bool{}
 	pause, wasEmpty := time.Millisecond, false
 	for first := true; ; first = false {
-		living, err := s.family.survey()
+		living, err := s.tree.liveMembers()
 		// All are judged before any is struck, while spare can still inspect them.
-		var targets []sighting
+		var targets []liveProcess
 		for _, seen := range living {
 			if !s.isSpared(seen.member, condemned) {
 				targets = append(targets, seen)
@@ -96,7 +96,7 @@ func (s sweep) drain(limit time.Duration, strike func(seen sighting, first bool)
 }
 
 // isSpared asks spare about a process once for each signal, not each round.
-func (s sweep) isSpared(m *member, condemned map[*member]bool) bool {
+func (s stopper) isSpared(m *member, condemned map[*member]bool) bool {
 	switch {
 	case m == nil || condemned[m]:
 		return false

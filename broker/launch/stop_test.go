@@ -13,9 +13,9 @@ import (
 
 func awaitKnown(t *testing.T, child *Child, p proto.Process) {
 	eventually(t, "the walk", func() bool {
-		child.family.mu.Lock()
-		defer child.family.mu.Unlock()
-		return child.family.members[p.PID] != nil
+		child.tree.mu.Lock()
+		defer child.tree.mu.Unlock()
+		return child.tree.members[p.PID] != nil
 	})
 }
 
@@ -50,7 +50,7 @@ func TestStopContinuesAStoppedChild(t *testing.T) {
 	child, _ := startLine(t, "top")
 	child.Signal(syscall.SIGSTOP)
 	awaitStop(t, child.Process())
-	child.Stop(patience, nil)
+	child.Stop(timeout, nil)
 	assert.Equal(t, 143, child.Wait().Status)
 }
 
@@ -114,7 +114,7 @@ func TestAReusedPidIsNotSignalled(t *testing.T) {
 	earlier := proto.Process{PID: child.Process().PID, Start: "earlier"}
 	Stop(earlier, 0, nil)
 	assert.Error(t, send(earlier, syscall.SIGKILL))
-	f := newFamily(earlier)
+	f := newProcessTree(earlier)
 	f.leaderReaped()
 	f.signalGroup(syscall.SIGKILL)
 	assert.False(t, f.stop(0, nil))
@@ -124,20 +124,20 @@ func TestAReusedPidIsNotSignalled(t *testing.T) {
 }
 
 func TestAGroupIsForgottenOnceItsIdMayHaveBeenReused(t *testing.T) {
-	leader := entry{Process: proto.Process{PID: 10, Start: "a"}, parent: 2, group: 10}
-	orphan := entry{Process: proto.Process{PID: 11, Start: "b"}, parent: 1, group: 10}
-	sibling := entry{Process: proto.Process{PID: 12, Start: "c"}, parent: 1, group: 10}
+	leader := processInfo{Process: proto.Process{PID: 10, Start: "a"}, parent: 2, group: 10}
+	orphan := processInfo{Process: proto.Process{PID: 11, Start: "b"}, parent: 1, group: 10}
+	sibling := processInfo{Process: proto.Process{PID: 12, Start: "c"}, parent: 1, group: 10}
 	now := time.Now()
-	known := func() *family {
-		f := newFamily(leader.Process)
-		f.update([]entry{leader}, now)
+	known := func() *processTree {
+		f := newProcessTree(leader.Process)
+		f.update([]processInfo{leader}, now)
 		return f
 	}
-	assert.Empty(t, known().update([]entry{orphan}, now.Add(time.Hour)))
+	assert.Empty(t, known().update([]processInfo{orphan}, now.Add(time.Hour)))
 
 	f := known()
-	assert.Len(t, f.update([]entry{orphan}, now), 1)
-	assert.Len(t, f.update([]entry{orphan, sibling}, now.Add(time.Hour)), 2, "a known member has kept the id")
+	assert.Len(t, f.update([]processInfo{orphan}, now), 1)
+	assert.Len(t, f.update([]processInfo{orphan, sibling}, now.Add(time.Hour)), 2, "a known member has kept the id")
 }
 
 func TestSignalReachesTheGroupOnly(t *testing.T) {

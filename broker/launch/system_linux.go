@@ -47,42 +47,42 @@ func bootID() (string, error) {
 }
 
 // inspect fails with ESRCH if there is no such process.
-func inspect(pid int) (entry, error) {
+func inspect(pid int) (processInfo, error) {
 	if pid <= 0 {
-		return entry{}, unix.ESRCH
+		return processInfo{}, unix.ESRCH
 	}
 	boot, err := bootID()
 	if err != nil {
-		return entry{}, err
+		return processInfo{}, err
 	}
 	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if errors.Is(err, unix.ENOENT) {
-		return entry{}, unix.ESRCH
+		return processInfo{}, unix.ESRCH
 	}
 	if err != nil {
-		return entry{}, err
+		return processInfo{}, err
 	}
 	defer func() { _ = unix.Close(fd) }()
 	var buffer [1024]byte
 	n, err := unix.Read(fd, buffer[:])
 	if err != nil {
-		return entry{}, err
+		return processInfo{}, err
 	}
 	return parseStat(pid, boot, string(buffer[:n]))
 }
 
-func parseStat(pid int, boot, stat string) (entry, error) {
+func parseStat(pid int, boot, stat string) (processInfo, error) {
 	// The name may itself hold spaces and parentheses.
 	left, right := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	fields := strings.Fields(stat[right+1:])
 	if left < 0 || right < left || len(fields) <= statStart {
-		return entry{}, fmt.Errorf("unexpected process status %q", stat)
+		return processInfo{}, fmt.Errorf("unexpected process status %q", stat)
 	}
 	parent, _ := strconv.Atoi(fields[statParent])
 	group, _ := strconv.Atoi(fields[statGroup])
 	threads, _ := strconv.Atoi(fields[statThreads])
 	state := fields[statState]
-	return entry{
+	return processInfo{
 		Process: proto.Process{PID: pid, Start: boot + ":" + fields[statStart]},
 		name:    stat[left+1 : right],
 		parent:  parent,
@@ -94,12 +94,12 @@ func parseStat(pid int, boot, stat string) (entry, error) {
 }
 
 // processTable lists the processes whose pids are wanted.
-func processTable(wanted func(pid int) bool) ([]entry, error) {
+func processTable(wanted func(pid int) bool) ([]processInfo, error) {
 	pids, err := numbersIn("/proc")
 	if err != nil {
 		return nil, err
 	}
-	var table []entry
+	var table []processInfo
 	for _, pid := range pids {
 		if !wanted(pid) {
 			continue

@@ -84,7 +84,7 @@ func (t *Terminal) Start(command Command) (*Child, error) {
 type job struct {
 	tty    int
 	leader proto.Process
-	family *family
+	tree   *processTree
 	lent   bool
 	// ourModes are from when the child first got the terminal; childModes are
 	// from when it was suspended.
@@ -134,7 +134,7 @@ func (j *job) lend() {
 // the shell. It reports whether the terminal is now ours.
 func (j *job) reclaim() bool {
 	holder := foreground(j.tty)
-	if j.lent && holder > 0 && (j.family.ownsGroup(holder) || syscall.Kill(-holder, 0) == syscall.ESRCH) {
+	if j.lent && holder > 0 && (j.tree.ownsGroup(holder) || syscall.Kill(-holder, 0) == syscall.ESRCH) {
 		j.seize()
 	}
 	j.lent = false
@@ -185,7 +185,7 @@ func (j *job) mirrorStop(sig syscall.Signal, continued <-chan os.Signal) {
 // resume continues the child, in the foreground if that is where we are.
 func (j *job) resume() {
 	j.lend()
-	j.family.signalGroup(syscall.SIGCONT)
+	j.tree.signalGroup(syscall.SIGCONT)
 }
 
 // finish leaves the terminal fit for the shell or the next child.

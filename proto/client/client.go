@@ -40,7 +40,7 @@ type Client struct {
 	options Options
 
 	mu     sync.Mutex
-	link   *link
+	link   *connection
 	closed bool
 }
 
@@ -135,7 +135,7 @@ func decode(data []byte) (json.RawMessage, error) {
 	return response.Result, nil
 }
 
-func (c *Client) current(ctx context.Context) (*link, error) {
+func (c *Client) current(ctx context.Context) (*connection, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {

@@ -69,11 +69,7 @@ func layOut(brief proto.Brief, now time.Time) (string, []block) {
 		if slices.ContainsFunc(blocks, func(shown block) bool { return shown.title == t.title }) {
 			continue
 		}
-		text := joinBlocks([]string{b.carried(t.meaning), b.own(t.meaning)})
-		if t.meaning == proto.MeaningDelivery && text == "" && brief.Note != nil {
-			text = "Review, gate, merge and deployment: not observed."
-		}
-		blocks = append(blocks, block{t.title, text})
+		blocks = append(blocks, block{t.title, joinBlocks([]string{b.carried(t.meaning), b.own(t.meaning)})})
 	}
 	if stored.Evidence != nil {
 		blocks = append(blocks, block{"Evidence", describeEvidence(*stored.Evidence, now)})
@@ -166,7 +162,7 @@ func (b briefing) own(meaning proto.Meaning) string {
 		if p.Meaning != meaning || p.inStep {
 			continue
 		}
-		text := contained(said(p.Text))
+		text := contained(filledText(p.Text))
 		if meaning == proto.MeaningTraps {
 			text = b.withoutCarriedTraps(text)
 		}
@@ -204,7 +200,7 @@ func (b briefing) goal() string {
 	if goal := b.carried(proto.MeaningGoal); goal != "" || b.FirstPrompt == "" {
 		return goal
 	}
-	return "No note gives a goal that still holds. The first prompt was:\n\n" + contained(b.FirstPrompt)
+	return "The user asked for:\n\n" + contained(b.FirstPrompt)
 }
 
 func (b briefing) notVerified() string {

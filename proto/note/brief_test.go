@@ -58,7 +58,7 @@ func TestBriefKeepsItsOrderAndLeavesOutWhatWasWithdrawn(t *testing.T) {
 		assertInOrder(t, text, "You are shop", `baton accept "<one line restating the situation>"`, "baton withdraw ID", "Add the index.",
 			"[c1, from shop, generation 1] Keep the API.", "Ship the cart.", "refund.go", "the note does not say", "Round up?",
 			"3 commits since", "`a.go` changed", "/w/shop", "2 unread", "baton saved restore refs/baton/shop/1", "dump.bin", "hard claim on `db/`",
-			"Postgres", "joins", "The clock.", "not observed", "Lunch", "Soup", "60 min ago", "a1b2c3d", "2026-11-02 12:00 UTC", "git status", "docs outrank")
+			"Postgres", "joins", "The clock.", "Lunch", "Soup", "60 min ago", "a1b2c3d", "2026-11-02 12:00 UTC", "git status", "docs outrank")
 		assert.Equal(t, 1, strings.Count(text, "Keep the API."))
 		assert.Equal(t, 1, strings.Count(text, "Add the index."))
 		assert.Equal(t, 1, strings.Count(text, "\n## Next step"))

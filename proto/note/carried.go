@@ -28,7 +28,7 @@ func (d Document) Carried() []proto.Carried {
 	seen := map[proto.Carried]bool{}
 	for _, section := range d.Sections {
 		if section.Meaning == proto.MeaningGoal {
-			if goal := said(section.Text); !isNothing(goal) {
+			if goal := filledText(section.Text); !isNothing(goal) {
 				goals = append(goals, goal)
 			}
 		} else if isCarried(section.Meaning) {
@@ -56,11 +56,11 @@ type item struct {
 
 // itemsOf returns a section's entries, each able to stand without its title.
 func itemsOf(section proto.Section) []item {
-	items := splitItems(said(section.Text), section.Meaning == proto.MeaningConstraints)
+	items := splitItems(filledText(section.Text), section.Meaning == proto.MeaningConstraints)
 	items = slices.DeleteFunc(items, func(it item) bool {
 		return isNothing(it.text) || strings.HasPrefix(it.text, "~~") && isFinished(it.text)
 	})
-	wordy := senseOf(section.Title).extra >= 3
+	wordy := meaningOfTitle(section.Title).extra >= 3
 	switch {
 	case wordy && section.Text == "":
 		return []item{{text: section.Title, first: section.Title}}

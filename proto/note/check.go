@@ -159,12 +159,12 @@ func isRemark(doc Document) bool {
 	if len(doc.Sections) != 1 || doc.Sections[0].Text != "" || isPlaceholder(doc.Sections[0].Title) {
 		return false
 	}
-	title := senseOf(doc.Sections[0].Title)
+	title := meaningOfTitle(doc.Sections[0].Title)
 	return !title.known && title.extra > 0 || hasWord(doc.Text) && !strings.ContainsAny(doc.Text, "#:<*=")
 }
 
 func isFilled(section proto.Section) bool {
-	if title := senseOf(blankPattern().ReplaceAllString(section.Title, "")); title.extra >= 3 {
+	if title := meaningOfTitle(blankPattern().ReplaceAllString(section.Title, "")); title.extra >= 3 {
 		return true
 	}
 	lines := scan(section.Text)
@@ -175,7 +175,7 @@ func isFilled(section proto.Section) bool {
 		}
 		switch {
 		case l.comment, !hasWord(row), isFence(row), isPlaceholder(l.text), isObserved(l.text), row == outrankNotice:
-		case l.heading > 0 && senseOf(row).extra == 0, i+1 < len(lines) && isTableRule(lines[i+1].text):
+		case l.heading > 0 && meaningOfTitle(row).extra == 0, i+1 < len(lines) && isTableRule(lines[i+1].text):
 		default:
 			return true
 		}

@@ -25,7 +25,7 @@ const (
 
 // mark is a place where a section may begin.
 type mark struct {
-	sense
+	titleMeaning
 	shape shape
 	title string
 	// start is where the title's markup begins, and body where it ends.
@@ -101,7 +101,7 @@ func (k *marker) heading(i int) (mark, bool) {
 		}
 		apart := boxed || i == 0 || k.lines[i-1].blank()
 		sentence := strings.HasSuffix(row, ".") || strings.HasPrefix(row, "- ") || strings.HasPrefix(row, "* ")
-		if !senseOf(row).exact() && (k.hashes || !apart || sentence) {
+		if !meaningOfTitle(row).exact() && (k.hashes || !apart || sentence) {
 			return m, false
 		}
 		m.level, m.body = 2, k.lines[i+1].end()
@@ -110,16 +110,16 @@ func (k *marker) heading(i int) (mark, bool) {
 		}
 	}
 	m.title = cleanTitle(l.text)
-	m.sense = senseOf(m.title)
+	m.titleMeaning = meaningOfTitle(m.title)
 	if head, rest, ok := cutSeparator(l.text); ok && hasWord(rest) {
-		lead, tail := senseOf(head), senseOf(rest)
+		lead, tail := meaningOfTitle(head), meaningOfTitle(rest)
 		switch {
 		case lead.meaning == proto.MeaningOther, lead.extra > 2:
 		case tail.exact() && tail.isWork() && (!lead.isWork() || tail.meaning == proto.MeaningNextStep && !tail.loose):
 		case tail.extra > 0 && !underlined && (lead.isWork() || isCarried(lead.meaning) && strings.ContainsAny(l.text[len(head):l.end()-l.start-len(rest)], ":：")):
-			m.title, m.sense, m.body, m.inline = cleanTitle(head), lead, l.end()-len(rest), true
+			m.title, m.titleMeaning, m.body, m.inline = cleanTitle(head), lead, l.end()-len(rest), true
 		case !lead.loose || !tail.exact():
-			m.sense = lead
+			m.titleMeaning = lead
 			m.extra += tail.extra
 		}
 	}
@@ -171,7 +171,7 @@ func (k *marker) tags(l line) []mark {
 			m.shape = shapeEndTag
 			marks = append(marks, m)
 		case at[3] == at[2] && opens:
-			m.sense = senseOf(splitCamel(l.text[at[4]:at[5]]))
+			m.titleMeaning = meaningOfTitle(splitCamel(l.text[at[4]:at[5]]))
 			marks = append(marks, m)
 		}
 	}
@@ -258,7 +258,7 @@ func label(whole, row string, apart bool) (mark, bool) {
 		}
 	case separated:
 		rest = after
-	case len(row) <= maxTitleBytes/2 && (isBanner(row) || apart && whole == row && !strings.HasSuffix(row, ".") && senseOf(row).exact()):
+	case len(row) <= maxTitleBytes/2 && (isBanner(row) || apart && whole == row && !strings.HasSuffix(row, ".") && meaningOfTitle(row).exact()):
 		m.shape, limit = shapeBanner, 2
 	default:
 		return m, false
@@ -269,12 +269,12 @@ func label(whole, row string, apart bool) (mark, bool) {
 	}
 	m.body = len(whole) - len(rest)
 	m.title = cleanTitle(strings.TrimPrefix(strings.TrimSpace(whole[:m.body]), "+ "))
-	m.sense = senseOf(splitCamel(m.title))
+	m.titleMeaning = meaningOfTitle(splitCamel(m.title))
 	if m.meaning == proto.MeaningNextStep && !m.loose && limit > 0 {
 		limit += 2
 	}
 	if m.extra > limit {
-		m.sense = sense{meaning: proto.MeaningOther, extra: m.extra}
+		m.titleMeaning = titleMeaning{meaning: proto.MeaningOther, extra: m.extra}
 	}
 	return m, m.known || m.extra <= 3
 }
@@ -299,7 +299,7 @@ func isBanner(row string) bool {
 		return true
 	}
 	if strings.HasPrefix(row, "[") && strings.HasSuffix(row, "]") {
-		return senseOf(row).exact()
+		return meaningOfTitle(row).exact()
 	}
 	main, _, _ := strings.Cut(row, "(")
 	return strings.ContainsFunc(main, unicode.IsUpper) && !strings.ContainsFunc(main, unicode.IsLower) &&
@@ -313,7 +313,7 @@ func (k *marker) cell(i int) []mark {
 		return nil
 	}
 	head, rest, _ := strings.Cut(strings.TrimLeft(l.text, " \t")[1:], "|")
-	m := mark{shape: shapeCell, sense: senseOf(head), title: cleanTitle(head), start: l.start, body: l.end() - len(rest), inline: true}
+	m := mark{shape: shapeCell, titleMeaning: meaningOfTitle(head), title: cleanTitle(head), start: l.start, body: l.end() - len(rest), inline: true}
 	if !m.exact() || m.meaning != proto.MeaningNextStep && m.meaning != proto.MeaningGoal {
 		return nil
 	}

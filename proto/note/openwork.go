@@ -27,7 +27,7 @@ func buriedWork(parts []part) string {
 			if !introduces || len(l.text) > maxTitleBytes/2 || !l.says() {
 				continue
 			}
-			if s := senseOf(l.text); !s.isWork() || s.loose && !classesAt(fold(l.text, "")).has(classNext) || isDeferred(l.text) {
+			if s := meaningOfTitle(l.text); !s.isWork() || s.loose && !classesAt(fold(l.text, "")).has(classNext) || isDeferred(l.text) {
 				continue
 			}
 			end := paragraphEnd(lines[i:])

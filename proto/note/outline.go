@@ -10,7 +10,7 @@ import (
 // part is a section with what the parser knows about it.
 type part struct {
 	proto.Section
-	sense sense
+	sense titleMeaning
 	// labelled is set if its title is a label rather than a heading.
 	labelled bool
 	// titled is set if its first line is the end of its heading.
@@ -52,7 +52,7 @@ func readOutline(source string) []part {
 	// parts, unless none of them is about the work ahead.
 	if title := noteTitle(marks); title != nil {
 		written := *title
-		title.sense = sense{meaning: proto.MeaningOther, known: written.known, extra: written.extra}
+		title.titleMeaning = titleMeaning{meaning: proto.MeaningOther, known: written.known, extra: written.extra}
 		parts := cut(source, lines, marks)
 		if !written.isWork() || slices.ContainsFunc(parts, func(p part) bool { return p.sense.isWork() }) {
 			return parts
@@ -133,7 +133,7 @@ func (o *outline) owner(depth int) scope {
 			return o.scopes[i]
 		}
 	}
-	return scope{mark: mark{sense: sense{meaning: proto.MeaningOther}}}
+	return scope{mark: mark{titleMeaning: titleMeaning{meaning: proto.MeaningOther}}}
 }
 
 // closeTo leaves depth scopes open. If that ends a section, its text stops at
@@ -149,7 +149,7 @@ func (o *outline) closeTo(depth, end, from, number int) {
 }
 
 func (o *outline) begin(m mark, from, number int) {
-	o.current = part{Section: proto.Section{Meaning: m.meaning, Title: m.title, Line: number}, sense: m.sense}
+	o.current = part{Section: proto.Section{Meaning: m.meaning, Title: m.title, Line: number}, sense: m.titleMeaning}
 	o.current.labelled, o.current.titled = m.isLabel(), m.inline && !m.isLabel() && from == m.body
 	o.from, o.resumed, o.closer = from, false, ""
 	if m.shape == shapeCell {

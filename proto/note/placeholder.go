@@ -76,8 +76,8 @@ func isPlaceholder(row string) bool {
 	return len(rest) < len(row) && !hasWord(rest)
 }
 
-// said removes comments and placeholders, and is empty if nothing else is there.
-func said(text string) string {
+// filledText removes comments and placeholders, and is empty if nothing else is there.
+func filledText(text string) string {
 	var kept []string
 	for _, l := range scan(text) {
 		if l.code || !l.comment && !isPlaceholder(l.text) {

@@ -10,21 +10,21 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// candidates holds a note's parts with the standing of each.
+// candidates holds a note's parts with the rank of each.
 type candidates struct {
-	parts     []part
-	standings []standing
-	// order is that in which parts of equal standing are taken.
+	parts []part
+	ranks []stepRank
+	// order is that in which parts of equal rank are taken.
 	order []int
 }
 
-// take returns the work of the parts that have the given standings, in that order.
-func (c candidates) take(wanted ...standing) string {
+// take returns the work of the parts that have the given ranks, in that order.
+func (c candidates) take(wanted ...stepRank) string {
 	var steps []string
 	for _, rank := range wanted {
 		for _, i := range c.order {
 			p := c.parts[i]
-			if c.standings[i] != rank {
+			if c.ranks[i] != rank {
 				continue
 			}
 			if step := p.work(); step != "" {
@@ -38,30 +38,30 @@ func (c candidates) take(wanted ...standing) string {
 
 // nextStep returns the work ahead, and sets inStep on the parts that gave it.
 func nextStep(parts []part) string {
-	c := candidates{parts, make([]standing, len(parts)), newestFirst(parts)}
-	declined := slices.ContainsFunc(parts, func(p part) bool { return p.namesStep() && said(p.Text) != "" && isNothing(said(p.Text)) })
+	c := candidates{parts, make([]stepRank, len(parts)), newestFirst(parts)}
+	declined := slices.ContainsFunc(parts, func(p part) bool { return p.namesStep() && filledText(p.Text) != "" && isNothing(filledText(p.Text)) })
 	for i, p := range parts {
-		c.standings[i] = p.standing()
+		c.ranks[i] = p.rank()
 		if declined && !p.namesStep() && p.Meaning != proto.MeaningOpenWork {
-			c.standings[i] = standingNone
+			c.ranks[i] = rankNone
 		}
 	}
-	if headed := c.take(standingUrgent, standingHeaded); headed != "" {
-		return joinBlocks([]string{headed, c.take(standingLabelled)})
+	if headed := c.take(rankUrgent, rankHeaded); headed != "" {
+		return joinBlocks([]string{headed, c.take(rankLabelled)})
 	}
-	if labelled := c.take(standingLabelled); labelled != "" {
+	if labelled := c.take(rankLabelled); labelled != "" {
 		// A label may be a passing remark, so it does not displace a heading.
 		for i, p := range parts {
 			if p.labelled {
-				c.standings[i] = standingNone
+				c.ranks[i] = rankNone
 			}
 		}
-		return joinBlocks([]string{labelled, c.take(standingLoose, standingOpen, standingResume, standingBackground)})
+		return joinBlocks([]string{labelled, c.take(rankLoose, rankOpen, rankResume, rankBackground)})
 	}
 	if declined {
-		return c.take(standingOpen)
+		return c.take(rankOpen)
 	}
-	return cmp.Or(c.unnamedStep(), c.take(standingStale))
+	return cmp.Or(c.unnamedStep(), c.take(rankStale))
 }
 
 // unnamedStep returns the work ahead where no title names the step outright.
@@ -69,12 +69,12 @@ func nextStep(parts []part) string {
 func (c candidates) unnamedStep() string {
 	var rest []part
 	for _, i := range c.order {
-		if p := c.parts[i]; c.standings[i] == standingNone && p.Meaning != proto.MeaningRejected && p.Meaning != proto.MeaningWorklog {
+		if p := c.parts[i]; c.ranks[i] == rankNone && p.Meaning != proto.MeaningRejected && p.Meaning != proto.MeaningWorklog {
 			rest = append(rest, p)
 		}
 	}
-	step := joinBlocks([]string{c.take(standingLoose, standingOpen), buriedWork(rest), c.take(standingMixed)})
-	return joinBlocks([]string{cmp.Or(step, openItems(rest)), c.take(standingResume, standingBackground)})
+	step := joinBlocks([]string{c.take(rankLoose, rankOpen), buriedWork(rest), c.take(rankMixed)})
+	return joinBlocks([]string{cmp.Or(step, openItems(rest)), c.take(rankResume, rankBackground)})
 }
 
 // labelFirst moves a paragraph such as "Next action: …" ahead of the account of

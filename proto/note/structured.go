@@ -110,7 +110,7 @@ func keyedParts(mapping *yaml.Node, depth int) []part {
 	var parts []part
 	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		key, value := mapping.Content[i], mapping.Content[i+1]
-		p := part{Section: proto.Section{Title: key.Value, Line: key.Line}, sense: senseOf(splitCamel(key.Value))}
+		p := part{Section: proto.Section{Title: key.Value, Line: key.Line}, sense: meaningOfTitle(splitCamel(key.Value))}
 		p.Meaning = p.sense.meaning
 		if value.Kind == yaml.MappingNode && depth < 3 && (p.Meaning == proto.MeaningOther || p.Meaning == proto.MeaningInFlight) {
 			parts = append(parts, p)
@@ -180,7 +180,7 @@ func readFrontMatter(source string) ([]part, string) {
 	}
 	for i, p := range parts {
 		if !instructs(p.Meaning) && p.Meaning != proto.MeaningNotVerified || !p.sense.exact() || isMetadata(p) {
-			parts[i].Meaning, parts[i].sense = proto.MeaningOther, sense{}
+			parts[i].Meaning, parts[i].sense = proto.MeaningOther, titleMeaning{}
 		}
 	}
 	end += len("\n---")

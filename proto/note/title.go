@@ -14,8 +14,8 @@ import (
 // maxTitleBytes is as far as a title is read for its meaning.
 const maxTitleBytes = 200
 
-// sense is what the words of a title say.
-type sense struct {
+// titleMeaning is what the words of a title say.
+type titleMeaning struct {
 	meaning proto.Meaning
 	// known is false for a title without any keyword.
 	known bool
@@ -28,9 +28,9 @@ type sense struct {
 	extra int
 }
 
-func (s sense) exact() bool { return s.known && s.extra == 0 }
+func (s titleMeaning) exact() bool { return s.known && s.extra == 0 }
 
-func (s sense) isWork() bool {
+func (s titleMeaning) isWork() bool {
 	return s.meaning == proto.MeaningNextStep || s.meaning == proto.MeaningOpenWork
 }
 
@@ -124,19 +124,19 @@ func (p phrase) match(text string) int {
 	return 0
 }
 
-// senseOf reads a title. An aside in parentheses counts only if the rest says nothing.
-func senseOf(title string) sense {
+// meaningOfTitle reads a title. An aside in parentheses counts only if the rest says nothing.
+func meaningOfTitle(title string) titleMeaning {
 	title = title[:min(len(title), maxTitleBytes)]
 	at := strings.IndexAny(title, "(（")
 	if at <= 0 {
 		s := senseOfWords(fold(title, ""))
 		// "Task 2" is one of several, and must not bind later generations as their goal.
 		if s.meaning == proto.MeaningGoal && taskNumber().MatchString(title) {
-			return sense{meaning: proto.MeaningOther, extra: 1}
+			return titleMeaning{meaning: proto.MeaningOther, extra: 1}
 		}
 		return s
 	}
-	main, aside := senseOf(title[:at]), senseOfWords(fold(title[at:], ""))
+	main, aside := meaningOfTitle(title[:at]), senseOfWords(fold(title[at:], ""))
 	// "Changes made (not yet committed)" tells of the past, and a long aside is a remark.
 	remark := aside.extra > 3 || hasVerdict(title[at:]) || classesOf(fold(title[:at], "")).has(classPast)
 	if main.meaning != proto.MeaningOther {
@@ -154,7 +154,7 @@ func senseOf(title string) sense {
 	return whole
 }
 
-func senseOfWords(words string) sense {
+func senseOfWords(words string) titleMeaning {
 	v := keywords()
 	best, bestBare := len(v.rows), len(v.rows)
 	covered, masked, halves := 0, 0, 0
@@ -194,7 +194,7 @@ func senseOfWords(words string) sense {
 			}
 		}
 	}
-	s := sense{meaning: proto.MeaningOther, extra: (halves + 1) / 2}
+	s := titleMeaning{meaning: proto.MeaningOther, extra: (halves + 1) / 2}
 	kinds := classesOf(words)
 	// "Notes for the next agent" are advice, where "For the next agent" is a step.
 	advice := kinds.has(classAdvice) && best < len(v.rows) && v.rows[best].loose

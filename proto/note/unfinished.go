@@ -67,7 +67,7 @@ func unfinished(text string) string {
 			indent = indentOf(l.text)
 		case !isPlaceholder(l.text):
 			header := i+1 < len(lines) && isTableRule(lines[i+1].text)
-			bareTitle := l.heading > 0 && senseOf(l.text).extra == 0
+			bareTitle := l.heading > 0 && meaningOfTitle(l.text).extra == 0
 			kept, said = append(kept, l.text), said || hasWord(row) && !header && !bareTitle
 		}
 	}

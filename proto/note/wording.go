@@ -54,7 +54,7 @@ func (c *checker) nextStep() {
 }
 
 func (c *checker) notVerified() {
-	if said(c.doc.Part(proto.MeaningNotVerified)) == "" && unverifiedRemarks(c.doc.Sections) == "" {
+	if filledText(c.doc.Part(proto.MeaningNotVerified)) == "" && unverifiedRemarks(c.doc.Sections) == "" {
 		c.warn(ruleNoNotVerified, c.sectionLine(proto.MeaningNotVerified), "the note does not say what was not verified",
 			"Add a \"Not verified\" section with what you assumed or did not run, or \"Nothing\".")
 	}
@@ -146,7 +146,7 @@ func (c *checker) narrative() {
 
 // figures accepts a command anywhere in the figure's section, or a section of commands.
 func (c *checker) figures() {
-	if said(c.doc.Part(proto.MeaningCommands)) != "" {
+	if filledText(c.doc.Part(proto.MeaningCommands)) != "" {
 		return
 	}
 	checked := 0

@@ -37,7 +37,7 @@ type headMove struct {
 
 // headMoves lists the latest moves of a worktree's head, newest first.
 func headMoves(ctx context.Context, tree project.Tree) ([]headMove, error) {
-	records, err := newCommand(tree.Root, "log", "--walk-reflogs", "--ignore-missing", "-z", "--max-count=2000", "--date=unix", "--format=%H %gd %gs", "HEAD", "--").records(ctx)
+	records, err := NewCommand(tree.Root, "log", "--walk-reflogs", "--ignore-missing", "-z", "--max-count=2000", "--date=unix", "--format=%H %gd %gs", "HEAD", "--").Records(ctx)
 	var moves []headMove
 	for _, record := range records {
 		if f := strings.SplitN(record, " ", 3); len(f) == 3 {
@@ -93,8 +93,8 @@ func commitsBetween(ctx context.Context, dir string, since, head proto.CommitID)
 	if since != "" {
 		span = string(since) + ".." + span
 	}
-	records, err := newCommand(dir, "log", "-z", "--format=%H %s", "--numstat", "--root", "--no-renames", "--no-color", "--no-notes", "--no-relative",
-		"--no-ext-diff", "--no-textconv", "--ignore-submodules=none", "--end-of-options", span, "--").records(ctx)
+	records, err := NewCommand(dir, "log", "-z", "--format=%H %s", "--numstat", "--root", "--no-renames", "--no-color", "--no-notes", "--no-relative",
+		"--no-ext-diff", "--no-textconv", "--ignore-submodules=none", "--end-of-options", span, "--").Records(ctx)
 	var commits []loggedCommit
 	for _, record := range records {
 		record = strings.TrimPrefix(record, "\n")
@@ -119,7 +119,7 @@ func parseNumstat(record string) (rel string, count lineCount) {
 // CommittedHere lists the files of the commits that were made in a worktree since it
 // was at a head, at a time, and that it still has.
 func CommittedHere(ctx context.Context, root string, since proto.CommitID, at time.Time) (files []string, err error) {
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return nil, err
 	}
@@ -133,11 +133,11 @@ func CommittedHere(ctx context.Context, root string, since proto.CommitID, at ti
 			files = slices.AppendSeq(files, maps.Keys(commit.files))
 		}
 	}
-	return union(files), err
+	return Union(files), err
 }
 
-// Stint is an agent's time in a worktree, over all its sessions there.
-type Stint struct {
+// Tenure is an agent's time in a worktree, over all its sessions there.
+type Tenure struct {
 	// Began and From are the head and the time at the start of the first session.
 	Began proto.CommitID
 	From  time.Time
@@ -153,33 +153,33 @@ type Stint struct {
 	UntilAt time.Time
 }
 
-// OwnWork measures what was done during a stint. What was uncommitted before it,
+// OwnWork measures what was done during a tenure. What was uncommitted before it,
 // and what came in with others' commits, does not count.
-func OwnWork(ctx context.Context, root string, stint Stint) (work proto.Work, branch string, err error) {
-	tree, s, err := statusAt(ctx, root)
+func OwnWork(ctx context.Context, root string, tenure Tenure) (work proto.Work, branch string, err error) {
+	tree, s, err := StatusAt(ctx, root)
 	if err != nil {
 		return work, "", err
 	}
-	log, err := madeHere(ctx, tree, stint.Held, stint.HeldFrom)
+	log, err := madeHere(ctx, tree, tenure.Held, tenure.HeldFrom)
 	if err != nil {
 		return work, "", err
 	}
-	commits, err := commitsBetween(ctx, root, stint.Since, cmp.Or(stint.Until, s.head))
+	commits, err := commitsBetween(ctx, root, tenure.Since, cmp.Or(tenure.Until, s.Head))
 	if err != nil {
 		return work, "", err
 	}
-	work, err = ownWork(ctx, tree, s, stint, log, commits)
-	return work, s.branch, err
+	work, err = ownWork(ctx, tree, s, tenure, log, commits)
+	return work, s.Branch, err
 }
 
 // ownWork is given the commits of the latest session's time.
-func ownWork(ctx context.Context, tree project.Tree, s status, stint Stint, log reflog, commits []loggedCommit) (work proto.Work, err error) {
+func ownWork(ctx context.Context, tree project.Tree, s Status, tenure Tenure, log reflog, commits []loggedCommit) (work proto.Work, err error) {
 	own := map[proto.CommitID]bool{}
-	for _, id := range stint.Commits {
+	for _, id := range tenure.Commits {
 		own[id] = true
 	}
-	if stint.Began != stint.Since {
-		if commits, err = commitsBetween(ctx, tree.Root, stint.Began, cmp.Or(stint.Until, s.head)); err != nil {
+	if tenure.Began != tenure.Since {
+		if commits, err = commitsBetween(ctx, tree.Root, tenure.Began, cmp.Or(tenure.Until, s.Head)); err != nil {
 			return work, err
 		}
 	}
@@ -196,17 +196,17 @@ func ownWork(ctx context.Context, tree project.Tree, s status, stint Stint, log 
 			}
 		}
 	}
-	changes := slices.DeleteFunc(slices.Clone(s.changes), func(c change) bool {
-		at := ChangedAt(filepath.Join(tree.Root, c.path)).Add(fileClockLag)
-		return at.Before(stint.From) || stint.Until != "" && at.After(stint.UntilAt)
+	changes := slices.DeleteFunc(slices.Clone(s.Changes), func(c Change) bool {
+		at := ChangedAt(filepath.Join(tree.Root, c.Path)).Add(fileClockLag)
+		return at.Before(tenure.From) || tenure.Until != "" && at.After(tenure.UntilAt)
 	})
-	uncommitted := status{changes: changes}.allPaths()
-	work.Uncommitted = truncated(uncommitted, new(int))
+	uncommitted := Status{Changes: changes}.AllPaths()
+	work.Uncommitted = Truncated(uncommitted, new(int))
 	if work.Branches, err = branchesLeft(ctx, tree.Root, log, own); err != nil || len(summed)+len(changes) == 0 {
 		return work, err
 	}
-	net, sinceHead, err := measureSince(ctx, tree, cmp.Or(stint.Until, s.head), stint.Began, changes, len(shared) > 0)
-	for _, rel := range union(slices.Collect(maps.Keys(summed)), uncommitted) {
+	net, sinceHead, err := measureSince(ctx, tree, cmp.Or(tenure.Until, s.Head), tenure.Began, changes, len(shared) > 0)
+	for _, rel := range Union(slices.Collect(maps.Keys(summed)), uncommitted) {
 		count, changed := net[rel]
 		if shared[rel] {
 			count, changed = summed[rel].plus(sinceHead[rel]), true
@@ -225,7 +225,7 @@ func (c lineCount) plus(other lineCount) lineCount {
 }
 
 // measureSince compares the head and some uncommitted changes with began and, if asked, with the head.
-func measureSince(ctx context.Context, tree project.Tree, head, began proto.CommitID, changes []change, withHead bool) (net, sinceHead map[string]lineCount, err error) {
+func measureSince(ctx context.Context, tree project.Tree, head, began proto.CommitID, changes []Change, withHead bool) (net, sinceHead map[string]lineCount, err error) {
 	ctx, discard, err := WithScratch(ctx, tree.Root)
 	if err != nil {
 		return nil, nil, err
@@ -237,7 +237,7 @@ func measureSince(ctx context.Context, tree project.Tree, head, began proto.Comm
 			return nil, nil, err
 		}
 	}
-	if net, err = numstat(ctx, tree.Root, orEmptyTree(string(began), content), content); err == nil && withHead && len(changes) > 0 {
+	if net, err = numstat(ctx, tree.Root, OrEmptyTree(string(began), content), content); err == nil && withHead && len(changes) > 0 {
 		sinceHead, err = numstat(ctx, tree.Root, string(head), content)
 	}
 	return net, sinceHead, err
@@ -246,7 +246,7 @@ func measureSince(ctx context.Context, tree project.Tree, head, began proto.Comm
 // numstat lists a renamed file under its new path.
 func numstat(ctx context.Context, dir string, compared ...string) (map[string]lineCount, error) {
 	args := []string{"diff-tree", "-r", "-z", "--numstat", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
-	records, err := newCommand(dir, slices.Concat(args, compared, []string{"--"})...).records(ctx)
+	records, err := NewCommand(dir, slices.Concat(args, compared, []string{"--"})...).Records(ctx)
 	counts := map[string]lineCount{}
 	for i := 0; i < len(records); i++ {
 		rel, count := parseNumstat(records[i])
@@ -275,7 +275,7 @@ func StatBetween(ctx context.Context, dir string, since, until proto.CommitID) (
 
 // branchesLeft lists the branches that hold commits which were made here, and are not among those of the head.
 func branchesLeft(ctx context.Context, root string, log reflog, onHead map[proto.CommitID]bool) ([]string, error) {
-	args := []string{"for-each-ref", "--count=50", "--format=%(refname:lstrip=2)", "--no-merged=HEAD", branchPrefix}
+	args := []string{"for-each-ref", "--count=50", "--format=%(refname:lstrip=2)", "--no-merged=HEAD", BranchPrefix}
 	fixed := len(args)
 	for id := range log.made {
 		if !onHead[id] && len(args) < maxPathArguments {
@@ -285,8 +285,8 @@ func branchesLeft(ctx context.Context, root string, log reflog, onHead map[proto
 	if len(args) == fixed || !log.switched {
 		return nil, nil
 	}
-	out, err := newCommand(root, args...).line(ctx)
-	return union(strings.Fields(out)), err
+	out, err := NewCommand(root, args...).Line(ctx)
+	return Union(strings.Fields(out)), err
 }
 
 // fileClockLag is how far the date that a file gets may be behind the clock.
@@ -310,6 +310,6 @@ func Touched(ctx context.Context, dir string, since proto.CommitID, tips ...prot
 			args = append(args, string(tip))
 		}
 	}
-	records, err := newCommand(dir, append(args, "--")...).records(ctx)
-	return union(records), err
+	records, err := NewCommand(dir, append(args, "--")...).Records(ctx)
+	return Union(records), err
 }

@@ -18,12 +18,12 @@ func Tip(ctx context.Context, dir, branch string) (proto.CommitID, error) {
 	if err != nil {
 		return "", err
 	}
-	return refValue(ctx, tree, branchPrefix+branch)
+	return RefValue(ctx, tree, BranchPrefix+branch)
 }
 
 // OnABranch reports whether some branch holds a commit.
 func OnABranch(ctx context.Context, dir string, commit proto.CommitID) bool {
-	found, _ := newCommand(dir, "for-each-ref", "--count=1", "--contains="+string(commit), branchPrefix).line(ctx)
+	found, _ := NewCommand(dir, "for-each-ref", "--count=1", "--contains="+string(commit), BranchPrefix).Line(ctx)
 	return found != ""
 }
 
@@ -32,7 +32,7 @@ func Reaches(ctx context.Context, dir string, tip, commit proto.CommitID) (bool,
 	if tip == "" || commit == "" || !CommitExists(ctx, dir, string(commit)) {
 		return false, ctx.Err()
 	}
-	err := newCommand(dir, "merge-base", "--is-ancestor", "--end-of-options", string(commit), string(tip)).run(ctx)
+	err := NewCommand(dir, "merge-base", "--is-ancestor", "--end-of-options", string(commit), string(tip)).Run(ctx)
 	if saidNo(err) {
 		return false, nil
 	}
@@ -41,7 +41,7 @@ func Reaches(ctx context.Context, dir string, tip, commit proto.CommitID) (bool,
 
 // Changes reports whether head has changed any file since it parted from base.
 func Changes(ctx context.Context, dir string, base, head proto.CommitID) (bool, error) {
-	err := newCommand(dir, "diff-tree", "--quiet", "-r", "--merge-base", "--end-of-options", string(base), string(head)).run(ctx)
+	err := NewCommand(dir, "diff-tree", "--quiet", "-r", "--merge-base", "--end-of-options", string(base), string(head)).Run(ctx)
 	if saidNo(err) {
 		return true, nil
 	}
@@ -55,7 +55,7 @@ func MergeCommit(ctx context.Context, dir string, tip, head proto.CommitID, mess
 	if tree == "" {
 		return "", conflicts, err
 	}
-	id, err := newCommand(dir, "commit-tree", "-p", string(tip), "-p", string(head), "-m", message, tree).line(ctx)
+	id, err := NewCommand(dir, "commit-tree", "-p", string(tip), "-p", string(head), "-m", message, tree).Line(ctx)
 	return proto.CommitID(id), nil, err
 }
 
@@ -77,21 +77,21 @@ func MoveBranch(ctx context.Context, dir, branch string, from, to proto.CommitID
 	if err := Unattached(ctx, dir, branch); err != nil {
 		return err
 	}
-	return newCommand(dir, "update-ref", "refs/heads/"+branch, string(to), string(from)).run(ctx)
+	return NewCommand(dir, "update-ref", "refs/heads/"+branch, string(to), string(from)).Run(ctx)
 }
 
-// forwardingFile lies in a worktree's git directory during a fast-forward. It holds
+// ForwardingFile lies in a worktree's git directory during a fast-forward. It holds
 // the two commits, and git keeps it locked for as long as it runs.
-const forwardingFile = "baton-forwarding"
+const ForwardingFile = "baton-forwarding"
 
 // FastForward brings a clean worktree up to a commit that descends from its head.
 // If it is cut short, FinishFastForward completes it.
 func FastForward(ctx context.Context, root string, to proto.CommitID) error {
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return err
 	}
-	marker, err := os.Create(filepath.Join(tree.GitDir, forwardingFile))
+	marker, err := os.Create(filepath.Join(tree.GitDir, ForwardingFile))
 	if err != nil {
 		return err
 	}
@@ -102,9 +102,9 @@ func FastForward(ctx context.Context, root string, to proto.CommitID) error {
 	if err != nil {
 		return err
 	}
-	merge := newCommand(root, "merge", "--quiet", "--ff-only", "--end-of-options", string(to)).withSettings("maintenance.auto=false", "core.fsmonitor=false")
+	merge := NewCommand(root, "merge", "--quiet", "--ff-only", "--end-of-options", string(to)).WithSettings("maintenance.auto=false", "core.fsmonitor=false")
 	merge.held = []*os.File{marker}
-	if err := merge.run(ctx); err != nil {
+	if err := merge.Run(ctx); err != nil {
 		return err
 	}
 	return os.Remove(marker.Name())

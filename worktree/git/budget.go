@@ -15,8 +15,8 @@ import (
 
 // The budget for reading one worktree's uncommitted files.
 const (
-	maxFileBytes = 50 << 20
-	maxSaveBytes = 64 << 20
+	MaxFileBytes = 50 << 20
+	MaxSaveBytes = 64 << 20
 	maxNewFiles  = 10_000
 	// diskReserve is left free, so that the journal can still be written.
 	diskReserve = 8 << 20
@@ -24,44 +24,44 @@ const (
 	blockBytes = 4 << 10
 )
 
-// changedFile is an uncommitted path with what lies there.
-type changedFile struct {
-	change
-	diskFile
-	// leftOut says why its content is not to be read.
-	leftOut string
+// ChangedFile is an uncommitted path with what lies there.
+type ChangedFile struct {
+	Change
+	DiskFile
+	// LeftOut says why its content is not to be read.
+	LeftOut string
 }
 
-// withinBudget looks at each change, and spends a number of bytes on the files
+// WithinBudget looks at each change, and spends a number of bytes on the files
 // that the head has, and then on the new ones, each from the smallest up.
-func withinBudget(root string, changes []change, bytes int64) []changedFile {
-	files := make([]changedFile, len(changes))
-	var known, added []*changedFile
+func WithinBudget(root string, changes []Change, bytes int64) []ChangedFile {
+	files := make([]ChangedFile, len(changes))
+	var known, added []*ChangedFile
 	for i, c := range changes {
-		file, err := readDiskFile(root, c.path)
-		files[i] = changedFile{change: c, diskFile: file}
+		file, err := ReadDiskFile(root, c.Path)
+		files[i] = ChangedFile{Change: c, DiskFile: file}
 		switch {
 		case err != nil:
-			files[i].leftOut = err.Error()
-		case file.mode == "" || file.mode == modeRepository:
-		case file.size > maxFileBytes:
-			files[i].leftOut = "larger than 50 MiB"
-		case c.head.absent():
+			files[i].LeftOut = err.Error()
+		case file.Mode == "" || file.Mode == ModeRepository:
+		case file.size > MaxFileBytes:
+			files[i].LeftOut = "larger than 50 MiB"
+		case c.Head.Absent():
 			added = append(added, &files[i])
 		default:
 			known = append(known, &files[i])
 		}
 	}
 	over := "over the 64 MiB and 10,000 new files that one save may take"
-	if bytes < maxSaveBytes {
+	if bytes < MaxSaveBytes {
 		over = "there is too little free disk space"
 	}
-	bySize := func(a, b *changedFile) int { return cmp.Compare(a.size, b.size) }
+	bySize := func(a, b *ChangedFile) int { return cmp.Compare(a.size, b.size) }
 	slices.SortStableFunc(known, bySize)
 	slices.SortStableFunc(added, bySize)
 	for i, file := range slices.Concat(known, added) {
 		if cost := max(file.size, blockBytes); cost > bytes || i >= len(known)+maxNewFiles {
-			file.leftOut = over
+			file.LeftOut = over
 		} else {
 			bytes -= cost
 		}
@@ -69,19 +69,19 @@ func withinBudget(root string, changes []change, bytes int64) []changedFile {
 	return files
 }
 
-// roomForSaving is the budget that the repository's disk allows. Git may hold an
+// RoomForSaving is the budget that the repository's disk allows. Git may hold an
 // object twice while it unpacks it.
-func roomForSaving(tree project.Tree) int64 {
+func RoomForSaving(tree project.Tree) int64 {
 	var disk unix.Statfs_t
 	if unix.Statfs(filepath.Join(tree.CommonDir, "objects"), &disk) != nil {
-		return maxSaveBytes
+		return MaxSaveBytes
 	}
 	free := int64(disk.Bavail * uint64(disk.Bsize))
-	return min(maxSaveBytes, max(free-diskReserve, free/4)/2)
+	return min(MaxSaveBytes, max(free-diskReserve, free/4)/2)
 }
 
-// byFolder shortens a long list, by naming a top folder for all its files that share a reason.
-func byFolder(skipped []proto.Skipped) []proto.Skipped {
+// ByFolder shortens a long list, by naming a top folder for all its files that share a reason.
+func ByFolder(skipped []proto.Skipped) []proto.Skipped {
 	const short = 20
 	if len(skipped) <= short {
 		return skipped

@@ -21,71 +21,73 @@ import (
 // Run runs git in dir and returns its trimmed output. A failure carries git's
 // own message. A commit made this way is unsigned and has Baton as its author.
 func Run(ctx context.Context, dir string, args ...string) (string, error) {
-	return command{dir: dir, args: args}.line(ctx)
+	return Command{dir: dir, args: args}.Line(ctx)
 }
 
-// command is one run of git.
-type command struct {
+// Command is one run of git.
+type Command struct {
 	dir   string
 	args  []string
 	env   []string
-	stdin io.Reader
-	// settings are "key=value" pairs that outrank the user's configuration.
-	settings []string
+	Stdin io.Reader
+	// Settings are "key=value" pairs that outrank the user's configuration.
+	Settings []string
 	// held stay open for as long as git or a child of it runs.
 	held []*os.File
 }
 
-// newCommand prepares one of this package's own commands, which run no hooks.
-func newCommand(dir string, args ...string) command {
+// NewCommand prepares one of this package's own commands, which run no hooks.
+func NewCommand(dir string, args ...string) Command {
 	settings := []string{"core.hooksPath=" + os.DevNull}
 	// Hooks that are named in the configuration are not in that folder.
 	for _, event := range []string{"reference-transaction", "post-index-change", "post-checkout", "post-merge", "pre-auto-gc"} {
 		settings = append(settings, "hook."+event+".enabled=false")
 	}
-	return command{dir: dir, args: args, settings: settings}
+	return Command{dir: dir, args: args, Settings: settings}
 }
 
-func (c command) withSettings(settings ...string) command {
-	c.settings = slices.Concat(c.settings, settings)
+// WithSettings adds -c options, each as key=value.
+func (c Command) WithSettings(settings ...string) Command {
+	c.Settings = slices.Concat(c.Settings, settings)
 	return c
 }
 
-func (c command) withEnv(env ...string) command {
+func (c Command) withEnv(env ...string) Command {
 	c.env = slices.Concat(c.env, env)
 	return c
 }
 
-// withRecords feeds the command records that each end in a NUL.
-func (c command) withRecords(records []string) command {
-	c.stdin = strings.NewReader(strings.Join(records, "\x00") + "\x00")
+// WithRecords feeds the command records that each end in a NUL.
+func (c Command) WithRecords(records []string) Command {
+	c.Stdin = strings.NewReader(strings.Join(records, "\x00") + "\x00")
 	return c
 }
 
-func (c command) withLines(lines []string) command {
-	c.stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
+// WithLines gives it lines to read.
+func (c Command) WithLines(lines []string) Command {
+	c.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
 	return c
 }
 
-func (c command) process(ctx context.Context, stderr io.Writer) *exec.Cmd {
+func (c Command) process(ctx context.Context, stderr io.Writer) *exec.Cmd {
 	var args []string
 	for _, setting := range append([]string{
 		"color.ui=false", "core.quotePath=false", "core.safecrlf=false", "diff.autoRefreshIndex=false",
 		"commit.gpgSign=false", "tag.gpgSign=false", "log.showSignature=false", "status.showUntrackedFiles=all",
 		"i18n.logOutputEncoding=UTF-8", "i18n.commitEncoding=UTF-8", "diff.orderFile=" + os.DevNull,
-	}, c.settings...) {
+	}, c.Settings...) {
 		args = append(args, "-c", setting)
 	}
 	process := exec.CommandContext(ctx, "git", slices.Concat([]string{"-C", c.dir}, args, c.args)...)
 	process.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirectsGit), []string{
 		"GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_TERMINAL_PROMPT=0",
-		"GIT_AUTHOR_NAME=" + authorName, "GIT_AUTHOR_EMAIL=" + authorEmail,
-		"GIT_COMMITTER_NAME=" + authorName, "GIT_COMMITTER_EMAIL=" + authorEmail,
+		"GIT_AUTHOR_NAME=" + AuthorName, "GIT_AUTHOR_EMAIL=" + AuthorEmail,
+		"GIT_COMMITTER_NAME=" + AuthorName, "GIT_COMMITTER_EMAIL=" + AuthorEmail,
 	}, c.env)
 	if store, ok := ctx.Value(objectStoreKey{}).(objectStore); ok {
 		process.Env = append(process.Env, store.env()...)
 	}
-	process.Stdin, process.Stderr, process.ExtraFiles = c.stdin, stderr, c.held
+	process.Stdin, process.Stderr, process.ExtraFiles = c.Stdin, stderr, c.held
 	// Unlike a kill, this lets git take its lock files away.
 	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) }
 	// A filter that outlives git would otherwise hold the pipes open for ever.
@@ -94,8 +96,8 @@ func (c command) process(ctx context.Context, stderr io.Writer) *exec.Cmd {
 }
 
 const (
-	authorName  = "Baton"
-	authorEmail = "baton@localhost"
+	AuthorName  = "Baton"
+	AuthorEmail = "baton@localhost"
 )
 
 // redirectsGit is true of every git variable but those that say how git is
@@ -109,35 +111,37 @@ func redirectsGit(variable string) bool {
 	}, func(kept string) bool { return strings.HasPrefix(name, kept) })
 }
 
-// output returns what the command printed, even if it failed.
-func (c command) output(ctx context.Context) ([]byte, error) {
+// Output returns what the command printed, even if it failed.
+func (c Command) Output(ctx context.Context) ([]byte, error) {
 	var stderr bytes.Buffer
 	out, err := c.process(ctx, &stderr).Output()
 	return out, c.explain(ctx, err, stderr.String())
 }
 
-func (c command) run(ctx context.Context) error {
-	_, err := c.output(ctx)
+// Run discards the output.
+func (c Command) Run(ctx context.Context) error {
+	_, err := c.Output(ctx)
 	return err
 }
 
-func (c command) line(ctx context.Context) (string, error) {
-	out, err := c.output(ctx)
+// Line returns the trimmed output.
+func (c Command) Line(ctx context.Context) (string, error) {
+	out, err := c.Output(ctx)
 	return strings.TrimSpace(string(out)), err
 }
 
-// records splits the output of a command that was given -z.
-func (c command) records(ctx context.Context) ([]string, error) {
-	out, err := c.output(ctx)
+// Records splits the output of a command that was given -z.
+func (c Command) Records(ctx context.Context) ([]string, error) {
+	out, err := c.Output(ctx)
 	if len(out) == 0 {
 		return nil, err
 	}
 	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), err
 }
 
-// stream hands the output to read as it comes. If read returns before the end,
+// Stream hands the output to read as it comes. If read returns before the end,
 // git is stopped.
-func (c command) stream(ctx context.Context, read func(*bufio.Reader) error) error {
+func (c Command) Stream(ctx context.Context, read func(*bufio.Reader) error) error {
 	var stderr bytes.Buffer
 	process := c.process(ctx, &stderr)
 	stdout, err := process.StdoutPipe()
@@ -173,7 +177,7 @@ func saidNo(err error) bool {
 	return ok && failed.status == 1
 }
 
-func (c command) explain(ctx context.Context, err error, stderr string) error {
+func (c Command) explain(ctx context.Context, err error, stderr string) error {
 	if err == nil {
 		return nil
 	}

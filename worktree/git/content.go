@@ -57,17 +57,17 @@ func (x scratchIndex) fill(original string) error {
 	return errors.Join(err, target.Close(), os.Chtimes(x.file(), info.ModTime(), info.ModTime()))
 }
 
-func (x scratchIndex) git(args ...string) command {
-	return newCommand(x.root, args...).withEnv("GIT_INDEX_FILE="+x.file()).
-		withSettings("core.splitIndex=false", "core.fsmonitor=false", "index.skipHash=true")
+func (x scratchIndex) git(args ...string) Command {
+	return NewCommand(x.root, args...).withEnv("GIT_INDEX_FILE="+x.file()).
+		WithSettings("core.splitIndex=false", "core.fsmonitor=false", "index.skipHash=true")
 }
 
-// purpose says what a content tree is for.
-type purpose int
+// indexUse says what a content tree is for.
+type indexUse int
 
 const (
 	// forMerging gives the tree that git add -A would.
-	forMerging purpose = iota
+	forMerging indexUse = iota
 	// forFingerprint also drops tracked copies of notes, and lets edits inside
 	// a nested repository show in its entry.
 	forFingerprint
@@ -76,37 +76,37 @@ const (
 // contentTree writes the working files to an unreferenced tree, through git's
 // filters, so that committing them gives the same tree. A file beyond the budget
 // has a stand-in. The context must name an objectStore.
-func contentTree(ctx context.Context, tree project.Tree, changes []change, use purpose) (string, error) {
+func contentTree(ctx context.Context, tree project.Tree, changes []Change, use indexUse) (string, error) {
 	index, err := copyIndex(tree)
 	if err != nil {
 		return "", err
 	}
 	defer index.discard()
 	var plain, dropped, stated []string
-	var large []changedFile
+	var large []ChangedFile
 	add := []string{"--add", "--remove", "--replace", "--stdin"}
 	if use == forFingerprint {
 		add = slices.Insert(add, 0, "--info-only")
-		if dropped, err = index.git(append([]string{"ls-files", "-z", "--"}, noteFolders...)...).records(ctx); err != nil {
+		if dropped, err = index.git(append([]string{"ls-files", "-z", "--"}, noteFolders...)...).Records(ctx); err != nil {
 			return "", err
 		}
 	}
-	for _, file := range withinBudget(tree.Root, changes, maxSaveBytes) {
+	for _, file := range WithinBudget(tree.Root, changes, MaxSaveBytes) {
 		switch {
-		case !file.unstaged && !file.untracked && !file.conflicted:
-		case file.mode == modeRepository:
-			entry, err := nestedVersion(ctx, file.name, use)
+		case !file.Unstaged && !file.Untracked && !file.Conflicted:
+		case file.Mode == ModeRepository:
+			entry, err := nestedVersion(ctx, file.Name, use)
 			if err != nil {
 				return "", err
-			} else if !entry.absent() {
-				stated = append(stated, entry.indexRecord(file.path, entry.id))
+			} else if !entry.Absent() {
+				stated = append(stated, entry.IndexRecord(file.Path, entry.ID))
 			}
-		case file.mode == "" && (exists(file.name) || blockingParent(tree.Root, file.path) != ""):
-			dropped = append(dropped, file.path)
-		case file.mode != "" && file.leftOut != "":
+		case file.Mode == "" && (Exists(file.Name) || BlockingParent(tree.Root, file.Path) != ""):
+			dropped = append(dropped, file.Path)
+		case file.Mode != "" && file.LeftOut != "":
 			large = append(large, file)
 		default:
-			plain = append(plain, file.path)
+			plain = append(plain, file.Path)
 		}
 	}
 	standIns, err := storeStandIns(ctx, tree.Root, large, use)
@@ -121,60 +121,60 @@ func contentTree(ctx context.Context, tree project.Tree, changes []change, use p
 		if len(step.records) == 0 {
 			continue
 		}
-		update := index.git(append([]string{"update-index", "-z"}, step.options...)...).withSettings("core.compression=0", "core.fsync=none")
-		if err := update.withRecords(step.records).run(ctx); err != nil {
+		update := index.git(append([]string{"update-index", "-z"}, step.options...)...).WithSettings("core.compression=0", "core.fsync=none")
+		if err := update.WithRecords(step.records).Run(ctx); err != nil {
 			return "", err
 		}
 	}
-	return index.git("write-tree", "--missing-ok").line(ctx)
+	return index.git("write-tree", "--missing-ok").Line(ctx)
 }
 
-// fingerprint changes with the content of a worktree's files.
-func fingerprint(ctx context.Context, tree project.Tree, s status) (string, error) {
+// Fingerprint changes with the content of a worktree's files.
+func Fingerprint(ctx context.Context, tree project.Tree, s Status) (string, error) {
 	store, err := fingerprintStore(tree)
 	if err != nil {
 		return "", err
 	}
-	return contentTree(store.in(ctx), tree, s.changes, forFingerprint)
+	return contentTree(store.In(ctx), tree, s.Changes, forFingerprint)
 }
 
 // nestedVersion is the entry for a repository inside a worktree, if it has one.
-func nestedVersion(ctx context.Context, root string, use purpose) (version, error) {
-	inner, err := worktreeAt(root)
+func nestedVersion(ctx context.Context, root string, use indexUse) (Version, error) {
+	inner, err := WorktreeAt(root)
 	if err != nil {
-		return version{}, nil
+		return Version{}, nil
 	}
 	id := string(Head(inner))
 	if use == forFingerprint {
 		within, discard, err := WithScratch(ctx, root)
 		if err != nil {
-			return version{}, err
+			return Version{}, err
 		}
 		defer discard()
-		s, err := readStatus(within, root)
-		if err == nil && len(s.changes) > 0 {
-			id, err = contentTree(within, inner, s.changes, use)
+		s, err := ReadStatus(within, root)
+		if err == nil && len(s.Changes) > 0 {
+			id, err = contentTree(within, inner, s.Changes, use)
 		}
 		if err != nil {
-			return version{}, err
+			return Version{}, err
 		}
 	}
 	if id == "" {
-		return version{}, nil
+		return Version{}, nil
 	}
 	// The two repositories need not use the same hash.
 	sample, err := sampleID(ctx, filepath.Dir(root))
-	return version{modeRepository, (id + id)[:len(sample)]}, err
+	return Version{ModeRepository, (id + id)[:len(sample)]}, err
 }
 
 // sampleID is an id made with the repository's hash.
 func sampleID(ctx context.Context, dir string) (string, error) {
-	return newCommand(dir, "hash-object", "--stdin").line(ctx)
+	return NewCommand(dir, "hash-object", "--stdin").Line(ctx)
 }
 
 // storeStandIns returns index records of small binary files that differ whenever
 // the real ones do: by their checksum while that is quick, and then by size and date.
-func storeStandIns(ctx context.Context, root string, files []changedFile, use purpose) (records []string, err error) {
+func storeStandIns(ctx context.Context, root string, files []ChangedFile, use indexUse) (records []string, err error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
@@ -183,23 +183,23 @@ func storeStandIns(ctx context.Context, root string, files []changedFile, use pu
 		return nil, err
 	}
 	var blobs bytes.Buffer
-	toRead := int64(4 * maxSaveBytes)
+	toRead := int64(4 * MaxSaveBytes)
 	for _, file := range files {
 		content := fmt.Sprint("\x00", file.size, file.modified.UnixNano())
-		if toRead -= max(file.size, maxSaveBytes/100); toRead >= 0 {
-			sum, err := checksum(root, file.path)
+		if toRead -= max(file.size, MaxSaveBytes/100); toRead >= 0 {
+			sum, err := checksum(root, file.Path)
 			if err != nil {
 				return nil, err
 			}
 			content = "\x00" + sum
 		}
 		fmt.Fprintf(&blobs, "blob\ndata %d\n%s\n", len(content), content)
-		records = append(records, version{file.mode, blobID(sample, []byte(content))}.indexRecord(file.path, sample))
+		records = append(records, Version{file.Mode, BlobID(sample, []byte(content))}.IndexRecord(file.Path, sample))
 	}
 	if use == forFingerprint {
 		return records, nil
 	}
-	store := newCommand(root, "fast-import", "--quiet")
-	store.stdin = &blobs
-	return records, store.run(ctx)
+	store := NewCommand(root, "fast-import", "--quiet")
+	store.Stdin = &blobs
+	return records, store.Run(ctx)
 }

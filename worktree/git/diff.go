@@ -11,99 +11,104 @@ import (
 	"strings"
 )
 
-// mode is the kind of a tree entry, as git spells it.
-type mode string
+// Mode is the kind of a tree entry, as git spells it.
+type Mode string
 
 const (
-	modeFile       mode = "100644"
-	modeExecutable mode = "100755"
-	modeSymlink    mode = "120000"
-	modeRepository mode = "160000"
+	ModeFile       Mode = "100644"
+	ModeExecutable Mode = "100755"
+	modeSymlink    Mode = "120000"
+	ModeRepository Mode = "160000"
 )
 
-// version is a file's kind and content. The zero version is no file.
-type version struct {
-	mode mode
-	id   string
+// Version is a file's kind and content. The zero version is no file.
+type Version struct {
+	Mode Mode
+	ID   string
 }
 
-func versionOf(bits, id string) version {
+// VersionOf reads a mode and an id as git prints them.
+func VersionOf(bits, id string) Version {
 	if bits == "000000" {
-		return version{}
+		return Version{}
 	}
-	return version{mode(bits), id}
+	return Version{Mode(bits), id}
 }
 
-func (v version) absent() bool { return v == version{} }
+// Absent reports whether there is no file.
+func (v Version) Absent() bool { return v == Version{} }
 
-// indexRecord is the input that makes git update-index --index-info put v at
+// IndexRecord is the input that makes git update-index --index-info put v at
 // path. Any id of the repository serves as sample.
-func (v version) indexRecord(path, sample string) string {
-	if v.absent() {
+func (v Version) IndexRecord(path, sample string) string {
+	if v.Absent() {
 		return "0 " + strings.Repeat("0", len(sample)) + "\t" + path
 	}
-	return string(v.mode) + " " + v.id + "\t" + path
+	return string(v.Mode) + " " + v.ID + "\t" + path
 }
 
-// difference is a path that two trees hold in different versions.
-type difference struct {
-	path     string
-	from, to version
+// Difference is a path that two trees hold in different versions.
+type Difference struct {
+	Path     string
+	From, To Version
 }
 
-// diffTrees compares two trees or commits, of which from may be "" for none. A
+// DiffTrees compares two trees or commits, of which from may be "" for none. A
 // rename is a deletion and an addition.
-func diffTrees[ID ~string](ctx context.Context, dir string, from, to ID) ([]difference, error) {
+func DiffTrees[ID ~string](ctx context.Context, dir string, from, to ID) ([]Difference, error) {
 	if from == to {
 		return nil, nil
 	}
-	records, err := newCommand(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none",
-		orEmptyTree(string(from), string(to)), orEmptyTree(string(to), string(from)), "--").records(ctx)
-	var differences []difference
+	records, err := NewCommand(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none",
+		OrEmptyTree(string(from), string(to)), OrEmptyTree(string(to), string(from)), "--").Records(ctx)
+	var differences []Difference
 	for ; len(records) >= 2; records = records[2:] {
 		differences = appendDifference(differences, records[0], records[1])
 	}
 	return differences, err
 }
 
-func appendDifference(differences []difference, about, path string) []difference {
+func appendDifference(differences []Difference, about, path string) []Difference {
 	if f := strings.Fields(strings.TrimPrefix(about, ":")); len(f) == 5 && !isNoteCopy(path) {
-		return append(differences, difference{path, versionOf(f[0], f[2]), versionOf(f[1], f[3])})
+		return append(differences, Difference{path, VersionOf(f[0], f[2]), VersionOf(f[1], f[3])})
 	}
 	return differences
 }
 
-type treePair struct{ from, to string }
+// TreePair is two trees or commits to compare.
+type TreePair struct{ From, To string }
 
-// diffPairs is diffTrees for many pairs in one process.
-func diffPairs(ctx context.Context, dir string, pairs []treePair) (map[treePair][]difference, error) {
+// DiffPairs is diffTrees for many pairs in one process.
+func DiffPairs(ctx context.Context, dir string, pairs []TreePair) (map[TreePair][]Difference, error) {
 	var lines []string
 	for _, pair := range pairs {
-		lines = append(lines, pair.from+" "+pair.to)
+		lines = append(lines, pair.From+" "+pair.To)
 	}
-	records, err := newCommand(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--stdin").withLines(union(lines)).records(ctx)
-	differences := map[treePair][]difference{}
-	var pair treePair
+	records, err := NewCommand(dir, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--stdin").WithLines(Union(lines)).Records(ctx)
+	differences := map[TreePair][]Difference{}
+	var pair TreePair
 	for ; len(records) >= 2; records = records[2:] {
 		// Git repeats each pair on a line before its first record.
 		lines := strings.Split(records[0], "\n")
 		if len(lines) > 1 {
-			pair.from, pair.to, _ = strings.Cut(lines[len(lines)-2], " ")
+			pair.From, pair.To, _ = strings.Cut(lines[len(lines)-2], " ")
 		}
 		differences[pair] = appendDifference(differences[pair], lines[len(lines)-1], records[1])
 	}
 	return differences, err
 }
 
-func pathsOf(differences []difference) []string {
+// PathsOf lists the files that differ.
+func PathsOf(differences []Difference) []string {
 	var paths []string
 	for _, d := range differences {
-		paths = append(paths, d.path)
+		paths = append(paths, d.Path)
 	}
 	return paths
 }
 
-func orEmptyTree(id, sample string) string {
+// OrEmptyTree gives the empty tree for no id, in the hash that sample has.
+func OrEmptyTree(id, sample string) string {
 	if id != "" {
 		return id
 	}
@@ -120,8 +125,8 @@ func objectHash(sample, kind string, size int64) hash.Hash {
 	return sum
 }
 
-// union returns the sorted paths that are in any of the lists.
-func union(lists ...[]string) []string {
+// Union returns the sorted paths that are in any of the lists.
+func Union(lists ...[]string) []string {
 	all := slices.Concat(lists...)
 	if len(all) == 0 {
 		return nil
@@ -130,8 +135,8 @@ func union(lists ...[]string) []string {
 	return slices.Compact(all)
 }
 
-// pathspecs lists paths for a message, on one line.
-func pathspecs(paths []string) string {
+// Pathspecs lists paths for a message, on one line.
+func Pathspecs(paths []string) string {
 	const most = 20
 	var names []string
 	for _, path := range paths[:min(len(paths), most)] {
@@ -146,15 +151,15 @@ func pathspecs(paths []string) string {
 	return strings.Join(names, ", ")
 }
 
-// blobID names content as the repository that sample comes from would.
-func blobID(sample string, content []byte) string {
+// BlobID names content as the repository that sample comes from would.
+func BlobID(sample string, content []byte) string {
 	sum := objectHash(sample, "blob", int64(len(content)))
 	sum.Write(content)
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// quotePath spells any path in the C style that git reads.
-func quotePath(path string) string {
+// QuotePath spells any path in the C style that git reads.
+func QuotePath(path string) string {
 	quoted := []byte{'"'}
 	for _, b := range []byte(path) {
 		if b < ' ' || b == '"' || b == '\\' {

@@ -14,45 +14,45 @@ import (
 	"time"
 )
 
-// diskFile is what lies at a path of a worktree. Its mode is empty if that is
+// DiskFile is what lies at a path of a worktree. Its mode is empty if that is
 // nothing git could track, such as a plain directory.
-type diskFile struct {
-	name string
-	mode mode
+type DiskFile struct {
+	Name string
+	Mode Mode
 	size int64
-	perm fs.FileMode
+	Perm fs.FileMode
 
 	modified time.Time
 }
 
-// readDiskFile follows no symlink: as for git, nothing lies beyond one.
-func readDiskFile(root, rel string) (diskFile, error) {
-	file := diskFile{name: filepath.Join(root, rel)}
-	if blockingParent(root, rel) != "" {
+// ReadDiskFile follows no symlink: as for git, nothing lies beyond one.
+func ReadDiskFile(root, rel string) (DiskFile, error) {
+	file := DiskFile{Name: filepath.Join(root, rel)}
+	if BlockingParent(root, rel) != "" {
 		return file, nil
 	}
-	info, err := os.Lstat(file.name)
+	info, err := os.Lstat(file.Name)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return file, nil
 	} else if err != nil {
 		return file, err
 	}
-	file.size, file.perm, file.modified = info.Size(), info.Mode().Perm(), info.ModTime()
+	file.size, file.Perm, file.modified = info.Size(), info.Mode().Perm(), info.ModTime()
 	switch kind := info.Mode(); {
 	case kind.IsRegular() && kind&0o100 != 0:
-		file.mode = modeExecutable
+		file.Mode = ModeExecutable
 	case kind.IsRegular():
-		file.mode = modeFile
+		file.Mode = ModeFile
 	case kind&fs.ModeSymlink != 0:
-		file.mode = modeSymlink
-	case kind.IsDir() && exists(filepath.Join(file.name, ".git")):
-		file.mode = modeRepository
+		file.Mode = modeSymlink
+	case kind.IsDir() && Exists(filepath.Join(file.Name, ".git")):
+		file.Mode = ModeRepository
 	}
 	return file, nil
 }
 
-// blockingParent returns the parent of rel that is a symlink or a file, if one is.
-func blockingParent(root, rel string) string {
+// BlockingParent returns the parent of rel that is a symlink or a file, if one is.
+func BlockingParent(root, rel string) string {
 	for i := range len(rel) {
 		if rel[i] != '/' {
 			continue
@@ -67,33 +67,33 @@ func blockingParent(root, rel string) string {
 	return ""
 }
 
-// open reads a file's bytes, or a symlink's target.
-func (f diskFile) open() (io.ReadCloser, error) {
-	if f.mode == modeSymlink {
-		target, err := os.Readlink(f.name)
+// Open reads a file's bytes, or a symlink's target.
+func (f DiskFile) Open() (io.ReadCloser, error) {
+	if f.Mode == modeSymlink {
+		target, err := os.Readlink(f.Name)
 		return io.NopCloser(strings.NewReader(target)), err
 	}
-	return os.OpenFile(f.name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	return os.OpenFile(f.Name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 }
 
-// version names the raw bytes as the repository that sample comes from would.
-func (f diskFile) version(sample string) (version, error) {
-	if f.mode == "" || f.mode == modeRepository {
-		return version{mode: f.mode}, nil
+// Version names the raw bytes as the repository that sample comes from would.
+func (f DiskFile) Version(sample string) (Version, error) {
+	if f.Mode == "" || f.Mode == ModeRepository {
+		return Version{Mode: f.Mode}, nil
 	}
-	content, err := f.open()
+	content, err := f.Open()
 	if err != nil {
-		return version{}, err
+		return Version{}, err
 	}
 	defer content.Close()
 	sum := objectHash(sample, "blob", f.size)
 	_, err = io.Copy(sum, content)
-	return version{f.mode, hex.EncodeToString(sum.Sum(nil))}, err
+	return Version{f.Mode, hex.EncodeToString(sum.Sum(nil))}, err
 }
 
-// writeBeside puts content in a new file or symlink in rel's folder, and
+// WriteBeside puts content in a new file or symlink in rel's folder, and
 // returns its name for the caller to move into place.
-func writeBeside(root *os.Root, rel string, kind mode, perm fs.FileMode, content io.Reader) (string, error) {
+func WriteBeside(root *os.Root, rel string, kind Mode, perm fs.FileMode, content io.Reader) (string, error) {
 	if err := root.MkdirAll(path.Dir(rel), 0o777); err != nil {
 		return "", err
 	}

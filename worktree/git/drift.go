@@ -23,40 +23,40 @@ func compare(ctx context.Context, root string, then proto.Evidence) (drift proto
 	if then.Head == "" && then.Fingerprint == "" {
 		return drift, proto.Errorf(proto.CodeNotFound, "there is no earlier state to compare with")
 	}
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return drift, err
 	}
-	s, err := readStatus(ctx, root)
+	s, err := ReadStatus(ctx, root)
 	if err != nil {
 		return drift, err
 	}
-	if then.Head != "" && then.Head != s.head && !CommitExists(ctx, root, string(then.Head)) {
+	if then.Head != "" && then.Head != s.Head && !CommitExists(ctx, root, string(then.Head)) {
 		return drift, proto.Errorf(proto.CodeNotFound, "commit %.12s is not in this repository", then.Head)
 	}
-	d, err := diverge(ctx, root, then.Head, s.head)
+	d, err := diverge(ctx, root, then.Head, s.Head)
 	if err != nil {
 		return drift, err
 	}
 	drift.Commits, drift.Rewritten = d.ahead, d.behind > 0
-	if s.branch != then.Branch {
-		drift.Branch = cmp.Or(s.branch, "(detached)")
+	if s.Branch != then.Branch {
+		drift.Branch = cmp.Or(s.Branch, "(detached)")
 	}
 	changed, err := changedSince(ctx, tree, s, then)
-	drift.Changed = truncated(changed, new(int))
+	drift.Changed = Truncated(changed, new(int))
 	return drift, err
 }
 
 // changedSince relies on the fingerprint being a tree. That tree is not kept
 // for ever, and then the saved work stands in. Failing that too, every
 // file that was uncommitted counts as changed.
-func changedSince(ctx context.Context, tree project.Tree, s status, then proto.Evidence) ([]string, error) {
+func changedSince(ctx context.Context, tree project.Tree, s Status, then proto.Evidence) ([]string, error) {
 	store, err := fingerprintStore(tree)
 	if err != nil {
 		return nil, err
 	}
-	ctx = store.in(ctx)
-	now, err := contentTree(ctx, tree, s.changes, forFingerprint)
+	ctx = store.In(ctx)
+	now, err := contentTree(ctx, tree, s.Changes, forFingerprint)
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +65,10 @@ func changedSince(ctx context.Context, tree project.Tree, s status, then proto.E
 		records = append(records, string(then.Saved.Commit))
 	}
 	for _, record := range slices.DeleteFunc(records, func(id string) bool { return !isObjectID(id) }) {
-		if changes, err := diffTrees(ctx, tree.Root, record, now); err == nil {
-			return pathsOf(changes), nil
+		if changes, err := DiffTrees(ctx, tree.Root, record, now); err == nil {
+			return PathsOf(changes), nil
 		}
 	}
-	changes, err := diffTrees(ctx, tree.Root, string(then.Head), now)
-	return union(pathsOf(changes), then.Staged, then.Unstaged, then.Untracked, then.Conflicted), err
+	changes, err := DiffTrees(ctx, tree.Root, string(then.Head), now)
+	return Union(PathsOf(changes), then.Staged, then.Unstaged, then.Untracked, then.Conflicted), err
 }

@@ -18,8 +18,8 @@ const (
 	maxListedBytes = 24 << 10
 )
 
-// truncated returns a copy of the start of a list, and counts the rest.
-func truncated[T any](list []T, omitted *int) []T {
+// Truncated returns a copy of the start of a list, and counts the rest.
+func Truncated[T any](list []T, omitted *int) []T {
 	kept, bytes := 0, 0
 	for ; kept < min(len(list), maxListed); kept++ {
 		encoded, _ := json.Marshal(list[kept]) // These are texts and structs of texts.
@@ -31,16 +31,16 @@ func truncated[T any](list []T, omitted *int) []T {
 	return slices.Clone(list[:kept])
 }
 
-// addHistory lists the commits that the session made, newest first, and measures the agent's work.
-func addHistory(ctx context.Context, tree project.Tree, s status, stint Stint, e *proto.Evidence) error {
-	if stint.Since == "" && stint.From.IsZero() {
+// AddHistory lists the commits that the session made, newest first, and measures the agent's work.
+func AddHistory(ctx context.Context, tree project.Tree, s Status, tenure Tenure, e *proto.Evidence) error {
+	if tenure.Since == "" && tenure.From.IsZero() {
 		return nil
 	}
-	log, err := madeHere(ctx, tree, stint.Held, stint.HeldFrom)
+	log, err := madeHere(ctx, tree, tenure.Held, tenure.HeldFrom)
 	if err != nil {
 		return err
 	}
-	commits, err := commitsBetween(ctx, tree.Root, stint.Since, cmp.Or(stint.Until, s.head))
+	commits, err := commitsBetween(ctx, tree.Root, tenure.Since, cmp.Or(tenure.Until, s.Head))
 	if err != nil {
 		return err
 	}
@@ -49,28 +49,29 @@ func addHistory(ctx context.Context, tree project.Tree, s status, stint Stint, e
 			e.Commits, e.Committed = append(e.Commits, commit.Commit), slices.AppendSeq(e.Committed, maps.Keys(commit.files))
 		}
 	}
-	if e.Committed = union(e.Committed); stint.From.IsZero() {
+	if e.Committed = Union(e.Committed); tenure.From.IsZero() {
 		return nil
 	}
-	work, err := ownWork(ctx, tree, s, stint, log, commits)
+	work, err := ownWork(ctx, tree, s, tenure, log, commits)
 	if err == nil {
 		e.Work = &work
 	}
 	return err
 }
 
-func unpushed(ctx context.Context, root string, head proto.CommitID) (int, error) {
+// Unpushed counts the commits that no remote has.
+func Unpushed(ctx context.Context, root string, head proto.CommitID) (int, error) {
 	if head == "" {
 		return 0, nil
 	}
-	if remotes, err := newCommand(root, "remote").line(ctx); remotes == "" {
+	if remotes, err := NewCommand(root, "remote").Line(ctx); remotes == "" {
 		return 0, err
 	}
 	return countCommits(ctx, root, string(head), "--not", "--remotes")
 }
 
-// projectKinds names the toolchains whose manifests lie at the root.
-func projectKinds(root string) []string {
+// ProjectKinds names the toolchains whose manifests lie at the root.
+func ProjectKinds(root string) []string {
 	var kinds []string
 	for _, sign := range []struct{ file, kind string }{
 		{"go.mod", "Go"}, {"package.json", "Node.js"}, {"tsconfig.json", "TypeScript"}, {"deno.json", "Deno"},
@@ -79,7 +80,7 @@ func projectKinds(root string) []string {
 		{"composer.json", "PHP"}, {"mix.exs", "Elixir"}, {"Package.swift", "Swift"}, {"pubspec.yaml", "Dart"},
 		{"CMakeLists.txt", "CMake"}, {"Makefile", "Make"},
 	} {
-		if exists(filepath.Join(root, sign.file)) {
+		if Exists(filepath.Join(root, sign.file)) {
 			kinds = append(kinds, sign.kind)
 		}
 	}

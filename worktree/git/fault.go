@@ -15,13 +15,13 @@ import (
 // It starts git only if a setting that moves a worktree is there.
 func Fault(ctx context.Context, commonDir, root string) error {
 	repair := "cd " + display.ShellWord(CheckoutOf(commonDir)) + " && git worktree repair"
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	switch {
-	case isGone(root):
+	case isMissing(root):
 		return proto.Errorf(proto.CodeNotWriter, "the worktree %s is gone", root).WithHint("See what is saved of it:  baton saved list")
 	case err != nil || !project.SameFile(tree.CommonDir, commonDir) || tree.GitDir == tree.CommonDir && filepath.Base(commonDir) == ".git" && !project.SameFile(root, filepath.Dir(commonDir)) ||
 		tree.GitDir != tree.CommonDir && !project.SameFile(CheckoutOf(tree.GitDir), root):
-		return proto.Errorf(proto.CodeNotWriter, "the link from %s to its repository, the file .git, is missing or damaged", root).WithHint("Mend it:  %s", repair)
+		return proto.Errorf(proto.CodeNotWriter, "the link from %s to its repository, the file .git, is missing or damaged", root).WithHint("Repair it:  %s", repair)
 	}
 	common, _ := os.ReadFile(filepath.Join(tree.CommonDir, "config"))
 	own, _ := os.ReadFile(filepath.Join(tree.GitDir, "config.worktree"))
@@ -29,7 +29,7 @@ func Fault(ctx context.Context, commonDir, root string) error {
 	if !strings.Contains(settings, "worktree=") && strings.Count(settings, "bare") == strings.Count(settings, "bare=false") {
 		return nil
 	}
-	top, err := newCommand(root, "rev-parse", "--show-toplevel").line(ctx)
+	top, err := NewCommand(root, "rev-parse", "--show-toplevel").Line(ctx)
 	if ctx.Err() != nil || err == nil && project.SameFile(top, root) {
 		return nil
 	}

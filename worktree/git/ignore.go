@@ -15,7 +15,7 @@ import (
 
 // IgnoresCase reports whether the repository's core.ignorecase is set.
 func IgnoresCase(ctx context.Context, dir string) bool {
-	value, _ := newCommand(dir, "config", "--type=bool", "core.ignorecase").line(ctx)
+	value, _ := NewCommand(dir, "config", "--type=bool", "core.ignorecase").Line(ctx)
 	return value == "true"
 }
 
@@ -33,17 +33,17 @@ func Ignored(ctx context.Context, root string, paths []string) ([]string, error)
 		if rel = path.Clean(rel); rel == "." || !filepath.IsLocal(rel) || strings.ContainsRune(rel, 0) {
 			continue
 		}
-		if link := blockingParent(root, rel); link != "" {
+		if link := BlockingParent(root, rel); link != "" {
 			rel = link
 		} else if inner := enclosingRepository(root, rel); inner != "" {
 			nested[inner] = append(nested[inner], filepath.Join(root, rel))
 			rel = inner
-		} else if strings.HasSuffix(given, "/") && !exists(filepath.Join(root, rel)) {
+		} else if strings.HasSuffix(given, "/") && !Exists(filepath.Join(root, rel)) {
 			rel += "/"
 		}
 		questions[i] = rel
 	}
-	ignored, err := checkIgnore(ctx, root, slices.DeleteFunc(union(questions), func(q string) bool { return q == "" }))
+	ignored, err := checkIgnore(ctx, root, slices.DeleteFunc(Union(questions), func(q string) bool { return q == "" }))
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func Ignored(ctx context.Context, root string, paths []string) ([]string, error)
 func enclosingRepository(root, rel string) string {
 	for i := range len(rel) {
 		if rel[i] == '/' {
-			if dir := filepath.Join(root, rel[:i]); exists(filepath.Join(dir, ".git")) {
-				if _, err := worktreeAt(dir); err == nil {
+			if dir := filepath.Join(root, rel[:i]); Exists(filepath.Join(dir, ".git")) {
+				if _, err := WorktreeAt(dir); err == nil {
 					return rel[:i]
 				}
 			}
@@ -91,8 +91,8 @@ func checkIgnore(ctx context.Context, root string, paths []string) (map[string]b
 	for i, rel := range paths {
 		questions[i] = "./" + rel
 	}
-	matches, err := newCommand(root, "check-ignore", "--no-index", "-z", "--stdin").
-		withEnv("GIT_LITERAL_PATHSPECS=0").withRecords(questions).records(ctx)
+	matches, err := NewCommand(root, "check-ignore", "--no-index", "-z", "--stdin").
+		withEnv("GIT_LITERAL_PATHSPECS=0").WithRecords(questions).Records(ctx)
 	if saidNo(err) {
 		return nil, nil
 	} else if err != nil {
@@ -105,7 +105,7 @@ func checkIgnore(ctx context.Context, root string, paths []string) (map[string]b
 	if len(matches) > maxPathArguments {
 		matches = nil
 	}
-	tracked, err := newCommand(root, append([]string{"ls-files", "-z", "--"}, matches...)...).records(ctx)
+	tracked, err := NewCommand(root, append([]string{"ls-files", "-z", "--"}, matches...)...).Records(ctx)
 	for _, rel := range tracked {
 		for ; rel != "."; rel = path.Dir(rel) {
 			delete(ignored, rel)

@@ -35,11 +35,11 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 		return nil, proto.Errorf(proto.CodeFailed, "cannot read %s: %v", includeFile, err).
 			WithHint("Make it a readable file of gitignore patterns.")
 	}
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := newCommand(from, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns).records(ctx)
+	wanted, err := NewCommand(from, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns).Records(ctx)
 	if err == nil {
 		wanted, err = Ignored(ctx, from, wanted)
 	}
@@ -50,12 +50,12 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 	var record strings.Builder
 	for _, rel := range wanted {
 		// What the new branch tracks at a path outranks the copy.
-		if strings.HasSuffix(rel, "/") || blockingParent(root, rel) != "" || exists(filepath.Join(root, rel)) {
+		if strings.HasSuffix(rel, "/") || BlockingParent(root, rel) != "" || Exists(filepath.Join(root, rel)) {
 			continue
 		}
 		sum, err := copyFile(from, root, rel)
 		if err != nil {
-			return nil, proto.Errorf(proto.CodeFailed, "cannot copy %s: %v", pathspecs([]string{rel}), err).
+			return nil, proto.Errorf(proto.CodeFailed, "cannot copy %s: %v", Pathspecs([]string{rel}), err).
 				WithHint("Make it readable, or take it out of %s.", includeFile)
 		}
 		copied = append(copied, rel)
@@ -66,11 +66,11 @@ func copyIncluded(ctx context.Context, from, root string) ([]string, error) {
 
 // copyFile returns the checksum of the copy.
 func copyFile(from, root, rel string) (string, error) {
-	source, err := readDiskFile(from, rel)
+	source, err := ReadDiskFile(from, rel)
 	if err != nil {
 		return "", err
 	}
-	content, err := source.open()
+	content, err := source.Open()
 	if err != nil {
 		return "", err
 	}
@@ -83,9 +83,9 @@ func copyFile(from, root, rel string) (string, error) {
 	if err := copyFolders(from, files, path.Dir(rel)); err != nil {
 		return "", err
 	}
-	draft, err := writeBeside(files, rel, source.mode, source.perm, content)
-	if err == nil && source.mode != modeSymlink {
-		err = files.Chmod(draft, source.perm)
+	draft, err := WriteBeside(files, rel, source.Mode, source.Perm, content)
+	if err == nil && source.Mode != modeSymlink {
+		err = files.Chmod(draft, source.Perm)
 	}
 	if err == nil {
 		err = files.Rename(draft, rel)
@@ -113,18 +113,18 @@ func copyFolders(from string, files *os.Root, dir string) error {
 
 // checksum stands for a file's kind and bytes.
 func checksum(root, rel string) (string, error) {
-	file, err := readDiskFile(root, rel)
+	file, err := ReadDiskFile(root, rel)
 	if err != nil {
 		return "", err
 	}
-	content, err := file.open()
+	content, err := file.Open()
 	if err != nil {
 		return "", err
 	}
 	defer content.Close()
 	sum := sha256.New()
 	_, err = io.Copy(sum, content)
-	return fmt.Sprintf("%s:%x", file.mode, sum.Sum(nil)), err
+	return fmt.Sprintf("%s:%x", file.Mode, sum.Sum(nil)), err
 }
 
 // copiedChecksums reads the record that copyIncluded left, by path.

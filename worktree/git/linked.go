@@ -18,7 +18,7 @@ type LinkedTree struct{ Root, GitDir string }
 // Linked lists a repository's linked worktrees without starting a process.
 func Linked(commonDir string) []LinkedTree {
 	var trees []LinkedTree
-	for _, gitDir := range subfolders(filepath.Join(commonDir, "worktrees")) {
+	for _, gitDir := range Subfolders(filepath.Join(commonDir, "worktrees")) {
 		if root := CheckoutOf(gitDir); root != gitDir {
 			trees = append(trees, LinkedTree{Root: root, GitDir: gitDir})
 		}
@@ -40,10 +40,10 @@ func FindLinked(commonDir, root string) (LinkedTree, bool) {
 }
 
 // Missing reports whether the tree's folder, or its link to the repository, is gone.
-func (t LinkedTree) Missing() bool { return isGone(filepath.Join(t.Root, ".git")) }
+func (t LinkedTree) Missing() bool { return isMissing(filepath.Join(t.Root, ".git")) }
 
 // Locked reports whether git worktree lock protects the tree.
-func (t LinkedTree) Locked() bool { return !isGone(filepath.Join(t.GitDir, "locked")) }
+func (t LinkedTree) Locked() bool { return !isMissing(filepath.Join(t.GitDir, "locked")) }
 
 const (
 	lockPrefix = "baton:"

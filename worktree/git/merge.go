@@ -21,8 +21,8 @@ func Conflicts(ctx context.Context, dir string, a, b proto.CommitID) ([]string, 
 
 // merge returns the merged tree, or else the conflicts.
 func merge(ctx context.Context, dir string, a, b proto.CommitID, settings ...string) (tree string, conflicts []string, err error) {
-	records, err := newCommand(dir, "merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories",
-		"--end-of-options", string(a), string(b)).withSettings(settings...).records(ctx)
+	records, err := NewCommand(dir, "merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories",
+		"--end-of-options", string(a), string(b)).WithSettings(settings...).Records(ctx)
 	if len(records) == 0 || err != nil && !saidNo(err) {
 		return "", nil, err
 	}
@@ -39,7 +39,7 @@ func merge(ctx context.Context, dir string, a, b proto.CommitID, settings ...str
 	if len(conflicts) == 0 {
 		return "", nil, err
 	}
-	return "", union(conflicts), nil
+	return "", Union(conflicts), nil
 }
 
 // pathsInMessages finds the conflicts that leave no file unmerged, such as a
@@ -69,8 +69,8 @@ func unmerged(ctx context.Context, dir string, base, head proto.CommitID) (count
 	if err != nil || d.ahead == 0 {
 		return 0, nil, err
 	}
-	changes, err := diffTrees(ctx, dir, d.mergeBase, head)
-	files = pathsOf(changes)
+	changes, err := DiffTrees(ctx, dir, d.mergeBase, head)
+	files = PathsOf(changes)
 	if err != nil || d.behind == 0 || len(files) == 0 {
 		return d.ahead, files, err
 	}
@@ -101,13 +101,13 @@ type candidate struct {
 // to have brought in head first: the newest, then those made soonest after head.
 func landingCandidates(ctx context.Context, dir string, base, head proto.CommitID, files []string) ([]candidate, error) {
 	const mostTries = 100
-	out, err := newCommand(dir, "rev-list", "--no-commit-header", "--format=%ct", "--max-count=1", string(head), "--").line(ctx)
+	out, err := NewCommand(dir, "rev-list", "--no-commit-header", "--format=%ct", "--max-count=1", string(head), "--").Line(ctx)
 	if err != nil {
 		return nil, err
 	}
 	finished, _ := strconv.ParseInt(out, 10, 64)
-	out, err = newCommand(dir, append([]string{"rev-list", "--no-commit-header", "--format=%H %T %ct", "--full-history",
-		string(head + ".." + base), "--"}, files[:min(len(files), maxPathArguments)]...)...).line(ctx)
+	out, err = NewCommand(dir, append([]string{"rev-list", "--no-commit-header", "--format=%H %T %ct", "--full-history",
+		string(head + ".." + base), "--"}, files[:min(len(files), maxPathArguments)]...)...).Line(ctx)
 	var later, earlier []candidate
 	for f := strings.Fields(out); len(f) >= 3; f = f[3:] {
 		c := candidate{proto.CommitID(f[0]), f[1]}
@@ -127,7 +127,7 @@ func landingCandidates(ctx context.Context, dir string, base, head proto.CommitI
 // withoutMergeDrivers makes the user's drivers report a conflict. One that
 // keeps "ours" would make any change look merged.
 func withoutMergeDrivers(ctx context.Context, dir string) []string {
-	keys, _ := newCommand(dir, "config", "-z", "--name-only", "--get-regexp", `^merge\..*\.driver$`).records(ctx)
+	keys, _ := NewCommand(dir, "config", "-z", "--name-only", "--get-regexp", `^merge\..*\.driver$`).Records(ctx)
 	for i := range keys {
 		keys[i] += "=false"
 	}

@@ -36,7 +36,7 @@ func isNoteCopy(path string) bool {
 // The file appears whole and never replaces another. The folder's dated notes
 // are hidden from git through info/exclude; share lifts that.
 func CopyNote(root, slug string, text []byte, now time.Time, share bool) (path string, err error) {
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +65,7 @@ func CopyNote(root, slug string, text []byte, now time.Time, share bool) (path s
 // writeNew links the finished file into place, which fails where a rename
 // would overwrite.
 func writeNew(files *os.Root, stem string, text []byte) (string, error) {
-	draft, err := writeBeside(files, stem, modeFile, 0o666, bytes.NewReader(text))
+	draft, err := WriteBeside(files, stem, ModeFile, 0o666, bytes.NewReader(text))
 	if err != nil {
 		return "", err
 	}

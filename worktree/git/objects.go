@@ -19,15 +19,15 @@ type objectStore struct{ folder, repository string }
 
 type objectStoreKey struct{}
 
-func (s objectStore) in(ctx context.Context) context.Context {
+func (s objectStore) In(ctx context.Context) context.Context {
 	return context.WithValue(ctx, objectStoreKey{}, s)
 }
 
 func (s objectStore) env() []string {
-	return []string{"GIT_OBJECT_DIRECTORY=" + s.folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quotePath(s.repository)}
+	return []string{"GIT_OBJECT_DIRECTORY=" + s.folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + QuotePath(s.repository)}
 }
 
-func (s objectStore) discard() { _ = os.RemoveAll(s.folder) }
+func (s objectStore) Discard() { _ = os.RemoveAll(s.folder) }
 
 // WithScratch returns a context under which this package's calls leave no object
 // in the repository at dir. What they make is gone after discard.
@@ -40,24 +40,24 @@ func WithScratch(ctx context.Context, dir string) (_ context.Context, discard fu
 	if store.folder, err = os.MkdirTemp("", "baton-objects-"); err != nil {
 		return nil, nil, err
 	}
-	return store.in(ctx), store.discard, nil
+	return store.In(ctx), store.Discard, nil
 }
 
-// newQuarantine holds objects until admit. Git's own pruning knows the folder's
+// NewQuarantine holds objects until admit. Git's own pruning knows the folder's
 // name, and clears one that a kill left behind.
-func newQuarantine(tree project.Tree) (store objectStore, err error) {
+func NewQuarantine(tree project.Tree) (store objectStore, err error) {
 	store.repository = filepath.Join(tree.CommonDir, "objects")
 	store.folder, err = os.MkdirTemp(store.repository, "tmp_objdir-baton-")
 	return store, err
 }
 
-// admit moves the objects into the repository.
-func (s objectStore) admit() error {
+// Admit moves the objects into the repository.
+func (s objectStore) Admit() error {
 	files, _ := fs.Glob(os.DirFS(s.folder), "*/*")
 	// A pack must be there before its index.
 	for _, name := range slices.Backward(files) {
 		target := filepath.Join(s.repository, name)
-		if exists(target) {
+		if Exists(target) {
 			continue
 		}
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(target), 0o777), os.Rename(filepath.Join(s.folder, name), target)); err != nil {

@@ -26,7 +26,7 @@ func WouldClean(ctx context.Context, dir string, clean Clean) ([]string, error) 
 		args = append(args, "--exclude="+pattern)
 	}
 	args = append(append(args, "--"), clean.Pathspecs...)
-	out, err := newCommand(dir, args...).withEnv("LC_ALL=C", "GIT_LITERAL_PATHSPECS=0").output(ctx)
+	out, err := NewCommand(dir, args...).withEnv("LC_ALL=C", "GIT_LITERAL_PATHSPECS=0").Output(ctx)
 	// Git's paths begin at the real folder.
 	dir, _ = filepath.EvalSymlinks(dir)
 	var paths []string
@@ -48,14 +48,14 @@ func WouldStash(ctx context.Context, dir string, untrackedToo bool, pathspecs []
 		untracked = "--untracked-files=normal"
 	}
 	args := append([]string{"status", "--porcelain", "--ignore-submodules=all", untracked, "--"}, pathspecs...)
-	changes, err := newCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0").line(ctx)
+	changes, err := NewCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0").Line(ctx)
 	return changes != "", err
 }
 
 // Files lists the files under some pathspecs that git tracks or would, as absolute paths.
 func Files(ctx context.Context, dir string, pathspecs ...string) []string {
 	args := append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, pathspecs...)
-	return inFolder(ctx, dir, newCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0"))
+	return inFolder(ctx, dir, NewCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0"))
 }
 
 // EndingIn lists the files under dir whose path ends in a text.
@@ -69,11 +69,11 @@ func Differing(ctx context.Context, dir, commit string, pathspecs []string) []st
 	if commit != "" {
 		args = append(args, commit)
 	}
-	return inFolder(ctx, dir, newCommand(dir, slices.Concat(args, []string{"--"}, pathspecs)...).withEnv("GIT_LITERAL_PATHSPECS=0"))
+	return inFolder(ctx, dir, NewCommand(dir, slices.Concat(args, []string{"--"}, pathspecs)...).withEnv("GIT_LITERAL_PATHSPECS=0"))
 }
 
-func inFolder(ctx context.Context, dir string, list command) []string {
-	paths, _ := list.records(ctx)
+func inFolder(ctx context.Context, dir string, list Command) []string {
+	paths, _ := list.Records(ctx)
 	for i, rel := range paths {
 		paths[i] = filepath.Join(dir, rel)
 	}
@@ -82,6 +82,6 @@ func inFolder(ctx context.Context, dir string, list command) []string {
 
 // Search runs a command that only lists files, with patterns in its pathspecs, and returns what it prints.
 func Search(ctx context.Context, dir string, args ...string) string {
-	printed, _ := newCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0").line(ctx) // It fails when nothing matches.
+	printed, _ := NewCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0").Line(ctx) // It fails when nothing matches.
 	return printed
 }

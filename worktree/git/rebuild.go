@@ -13,7 +13,7 @@ import (
 
 // Intact reports whether root is the top of a worktree.
 func Intact(root string) bool {
-	_, err := worktreeAt(root)
+	_, err := WorktreeAt(root)
 	return err == nil
 }
 
@@ -33,24 +33,24 @@ func Rebuild(ctx context.Context, here project.Tree, root, branch string, head p
 	if err := cmp.Or(os.MkdirAll(root, 0o777), tree.link()); err != nil {
 		return err
 	}
-	rebuilt, err := worktreeAt(root)
+	rebuilt, err := WorktreeAt(root)
 	if err != nil {
 		return err
 	}
 	if Head(rebuilt) == "" && head != "" {
 		// The record names a branch that is gone.
-		if err := newCommand(root, "update-ref", "HEAD", string(head)).run(ctx); err != nil {
+		if err := NewCommand(root, "update-ref", "HEAD", string(head)).Run(ctx); err != nil {
 			return err
 		}
 	}
-	if !exists(filepath.Join(tree.GitDir, "index")) {
-		if err := newCommand(root, "read-tree", "HEAD").run(ctx); err != nil {
+	if !Exists(filepath.Join(tree.GitDir, "index")) {
+		if err := NewCommand(root, "read-tree", "HEAD").Run(ctx); err != nil {
 			return err
 		}
 	}
-	missing, err := newCommand(root, "ls-files", "-z", "--deleted").records(ctx)
+	missing, err := NewCommand(root, "ls-files", "-z", "--deleted").Records(ctx)
 	if err == nil && len(missing) > 0 {
-		err = newCommand(root, "checkout-index", "--index", "-z", "--stdin").withRecords(union(missing)).run(ctx)
+		err = NewCommand(root, "checkout-index", "--index", "-z", "--stdin").WithRecords(Union(missing)).Run(ctx)
 	}
 	if main := CheckoutOf(here.CommonDir); err == nil && main != here.CommonDir {
 		_, err = prepareWorktree(ctx, main, root)
@@ -65,7 +65,7 @@ func addRecord(ctx context.Context, here project.Tree, name, branch string, head
 		return "", err
 	}
 	defer os.RemoveAll(parent)
-	tip, err := refValue(ctx, here, branchPrefix+branch)
+	tip, err := RefValue(ctx, here, BranchPrefix+branch)
 	if err != nil {
 		return "", err
 	}
@@ -74,7 +74,7 @@ func addRecord(ctx context.Context, here project.Tree, name, branch string, head
 	switch {
 	case tip != "":
 		where = []string{"--", folder, branch}
-	case head == "" || !CommitExists(ctx, folderOf(here), string(head)):
+	case head == "" || !CommitExists(ctx, FolderOf(here), string(head)):
 		return "", proto.Errorf(proto.CodeNotFound, "neither its branch nor its last commit is in the repository any more").
 			WithHint("Start again in a new worktree:  baton worktree new %s", display.ShellWord(name))
 	case branch == "":
@@ -82,7 +82,7 @@ func addRecord(ctx context.Context, here project.Tree, name, branch string, head
 	default:
 		where = []string{"--no-track", "-b", branch, "--", folder, string(head)}
 	}
-	if err := newCommand(folderOf(here), append([]string{"worktree", "add", "--quiet", "--no-checkout"}, where...)...).run(ctx); err != nil {
+	if err := NewCommand(FolderOf(here), append([]string{"worktree", "add", "--quiet", "--no-checkout"}, where...)...).Run(ctx); err != nil {
 		return "", err
 	}
 	added, err := project.Locate(folder)

@@ -9,7 +9,7 @@ import (
 	"github.com/baton/baton/proto/project"
 )
 
-// Relink mends the links between a repository and the worktrees that lay in its
+// Relink repairs the links between a repository and the worktrees that lay in its
 // main checkout, once that was moved or copied from another place. In a copy, git
 // worktree repair would take the original's worktrees away from it.
 func Relink(commonDir, from, to string) error {

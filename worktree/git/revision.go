@@ -16,7 +16,8 @@ import (
 	"github.com/baton/baton/proto/project"
 )
 
-const branchPrefix = "refs/heads/"
+// BranchPrefix begins the ref of every branch.
+const BranchPrefix = "refs/heads/"
 
 // Head returns the commit that tree has checked out, or "" before the first.
 // It starts git only if the refs are not kept in plain files.
@@ -24,14 +25,14 @@ func Head(tree project.Tree) proto.CommitID {
 	if id, known := readRef(tree, "HEAD"); known {
 		return id
 	}
-	id, _ := newCommand(tree.GitDir, "--git-dir=.", "rev-parse", "--quiet", "--verify", "HEAD").line(context.Background())
+	id, _ := NewCommand(tree.GitDir, "--git-dir=.", "rev-parse", "--quiet", "--verify", "HEAD").Line(context.Background())
 	return proto.CommitID(id)
 }
 
 // readRef reads HEAD or a full ref from git's files. If known is false, only
 // git can tell.
 func readRef(tree project.Tree, ref string) (id proto.CommitID, known bool) {
-	if exists(filepath.Join(tree.CommonDir, "reftable")) {
+	if Exists(filepath.Join(tree.CommonDir, "reftable")) {
 		return "", false
 	}
 	const longestChain = 5
@@ -39,7 +40,7 @@ func readRef(tree project.Tree, ref string) (id proto.CommitID, known bool) {
 		file := filepath.Join(tree.CommonDir, ref)
 		if ref == "HEAD" {
 			file = filepath.Join(tree.GitDir, ref)
-		} else if !validRef(ref) {
+		} else if !ValidRef(ref) {
 			return "", false
 		}
 		content, err := os.ReadFile(file)
@@ -71,19 +72,19 @@ func readPackedRef(commonDir, ref string) (id proto.CommitID, known bool) {
 	return "", lines.Err() == nil
 }
 
-// refValue returns what a full ref names, or "" if there is no such ref.
-func refValue(ctx context.Context, tree project.Tree, ref string) (proto.CommitID, error) {
-	if !validRef(ref) {
+// RefValue returns what a full ref names, or "" if there is no such ref.
+func RefValue(ctx context.Context, tree project.Tree, ref string) (proto.CommitID, error) {
+	if !ValidRef(ref) {
 		return "", nil
 	}
 	if id, known := readRef(tree, ref); known {
 		return id, nil
 	}
-	return resolve(ctx, folderOf(tree), ref)
+	return Resolve(ctx, FolderOf(tree), ref)
 }
 
-// validRef applies the rules of git check-ref-format to a full ref.
-func validRef(ref string) bool {
+// ValidRef applies the rules of git check-ref-format to a full ref.
+func ValidRef(ref string) bool {
 	forbidden := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }
 	for part := range strings.SplitSeq(ref, "/") {
 		if part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") {
@@ -98,9 +99,9 @@ func isObjectID(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-// resolve returns the commit that rev names, or "" if it names none.
-func resolve(ctx context.Context, dir, rev string) (proto.CommitID, error) {
-	id, err := newCommand(dir, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}").line(ctx)
+// Resolve returns the commit that rev names, or "" if it names none.
+func Resolve(ctx context.Context, dir, rev string) (proto.CommitID, error) {
+	id, err := NewCommand(dir, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}").Line(ctx)
 	if saidNo(err) || err == nil && !isObjectID(id) {
 		return "", nil
 	}
@@ -110,9 +111,9 @@ func resolve(ctx context.Context, dir, rev string) (proto.CommitID, error) {
 // resolveBase is resolve for a name that must exist. A branch outranks a tag
 // of the same name, and needs no process.
 func resolveBase(ctx context.Context, tree project.Tree, name string) (proto.CommitID, error) {
-	id, err := refValue(ctx, tree, branchPrefix+name)
+	id, err := RefValue(ctx, tree, BranchPrefix+name)
 	if id == "" && err == nil {
-		id, err = resolve(ctx, folderOf(tree), name)
+		id, err = Resolve(ctx, FolderOf(tree), name)
 	}
 	if id == "" && err == nil {
 		err = proto.Errorf(proto.CodeNotFound, "there is no branch or commit %q", name).
@@ -123,7 +124,7 @@ func resolveBase(ctx context.Context, tree project.Tree, name string) (proto.Com
 
 // CommitExists reports whether rev names a commit.
 func CommitExists(ctx context.Context, dir, rev string) bool {
-	id, err := resolve(ctx, dir, rev)
+	id, err := Resolve(ctx, dir, rev)
 	return id != "" && err == nil
 }
 
@@ -133,19 +134,19 @@ func Show(ctx context.Context, dir, rev, path string) ([]byte, error) {
 	if rev == "" {
 		rev = ":0"
 	}
-	out, err := newCommand(dir, "cat-file", "--batch", "-z").withRecords([]string{rev + ":" + path}).output(ctx)
+	out, err := NewCommand(dir, "cat-file", "--batch", "-z").WithRecords([]string{rev + ":" + path}).Output(ctx)
 	if err != nil {
 		return nil, err
 	}
 	header, content, _ := bytes.Cut(out, []byte("\n"))
-	if size, ok := blobSize(string(header)); ok && size <= int64(len(content)) {
+	if size, ok := BlobSize(string(header)); ok && size <= int64(len(content)) {
 		return content[:size], nil
 	}
 	return nil, nil
 }
 
-// blobSize reads a header of git cat-file --batch.
-func blobSize(header string) (int64, bool) {
+// BlobSize reads a header of git cat-file --batch.
+func BlobSize(header string) (int64, bool) {
 	fields := strings.Fields(header)
 	if len(fields) != 3 || !isObjectID(fields[0]) || fields[1] != "blob" {
 		return 0, false
@@ -173,7 +174,7 @@ func diverge(ctx context.Context, dir string, base, head proto.CommitID) (diverg
 		}
 		return divergence{behind: count}, err
 	}
-	out, err := newCommand(dir, "rev-list", "--left-right", "--boundary", string(base+"..."+head), "--").line(ctx)
+	out, err := NewCommand(dir, "rev-list", "--left-right", "--boundary", string(base+"..."+head), "--").Line(ctx)
 	if err != nil {
 		return divergence{}, err
 	}
@@ -197,23 +198,23 @@ func diverge(ctx context.Context, dir string, base, head proto.CommitID) (diverg
 	case len(shared) == 1:
 		d.mergeBase = shared[0]
 	case len(shared) > 1:
-		out, err = newCommand(dir, "merge-base", string(base), string(head)).line(ctx)
+		out, err = NewCommand(dir, "merge-base", string(base), string(head)).Line(ctx)
 		d.mergeBase = proto.CommitID(out)
 	}
 	return d, err
 }
 
 func countCommits(ctx context.Context, dir string, revs ...string) (int, error) {
-	out, err := newCommand(dir, append(append([]string{"rev-list", "--count"}, revs...), "--")...).line(ctx)
+	out, err := NewCommand(dir, append(append([]string{"rev-list", "--count"}, revs...), "--")...).Line(ctx)
 	if err != nil {
 		return 0, err
 	}
 	return strconv.Atoi(out)
 }
 
-// worktreeAt locates the worktree whose top is root. It never settles for an
+// WorktreeAt locates the worktree whose top is root. It never settles for an
 // enclosing one, as git would once the worktree is gone.
-func worktreeAt(root string) (project.Tree, error) {
+func WorktreeAt(root string) (project.Tree, error) {
 	tree, err := project.Locate(root)
 	if err != nil {
 		return tree, err
@@ -225,11 +226,12 @@ func worktreeAt(root string) (project.Tree, error) {
 	return tree, nil
 }
 
-// folderOf is where git is run for tree. Its files come first, because git can
+// FolderOf is where git is run for tree. Its files come first, because git can
 // be set not to work from inside a repository's own folder.
-func folderOf(tree project.Tree) string { return cmp.Or(tree.Root, tree.GitDir) }
+func FolderOf(tree project.Tree) string { return cmp.Or(tree.Root, tree.GitDir) }
 
-func exists(path string) bool {
+// Exists reports whether anything has the path.
+func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }

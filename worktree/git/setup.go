@@ -23,13 +23,13 @@ const pendingFile = "baton-set-up-pending"
 
 // NeedsSetUp reports whether Add or Rebuild made the worktree, and RecordSetUp has not followed.
 func NeedsSetUp(root string) bool {
-	tree, err := worktreeAt(root)
-	return err == nil && exists(filepath.Join(tree.GitDir, pendingFile))
+	tree, err := WorktreeAt(root)
+	return err == nil && Exists(filepath.Join(tree.GitDir, pendingFile))
 }
 
 // prepareWorktree copies the included files into a new worktree, and marks it for set-up.
 func prepareWorktree(ctx context.Context, from, root string) (copied []string, err error) {
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func prepareWorktree(ctx context.Context, from, root string) (copied []string, e
 // has run. Those that nobody changes afterwards can be made again, so they are
 // no reason to keep the worktree. A file that is older than the set-up is not its work.
 func RecordSetUp(ctx context.Context, root string, began time.Time) error {
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func RecordSetUp(ctx context.Context, root string, began time.Time) error {
 
 // ignoredFiles lists a nested repository as one path that ends in a slash.
 func ignoredFiles(ctx context.Context, root string) ([]string, error) {
-	return newCommand(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard").records(ctx)
+	return NewCommand(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard").Records(ctx)
 }
 
 // stamp stands for a file's path, size and times. Any write changes it, even

@@ -17,7 +17,7 @@ type StagedChange struct {
 	// Resolution means that git's own merge left the path in conflict.
 	Resolution bool
 
-	from, to version
+	from, to Version
 	// onDisk means that the working file is what will be staged.
 	onDisk bool
 }
@@ -27,7 +27,7 @@ type StagedChange struct {
 // for a hook. During a merge, squash, rebase or cherry-pick it is compared with
 // what git would have merged by itself, so that others' changes are left out.
 func Staged(ctx context.Context, root, index string) ([]StagedChange, error) {
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return nil, err
 	}
@@ -35,15 +35,15 @@ func Staged(ctx context.Context, root, index string) ([]StagedChange, error) {
 	if err != nil {
 		return nil, err
 	}
-	diff := newCommand(root, "diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index", base, "--")
+	diff := NewCommand(root, "diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index", base, "--")
 	if index != "" {
 		diff = diff.withEnv("GIT_INDEX_FILE=" + index)
 	}
-	records, err := diff.records(ctx)
+	records, err := diff.Records(ctx)
 	var changes []StagedChange
 	for ; len(records) >= 2; records = records[2:] {
 		if f := strings.Fields(strings.TrimPrefix(records[0], ":")); len(f) == 5 {
-			changes = append(changes, StagedChange{records[1], slices.Contains(conflicts, records[1]), versionOf(f[0], f[2]), versionOf(f[1], f[3]), false})
+			changes = append(changes, StagedChange{records[1], slices.Contains(conflicts, records[1]), VersionOf(f[0], f[2]), VersionOf(f[1], f[3]), false})
 		}
 	}
 	return changes, err
@@ -63,13 +63,13 @@ func WouldCommit(ctx context.Context, root string, commit proto.CommitUse) (chan
 		if len(part.pathspecs) == 0 {
 			continue
 		}
-		s, err := readStatus(ctx, root, part.pathspecs...)
+		s, err := ReadStatus(ctx, root, part.pathspecs...)
 		if err != nil {
 			return changes, err
 		}
-		for _, c := range s.changes {
-			if c.unstaged || c.conflicted || c.untracked && part.untracked || c.staged && commit.Only {
-				changes = append(changes, StagedChange{Path: c.path, Resolution: c.conflicted, from: c.head, onDisk: true})
+		for _, c := range s.Changes {
+			if c.Unstaged || c.Conflicted || c.Untracked && part.untracked || c.Staged && commit.Only {
+				changes = append(changes, StagedChange{Path: c.Path, Resolution: c.Conflicted, from: c.Head, onDisk: true})
 			}
 		}
 	}
@@ -78,21 +78,21 @@ func WouldCommit(ctx context.Context, root string, commit proto.CommitUse) (chan
 
 // InConflict lists the paths that a merge has left unresolved, in order.
 func InConflict(ctx context.Context, root string) []string {
-	records, _ := newCommand(root, "ls-files", "-z", "--unmerged").records(ctx)
+	records, _ := NewCommand(root, "ls-files", "-z", "--unmerged").Records(ctx)
 	for i, record := range records {
 		_, records[i], _ = strings.Cut(record, "\t")
 	}
-	return union(records)
+	return Union(records)
 }
 
 // Contents returns the file before and after the change. A side is nil where
 // there is no regular file.
 func (c StagedChange) Contents(ctx context.Context, root string) (before, after []byte, err error) {
-	read := func(v version) ([]byte, error) {
-		if v.mode != modeFile && v.mode != modeExecutable {
+	read := func(v Version) ([]byte, error) {
+		if v.Mode != ModeFile && v.Mode != ModeExecutable {
 			return nil, nil
 		}
-		content, err := newCommand(root, "cat-file", "blob", v.id).output(ctx)
+		content, err := NewCommand(root, "cat-file", "blob", v.ID).Output(ctx)
 		return append([]byte{}, content...), err
 	}
 	if before, err = read(c.from); err != nil {
@@ -111,7 +111,7 @@ func (c StagedChange) Contents(ctx context.Context, root string) (before, after 
 func automaticResult(ctx context.Context, tree project.Tree) (result string, conflicts []string, err error) {
 	head := string(Head(tree))
 	if head == "" {
-		result, err = newCommand(tree.Root, "hash-object", "-t", "tree", "--stdin").line(ctx)
+		result, err = NewCommand(tree.Root, "hash-object", "-t", "tree", "--stdin").Line(ctx)
 		return result, nil, err
 	}
 	result = head
@@ -119,7 +119,7 @@ func automaticResult(ctx context.Context, tree project.Tree) (result string, con
 	merged, picked := incoming(ctx, tree)
 	if picked != "" {
 		// With the picked commit's parent as the only shared history, a merge is a cherry-pick.
-		parent, err := resolve(ctx, tree.Root, picked+"^")
+		parent, err := Resolve(ctx, tree.Root, picked+"^")
 		if err != nil {
 			return "", nil, err
 		}
@@ -132,11 +132,11 @@ func automaticResult(ctx context.Context, tree project.Tree) (result string, con
 			for _, parent := range parents {
 				args = append(args, "-p", parent)
 			}
-			if ours, err = newCommand(tree.Root, args...).line(ctx); err != nil {
+			if ours, err = NewCommand(tree.Root, args...).Line(ctx); err != nil {
 				return "", nil, err
 			}
 		}
-		records, err := newCommand(tree.Root, "merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories", ours, other).records(ctx)
+		records, err := NewCommand(tree.Root, "merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories", ours, other).Records(ctx)
 		if len(records) == 0 || err != nil && !saidNo(err) {
 			return "", nil, err
 		}
@@ -158,12 +158,12 @@ func incoming(ctx context.Context, tree project.Tree) (merged []string, picked s
 		return merged, ""
 	}
 	// Unlike MERGE_HEAD this is a ref, which need not be kept in a file.
-	if commit, _ := resolve(ctx, tree.Root, "CHERRY_PICK_HEAD"); commit != "" {
+	if commit, _ := Resolve(ctx, tree.Root, "CHERRY_PICK_HEAD"); commit != "" {
 		return nil, string(commit)
 	}
 	// Git may leave REBASE_HEAD behind when a rebase is over.
-	if exists(filepath.Join(tree.GitDir, "rebase-merge")) || exists(filepath.Join(tree.GitDir, "rebase-apply")) {
-		commit, _ := resolve(ctx, tree.Root, "REBASE_HEAD")
+	if Exists(filepath.Join(tree.GitDir, "rebase-merge")) || Exists(filepath.Join(tree.GitDir, "rebase-apply")) {
+		commit, _ := Resolve(ctx, tree.Root, "REBASE_HEAD")
 		return nil, string(commit)
 	}
 	// A squash leaves no head, but its message lists the newest commit first.

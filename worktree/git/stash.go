@@ -22,7 +22,7 @@ type Stash struct {
 // Stashes lists the stash, newest first. An entry is a worktree's own if that had
 // the entry's branch checked out when it was made, or had just been reset by git stash.
 func Stashes(ctx context.Context, tree project.Tree) ([]Stash, error) {
-	records, err := newCommand(tree.Root, "log", "--walk-reflogs", "--ignore-missing", "-z", "--format=%H%n%P%n%ct%n%s", "refs/stash", "--").records(ctx)
+	records, err := NewCommand(tree.Root, "log", "--walk-reflogs", "--ignore-missing", "-z", "--format=%H%n%P%n%ct%n%s", "refs/stash", "--").Records(ctx)
 	if len(records) == 0 {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func Stashes(ctx context.Context, tree project.Tree) ([]Stash, error) {
 	if err != nil {
 		return nil, err
 	}
-	current, err := newCommand(tree.Root, "branch", "--show-current").line(ctx)
+	current, err := NewCommand(tree.Root, "branch", "--show-current").Line(ctx)
 	var stashes []Stash
 	for _, record := range records {
 		fields := strings.SplitN(record, "\n", 4)

@@ -24,39 +24,39 @@ type Survey struct {
 	Operation string
 
 	// changes spare Snapshot a second git status.
-	changes []change
+	changes []Change
 }
 
 // Inspect surveys a worktree, touching no index, ref or file.
 func Inspect(ctx context.Context, root, base string) (Survey, error) {
-	tree, s, d, err := standing(ctx, root, base)
+	tree, s, d, err := statusAgainst(ctx, root, base)
 	if err != nil {
 		return Survey{}, err
 	}
-	committed, err := diffTrees(ctx, root, d.mergeBase, s.head)
+	committed, err := DiffTrees(ctx, root, d.mergeBase, s.Head)
 	if err != nil {
 		return Survey{}, err
 	}
 	return Survey{
-		Head: s.head, MergeBase: d.mergeBase, Ahead: d.ahead, Behind: d.behind,
-		Changed: union(pathsOf(committed), s.allPaths()), Uncommitted: s.allPaths(), changes: s.changes,
-		Operation: operation(tree.GitDir),
+		Head: s.Head, MergeBase: d.mergeBase, Ahead: d.ahead, Behind: d.behind,
+		Changed: Union(PathsOf(committed), s.AllPaths()), Uncommitted: s.AllPaths(), changes: s.Changes,
+		Operation: Operation(tree.GitDir),
 	}, nil
 }
 
-// standing reads a worktree's status and compares its head with base, which
+// statusAgainst reads a worktree's status and compares its head with base, which
 // may be "" for no commit.
-func standing(ctx context.Context, root, base string) (tree project.Tree, s status, d divergence, err error) {
-	if tree, s, err = statusAt(ctx, root); err != nil {
+func statusAgainst(ctx context.Context, root, base string) (tree project.Tree, s Status, d divergence, err error) {
+	if tree, s, err = StatusAt(ctx, root); err != nil {
 		return tree, s, d, err
 	}
 	var target proto.CommitID
-	if unborn := s.head == "" && base == s.branch; base != "" && !unborn {
+	if unborn := s.Head == "" && base == s.Branch; base != "" && !unborn {
 		if target, err = resolveBase(ctx, tree, base); err != nil {
 			return tree, s, d, err
 		}
 	}
-	d, err = diverge(ctx, root, target, s.head)
+	d, err = diverge(ctx, root, target, s.Head)
 	return tree, s, d, err
 }
 
@@ -68,16 +68,16 @@ func Snapshot(ctx context.Context, root string, s Survey) (proto.CommitID, error
 	if len(s.Uncommitted) == 0 {
 		return s.Head, nil
 	}
-	tree, err := worktreeAt(root)
+	tree, err := WorktreeAt(root)
 	if err != nil {
 		return "", err
 	}
 	if s.changes == nil {
-		now, err := readStatus(ctx, root)
+		now, err := ReadStatus(ctx, root)
 		if err != nil {
 			return "", err
 		}
-		s.changes = now.changes
+		s.changes = now.Changes
 	}
 	content, err := contentTree(ctx, tree, s.changes, forMerging)
 	if err != nil {
@@ -90,6 +90,6 @@ func Snapshot(ctx context.Context, root string, s Survey) (proto.CommitID, error
 	}
 	// A fixed date, and a late one: git's walks expect a child after its parents.
 	const date = "@4000000000 +0000"
-	id, err := newCommand(root, append(args, content)...).withEnv("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).line(ctx)
+	id, err := NewCommand(root, append(args, content)...).withEnv("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).Line(ctx)
 	return proto.CommitID(id), err
 }

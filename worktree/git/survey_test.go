@@ -2,10 +2,7 @@ package git_test
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
-	"os"
-	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -15,178 +12,120 @@ import (
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/internal/gittest"
 )
-
-func (r repo) inspect(base string) git.Survey {
-	s, err := git.Inspect(r.t.Context(), r.root, base)
-	require.NoError(r.t, err)
-	return s
-}
-
-func (r repo) snapshot() proto.CommitID {
-	id, err := git.Snapshot(r.t.Context(), r.root, r.inspect("main"))
-	require.NoError(r.t, err)
-	return id
-}
-
-func (r repo) stat(base string) proto.Diffstat {
-	began := r.inspect(base).MergeBase
-	work, _, err := git.OwnWork(r.t.Context(), r.root, git.Stint{Began: began, Since: began})
-	require.NoError(r.t, err)
-	return work.Diffstat
-}
 
 func TestInspectSnapshotAndStat(t *testing.T) {
 	t.Parallel()
-	r := newRepo(t, "--object-format=sha256")
-	r.git("tag", "main")
-	fork := r.commit("crlf", "kept\r\n")
-	tree := r.worktree("topic")
-	assert.Equal(t, fork, tree.snapshot())
-	tree.git("mv", "a.txt", "moved.txt")
-	head := tree.commit()
-	r.commit("x", "1")
-	mainHead := r.commit("x", "2")
-	r.git("config", "core.autocrlf", "true")
-	tree.remove("b.txt")
-	tree.write(oddName, "1\n2\n", "crlf", "kept\r\nmore\r\n", "binary", "\x00", ".agent/handoffs/n.md", "note\n")
+	r := gittest.NewRepo(t, "--object-format=sha256")
+	r.Git("tag", "main")
+	fork := r.Commit("crlf", "kept\r\n")
+	tree := r.Worktree("topic")
+	assert.Equal(t, fork, tree.Snapshot())
+	tree.Git("mv", "a.txt", "moved.txt")
+	head := tree.Commit()
+	r.Commit("x", "1")
+	mainHead := r.Commit("x", "2")
+	r.Git("config", "core.autocrlf", "true")
+	tree.Remove("b.txt")
+	tree.Write(gittest.OddName, "1\n2\n", "crlf", "kept\r\nmore\r\n", "binary", "\x00", ".agent/handoffs/n.md", "note\n")
 
 	var snapshot proto.CommitID
-	tree.untouched(func() {
-		s := tree.inspect("main")
+	tree.Untouched(func() {
+		s := tree.Inspect("main")
 		assert.EqualExportedValues(t, git.Survey{
 			Head: head, MergeBase: fork, Ahead: 1, Behind: 2,
-			Changed: []string{"a.txt", "b.txt", "binary", "crlf", "moved.txt", oddName}, Uncommitted: []string{"b.txt", "binary", "crlf", oddName},
+			Changed: []string{"a.txt", "b.txt", "binary", "crlf", "moved.txt", gittest.OddName}, Uncommitted: []string{"b.txt", "binary", "crlf", gittest.OddName},
 		}, s)
-		assert.Equal(t, proto.Diffstat{Files: 5, Insertions: 3, Deletions: 12}, tree.stat("main"))
-		snapshot = tree.snapshot()
-		again, err := git.Snapshot(t.Context(), tree.root, git.Survey{Head: s.Head, Uncommitted: s.Uncommitted})
+		assert.Equal(t, proto.Diffstat{Files: 5, Insertions: 3, Deletions: 12}, tree.Stat("main"))
+		snapshot = tree.Snapshot()
+		again, err := git.Snapshot(t.Context(), tree.Root, git.Survey{Head: s.Head, Uncommitted: s.Uncommitted})
 		require.NoError(t, err)
 		assert.Equal(t, snapshot, again)
 	})
-	tree.remove(".agent")
-	tree.commit()
-	assert.Empty(t, tree.git("diff", "--raw", "HEAD", string(snapshot)))
-	recorded, err := git.StatBetween(t.Context(), r.root, mainHead, tree.commit(".agent/handoffs/n.md", "note\n"))
+	tree.Remove(".agent")
+	tree.Commit()
+	assert.Empty(t, tree.Git("diff", "--raw", "HEAD", string(snapshot)))
+	recorded, err := git.StatBetween(t.Context(), r.Root, mainHead, tree.Commit(".agent/handoffs/n.md", "note\n"))
 	require.NoError(t, err)
 	assert.Equal(t, proto.Diffstat{Files: 5, Insertions: 3, Deletions: 12}, recorded)
 
-	_, err = git.Inspect(t.Context(), tree.root, "nowhere")
-	requireCode(t, proto.CodeNotFound, err)
-	_, err = git.Conflicts(t.Context(), r.root, head, "nowhere")
-	requireCode(t, proto.CodeFailed, err)
+	_, err = git.Inspect(t.Context(), tree.Root, "nowhere")
+	gittest.RequireCode(t, proto.CodeNotFound, err)
+	_, err = git.Conflicts(t.Context(), r.Root, head, "nowhere")
+	gittest.RequireCode(t, proto.CodeFailed, err)
 }
 
 func TestSurveyBeforeTheFirstCommit(t *testing.T) {
 	t.Parallel()
-	r := emptyRepo(t)
-	assert.Empty(t, r.snapshot())
-	r.write("a", "1\n")
-	assert.Equal(t, []string{"a"}, r.inspect("main").Changed)
-	assert.Equal(t, proto.Diffstat{Files: 1, Insertions: 1}, r.stat("main"))
-	assert.Equal(t, "1", r.git("show", string(r.snapshot())+":a"))
+	r := gittest.EmptyRepo(t)
+	assert.Empty(t, r.Snapshot())
+	r.Write("a", "1\n")
+	assert.Equal(t, []string{"a"}, r.Inspect("main").Changed)
+	assert.Equal(t, proto.Diffstat{Files: 1, Insertions: 1}, r.Stat("main"))
+	assert.Equal(t, "1", r.Git("show", string(r.Snapshot())+":a"))
 }
 
 func TestSnapshotOfAResolvedMergeDoesNotConflict(t *testing.T) {
 	t.Parallel()
-	r := newRepo(t)
-	tree := r.worktree("topic")
-	tree.commit("a.txt", "ours\n")
-	main := r.commit("a.txt", "theirs\n")
-	tree.stops("merge", "main")
-	tree.write("a.txt", "both\n")
-	conflicts, err := git.Conflicts(t.Context(), r.root, main, tree.snapshot())
+	r := gittest.NewRepo(t)
+	tree := r.Worktree("topic")
+	tree.Commit("a.txt", "ours\n")
+	main := r.Commit("a.txt", "theirs\n")
+	tree.Stops("merge", "main")
+	tree.Write("a.txt", "both\n")
+	conflicts, err := git.Conflicts(t.Context(), r.Root, main, tree.Snapshot())
 	require.NoError(t, err)
 	assert.Empty(t, conflicts)
 }
 
 func TestConflictThatLeavesNoFileUnmerged(t *testing.T) {
 	t.Parallel()
-	r := newRepo(t)
-	r.commit("dir/d.txt", lines("d"))
-	tree := r.worktree("topic")
-	tree.write("dir/new", "x")
-	r.remove("dir")
-	conflicts, err := git.Conflicts(t.Context(), r.root, r.commit("one/c.txt", lines("c"), "two/d.txt", lines("d")), tree.snapshot())
+	r := gittest.NewRepo(t)
+	r.Commit("dir/d.txt", gittest.Lines("d"))
+	tree := r.Worktree("topic")
+	tree.Write("dir/new", "x")
+	r.Remove("dir")
+	conflicts, err := git.Conflicts(t.Context(), r.Root, r.Commit("one/c.txt", gittest.Lines("c"), "two/d.txt", gittest.Lines("d")), tree.Snapshot())
 	require.NoError(t, err)
 	assert.Equal(t, []string{"dir"}, conflicts)
-}
-
-// editAtRandom makes one change of a kind that merges can trip over.
-func (r repo) editAtRandom(random *rand.Rand) {
-	files := slices.Sorted(maps.Keys(r.files()))
-	file := files[random.IntN(len(files))]
-	text := strings.SplitAfter(r.read(file), "\n")
-	fresh := []string{"x", "y", "dir/x", "z/x"}[random.IntN(4)]
-	switch random.IntN(9) {
-	case 0:
-		r.remove(file)
-	case 1, 2:
-		r.remove(file)
-		r.put(fresh, strings.Join(text, ""))
-	case 3:
-		r.put(fresh, lines(fmt.Sprint(random.IntN(2))))
-	case 4:
-		r.put(file+"/inner", lines("inner"))
-	case 5:
-		if folder := path.Dir(file); folder != "." && random.IntN(2) == 0 {
-			r.put(folder, lines("flat"))
-		} else if folder == "dir" {
-			r.remove("z")
-			require.NoError(r.t, os.Rename(r.path("dir"), r.path("z")))
-		}
-	default:
-		text[random.IntN(len(text))] = fmt.Sprintln("edit", random.IntN(2))
-		r.write(file, strings.Join(text, ""))
-	}
-}
-
-// put writes a file whatever is in its way.
-func (r repo) put(rel, content string) {
-	for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Lstat(r.path(dir)); err == nil && !info.IsDir() {
-			r.remove(dir)
-		}
-	}
-	r.remove(rel)
-	r.write(rel, content)
 }
 
 // Each side of a pair is one of 21 randomly edited worktrees; their 210 pairs
 // are predicted from snapshots, and then merged for real.
 func TestConflictsAgreeWithRealMerges(t *testing.T) {
 	t.Parallel()
-	r := emptyRepo(t)
-	r.commit("a", lines("a"), "b", lines("b"), "c", lines("c"), "d", lines("d"), "dir/e", lines("e"), "dir/f", lines("f"))
+	r := gittest.EmptyRepo(t)
+	r.Commit("a", gittest.Lines("a"), "b", gittest.Lines("b"), "c", gittest.Lines("c"), "d", gittest.Lines("d"), "dir/e", gittest.Lines("e"), "dir/f", gittest.Lines("f"))
 	var snapshots, commits []proto.CommitID
 	for seed := range uint64(21) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		tree := r.worktree(fmt.Sprint("side", seed))
+		tree := r.Worktree(fmt.Sprint("side", seed))
 		for range 1 + random.IntN(3) {
-			tree.editAtRandom(random)
+			tree.EditAtRandom(random)
 			switch random.IntN(4) {
 			case 0:
-				tree.commit()
+				tree.Commit()
 			case 1:
-				tree.git("add", "-A")
+				tree.Git("add", "-A")
 			}
 		}
-		snapshots, commits = append(snapshots, tree.snapshot()), append(commits, tree.commit())
+		snapshots, commits = append(snapshots, tree.Snapshot()), append(commits, tree.Commit())
 	}
 	verdicts := map[bool]int{}
 	for i := range commits {
 		for j := range i {
-			predicted, err := git.Conflicts(t.Context(), r.root, snapshots[i], snapshots[j])
+			predicted, err := git.Conflicts(t.Context(), r.Root, snapshots[i], snapshots[j])
 			require.NoError(t, err)
-			r.git("reset", "-q", "--hard", string(commits[i]))
-			out, err := r.try("merge", "--no-commit", "--no-ff", string(commits[j]))
+			r.Git("reset", "-q", "--hard", string(commits[i]))
+			out, err := r.Try("merge", "--no-commit", "--no-ff", string(commits[j]))
 			require.Equal(t, err != nil, len(predicted) > 0, "seeds %d and %d: predicted %v\n%s", i, j, predicted, out)
 			verdicts[err != nil]++
 			if err == nil {
 				continue
 			}
 			var unmerged []string
-			for name := range strings.FieldsSeq(r.git("diff", "--name-only", "--diff-filter=U")) {
+			for name := range strings.FieldsSeq(r.Git("diff", "--name-only", "--diff-filter=U")) {
 				name, _, _ = strings.Cut(name, "~")
 				unmerged = append(unmerged, name)
 			}

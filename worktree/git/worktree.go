@@ -39,7 +39,7 @@ func List(ctx context.Context, dir string) ([]Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := newCommand(here.CommonDir, "--git-dir=.", "worktree", "list", "--porcelain", "-z").records(ctx)
+	records, err := NewCommand(here.CommonDir, "--git-dir=.", "worktree", "list", "--porcelain", "-z").Records(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func List(ctx context.Context, dir string) ([]Worktree, error) {
 				tree.Head = proto.CommitID(value)
 			}
 		case "branch":
-			tree.Branch = strings.TrimPrefix(value, branchPrefix)
+			tree.Branch = strings.TrimPrefix(value, BranchPrefix)
 		case "locked":
 			tree.Locked, tree.LockReason = true, value
 		case "bare":
@@ -66,7 +66,7 @@ func List(ctx context.Context, dir string) ([]Worktree, error) {
 				tree.Root = separateCheckout(ctx, here)
 			}
 			if tree.Root != "" && (tree.Main || !belongsElsewhere(tree.Root, here)) {
-				tree.Missing = isGone(tree.Root)
+				tree.Missing = isMissing(tree.Root)
 				trees = append(trees, tree)
 			}
 			tree = Worktree{}
@@ -88,7 +88,7 @@ func separateCheckout(ctx context.Context, here project.Tree) string {
 	if here.GitDir == here.CommonDir && here.Root != "" {
 		return here.Root
 	}
-	root, _ := newCommand(here.CommonDir, "--git-dir=.", "config", "core.worktree").line(ctx)
+	root, _ := NewCommand(here.CommonDir, "--git-dir=.", "config", "core.worktree").Line(ctx)
 	if root == "" {
 		return ""
 	}
@@ -99,7 +99,7 @@ func separateCheckout(ctx context.Context, here project.Tree) string {
 	return root
 }
 
-func isGone(root string) bool {
+func isMissing(root string) bool {
 	_, err := os.Lstat(root)
 	return errors.Is(err, fs.ErrNotExist)
 }
@@ -112,23 +112,23 @@ func Base(ctx context.Context, dir string) (string, error) {
 		return "", err
 	}
 	target := func(ref string) string {
-		name, _ := newCommand(tree.CommonDir, "--git-dir=.", "symbolic-ref", "--quiet", ref).line(ctx)
+		name, _ := NewCommand(tree.CommonDir, "--git-dir=.", "symbolic-ref", "--quiet", ref).Line(ctx)
 		return name
 	}
 	present := func(ref string) bool {
-		id, _ := refValue(ctx, tree, ref)
+		id, _ := RefValue(ctx, tree, ref)
 		return id != ""
 	}
 	short := func(ref string) string {
-		return strings.TrimPrefix(strings.TrimPrefix(ref, branchPrefix), "refs/remotes/")
+		return strings.TrimPrefix(strings.TrimPrefix(ref, BranchPrefix), "refs/remotes/")
 	}
 	current := cmp.Or(target("HEAD"), rebasedBranch(tree.CommonDir))
 	if present(current) {
 		return short(current), nil
 	}
 	origin := target("refs/remotes/origin/HEAD")
-	local := branchPrefix + strings.TrimPrefix(origin, "refs/remotes/origin/")
-	for _, ref := range []string{local, origin, branchPrefix + "main", branchPrefix + "master"} {
+	local := BranchPrefix + strings.TrimPrefix(origin, "refs/remotes/origin/")
+	for _, ref := range []string{local, origin, BranchPrefix + "main", BranchPrefix + "master"} {
 		if present(ref) {
 			return short(ref), nil
 		}
@@ -144,7 +144,7 @@ func Base(ctx context.Context, dir string) (string, error) {
 func rebasedBranch(gitDir string) string {
 	for _, folder := range []string{"rebase-merge", "rebase-apply"} {
 		content, _ := os.ReadFile(filepath.Join(gitDir, folder, "head-name"))
-		if ref := strings.TrimSpace(string(content)); validRef(ref) {
+		if ref := strings.TrimSpace(string(content)); ValidRef(ref) {
 			return ref
 		}
 	}
@@ -161,17 +161,17 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 	if err != nil {
 		return nil, err
 	}
-	if !validRef(branchPrefix+branch) || branch[0] == '-' || branch == "HEAD" || branch == "@" {
+	if !ValidRef(BranchPrefix+branch) || branch[0] == '-' || branch == "HEAD" || branch == "@" {
 		return nil, proto.Errorf(proto.CodeInvalid, "%q cannot be the name of a branch", branch).
 			WithHint("Use letters, digits, dashes and slashes.")
 	}
-	if entries, err := os.ReadDir(root); len(entries) > 0 || err != nil && exists(root) {
+	if entries, err := os.ReadDir(root); len(entries) > 0 || err != nil && Exists(root) {
 		return nil, proto.Errorf(proto.CodeRefused, "%s already exists", root).
 			WithHint("Choose another name, or move it away.")
 	}
 	// Undoing must also work when the failure was that ctx ended.
 	lasting := context.WithoutCancel(ctx)
-	existing, err := refValue(ctx, source, branchPrefix+branch)
+	existing, err := RefValue(ctx, source, BranchPrefix+branch)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +181,7 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 		}
 		defer func() {
 			if err != nil {
-				_ = newCommand(folderOf(source), "branch", "-D", branch).run(lasting)
+				_ = NewCommand(FolderOf(source), "branch", "-D", branch).Run(lasting)
 			}
 		}()
 	}
@@ -193,7 +193,7 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 		}()
 	}
 	// Git removes a half-made worktree itself, but not if it is killed.
-	_, hookErr := Run(lasting, folderOf(source), "worktree", "add", "--quiet", "--", root, branch)
+	_, hookErr := Run(lasting, FolderOf(source), "worktree", "add", "--quiet", "--", root, branch)
 	if hookErr != nil && !Intact(root) {
 		return nil, hookErr
 	}
@@ -202,7 +202,7 @@ func Add(ctx context.Context, from, root, branch, start string) (copied []string
 		copied, err = prepareWorktree(ctx, source.Root, root)
 	}
 	if err = cmp.Or(hookErr, err, ctx.Err()); err != nil {
-		return nil, errors.Join(err, newCommand(folderOf(source), "worktree", "remove", "--force", "--", root).run(lasting))
+		return nil, errors.Join(err, NewCommand(FolderOf(source), "worktree", "remove", "--force", "--", root).Run(lasting))
 	}
 	return copied, nil
 }
@@ -218,14 +218,14 @@ func createBranch(ctx context.Context, source project.Tree, branch, start string
 		return proto.Errorf(proto.CodeInvalid, "there is no commit yet for a worktree to start from").
 			WithHint(`Make one:  git commit --allow-empty -m "Start"`)
 	}
-	return newCommand(folderOf(source), "branch", "--no-track", branch, string(first)).
-		withSettings("submodule.recurse=false").
-		run(context.WithoutCancel(ctx))
+	return NewCommand(FolderOf(source), "branch", "--no-track", branch, string(first)).
+		WithSettings("submodule.recurse=false").
+		Run(context.WithoutCancel(ctx))
 }
 
 // absentParents lists the folders above path that do not exist, outermost first.
 func absentParents(path string) []string {
-	if parent := filepath.Dir(path); parent != path && isGone(parent) {
+	if parent := filepath.Dir(path); parent != path && isMissing(parent) {
 		return append(absentParents(parent), parent)
 	}
 	return nil
@@ -253,7 +253,7 @@ func Remove(ctx context.Context, dir string, tree Worktree, deleteBranch bool) e
 			WithHint("Try again.")
 	}
 	// The second --force overrides Baton's own lock.
-	if err := newCommand(here.CommonDir, "--git-dir=.", "worktree", "remove", "--force", "--force", "--", now.Root).run(ctx); err != nil {
+	if err := NewCommand(here.CommonDir, "--git-dir=.", "worktree", "remove", "--force", "--force", "--", now.Root).Run(ctx); err != nil {
 		return err
 	}
 	if !deleteBranch || tree.Branch == "" || tree.Branch != now.Branch || now.Head == "" {
@@ -262,7 +262,7 @@ func Remove(ctx context.Context, dir string, tree Worktree, deleteBranch bool) e
 	if base, _ := Base(ctx, here.CommonDir); base == tree.Branch {
 		return nil
 	}
-	return newCommand(here.CommonDir, "--git-dir=.", "branch", "-D", "--", tree.Branch).run(ctx)
+	return NewCommand(here.CommonDir, "--git-dir=.", "branch", "-D", "--", tree.Branch).Run(ctx)
 }
 
 // listed returns the entry that the repository at dir has for root.

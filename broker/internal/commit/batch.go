@@ -187,7 +187,7 @@ func (l *Loop) decideJob(j *Job) (entry state.Entry, encoded []byte, fault error
 	if j.Replayed, _ = l.draft.Receipt(j.Receipt); j.Replayed != nil {
 		return entry, nil, nil
 	}
-	tx := &state.Tx{View: l.ViewOf(l.draft), NewID: NewID, Heard: l.heard}
+	tx := &state.Tx{View: l.ViewOf(l.draft), NewID: NewID, LastSeen: l.lastSeen}
 	j.err = j.Decide(tx)
 	if len(tx.Events) == 0 {
 		return entry, nil, nil
@@ -254,7 +254,7 @@ func (l *Loop) catchUp(ctx context.Context) error {
 			return err
 		}
 		for _, entry := range l.draft.Apply(entries...) {
-			l.heard.Note(entry, time.Now().UTC())
+			l.lastSeen.Record(entry, time.Now().UTC())
 		}
 		l.announce(l.apply(record, entries), false)
 		return nil

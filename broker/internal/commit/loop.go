@@ -49,9 +49,9 @@ type Loop struct {
 	snapshotDue atomic.Bool
 
 	// The rest belongs to Run.
-	draft *state.State
-	heard state.Heard
-	known knownLog
+	draft    *state.State
+	lastSeen state.RemoteLastSeen
+	known    knownLog
 	// payload is the room in which each record is put together.
 	payload         []byte
 	unsavedRecords  int
@@ -61,7 +61,7 @@ type Loop struct {
 
 // Open folds the journal within ctx. Run then serves until lifetime ends.
 func Open(ctx, lifetime context.Context, options Options) (*Loop, error) {
-	l := &Loop{options: options, ctx: lifetime, jobs: make(chan *Job, maxBatchJobs), heard: state.Heard{}}
+	l := &Loop{options: options, ctx: lifetime, jobs: make(chan *Job, maxBatchJobs), lastSeen: state.RemoteLastSeen{}}
 	if err := l.openJournal(ctx); err != nil {
 		return nil, err
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// stuckPatience is how soon the embedded server is asked why it is silent.
-	stuckPatience = 250 * time.Millisecond
+	// stuckTimeout is how soon the embedded server is asked why it is silent.
+	stuckTimeout = 250 * time.Millisecond
 	// codeWrongSequence is how a cluster says 10071 while a write is under way.
 	codeWrongSequence jetstream.ErrorCode = 10164
 )
@@ -25,7 +25,7 @@ const (
 // other failure but ErrTooLarge the record may have been stored; if so, a
 // later CatchUp delivers it.
 func (j *Journal) Append(ctx context.Context, payload []byte) (Record, error) {
-	e, err := newEntry(j.head, time.Now(), payload)
+	e, err := newRecord(j.head, time.Now(), payload)
 	if err != nil {
 		return Record{}, err
 	}
@@ -41,23 +41,23 @@ func (j *Journal) Append(ctx context.Context, payload []byte) (Record, error) {
 		return Record{}, err
 	}
 	j.head, j.unsure = e.Position, false
-	j.mark.update(func(m *marked) { m.head = j.head })
+	j.mark.update(func(m *markValues) { m.head = j.head })
 	return Record{Seq: e.Seq, At: e.time(), Payload: payload}, nil
 }
 
 // send publishes e until its fate is known. Sending it again is safe, because
 // only one record can ever follow the sequence that it expects.
-func (j *Journal) send(ctx context.Context, e entry) error {
-	patience := firstPatience
+func (j *Journal) send(ctx context.Context, e storedRecord) error {
+	timeout := firstTimeout
 	if j.stream.private {
-		patience = stuckPatience
+		timeout = stuckTimeout
 	}
-	for first := true; ; first, patience = false, min(2*patience, lastPatience) {
+	for first := true; ; first, timeout = false, min(2*timeout, maxTimeout) {
 		nc, err := j.stream.connection()
 		if err != nil {
 			return err
 		}
-		try, cancel := context.WithTimeout(ctx, patience)
+		try, cancel := context.WithTimeout(ctx, timeout)
 		_, err = api(nc).Publish(try, j.stream.subject, e.frame, jetstream.WithExpectLastSequence(e.Seq-1), jetstream.WithRetryAttempts(0))
 		cancel()
 		overtaken := refusedWith(err, jetstream.JSErrCodeStreamWrongLastSequence, codeWrongSequence)
@@ -73,22 +73,22 @@ func (j *Journal) send(ctx context.Context, e entry) error {
 				return j.afterFailedWrite(ctx, e, cause)
 			}
 		}
-		if stored, err := j.lookFor(ctx, e); stored || err != nil {
+		if stored, err := j.findStored(ctx, e); stored || err != nil {
 			return err
 		}
-		if lasting(err) && !overtaken {
+		if isPermanent(err) && !overtaken {
 			return proto.Errorf(proto.CodeUnavailable, "the journal's server refused a record: %v", err).
 				WithHint("Check its disk space and its JetStream limits, and try again.")
 		}
 		if !pause(ctx) {
-			return j.stream.unavailable(also(err, nc.LastError()))
+			return j.stream.unavailable(joinErrors(err, nc.LastError()))
 		}
 	}
 }
 
-// lookFor asks the leader whether e was stored. With no error and no record,
+// findStored asks the leader whether e was stored. With no error and no record,
 // e's place is still free.
-func (j *Journal) lookFor(ctx context.Context, e entry) (stored bool, _ error) {
+func (j *Journal) findStored(ctx context.Context, e storedRecord) (stored bool, _ error) {
 	frame, err := j.stream.get(ctx, e.Seq)
 	if err != nil || bytes.Equal(frame, e.frame) {
 		return err == nil, err
@@ -108,9 +108,9 @@ func (j *Journal) lookFor(ctx context.Context, e entry) (stored bool, _ error) {
 
 // afterFailedWrite settles e once the embedded server has been stopped, so
 // that no write of it can still be under way.
-func (j *Journal) afterFailedWrite(ctx context.Context, e entry, cause error) error {
+func (j *Journal) afterFailedWrite(ctx context.Context, e storedRecord, cause error) error {
 	j.log.Error("a journal write failed; restarting the store", "cause", cause)
-	stored, err := j.lookFor(ctx, e)
+	stored, err := j.findStored(ctx, e)
 	if stored {
 		// It may have been the sync that failed.
 		if j.store.sync() == nil {
@@ -134,12 +134,12 @@ func (j *Journal) CatchUp(ctx context.Context, apply func(Record) error) error {
 	if span.last < j.head.Seq {
 		return cutTail(span.last, span.last, j.head.Seq)
 	}
-	err = j.walk(ctx, j.head, span.last, func(e entry) error { return j.deliver(e, apply) })
+	err = j.walk(ctx, j.head, span.last, func(e storedRecord) error { return j.deliver(e, apply) })
 	moved := j.head != j.mark.get().head
 	if j.store.caughtUp(j.head.Seq, moved); moved {
 		// The place of the unsure record is taken, so it cannot arrive later.
 		j.unsure = err != nil
-		j.mark.update(func(m *marked) { m.head = j.head })
+		j.mark.update(func(m *markValues) { m.head = j.head })
 	}
 	if errors.Is(err, errPruned) {
 		return ErrReopen

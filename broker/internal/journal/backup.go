@@ -39,8 +39,8 @@ func (j *Journal) Backup(ctx context.Context, w io.Writer) error {
 		last = max(last, usable[0].at.Seq)
 	}
 	backup := newBackupWriter(w, usable)
-	err = j.walk(ctx, Position{Seq: span.first - 1}, last, func(e entry) error {
-		if e.kind == standIn && (len(usable) == 0 || e.Seq > usable[0].at.Seq) {
+	err = j.walk(ctx, Position{Seq: span.first - 1}, last, func(e storedRecord) error {
+		if e.kind == placeholder && (len(usable) == 0 || e.Seq > usable[0].at.Seq) {
 			return damaged(e.Seq-1, "record %d was lost earlier and no good snapshot covers it", e.Seq)
 		}
 		return backup.add(e.frame)
@@ -112,7 +112,7 @@ func verifyContent(path string, content io.Reader) (backupFile, error) {
 			b.snapshots = append(b.snapshots, s)
 			return err
 		}
-		e, err := decodeEntry(frame)
+		e, err := decodeRecord(frame)
 		if err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func verifyContent(path string, content io.Reader) (backupFile, error) {
 		if foreign || !e.follows(b.head) {
 			return badBackup("record %d does not follow what comes before it", e.Seq)
 		}
-		if e.kind == standIn {
+		if e.kind == placeholder {
 			uncovered = e.Seq
 		}
 		b.head = e.Position

@@ -16,7 +16,7 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-func (l *ledger) backup() []byte {
+func (l *testLog) backup() []byte {
 	l.t.Helper()
 	var file bytes.Buffer
 	require.NoError(l.t, l.Backup(bounded(l.t), &file))
@@ -65,7 +65,7 @@ func TestABadBackupChangesNothing(t *testing.T) {
 func TestAnInterruptedSwapIsFinished(t *testing.T) {
 	opts := scratch(t)
 	open(t, opts).grow(3).stop()
-	require.NoError(t, os.Rename(folderOf(opts), place{dir: folderOf(opts)}.ready()))
+	require.NoError(t, os.Rename(folderOf(opts), location{dir: folderOf(opts)}.ready()))
 	requireMended(t, opts, 3)
 }
 

@@ -150,13 +150,13 @@ func (c *cluster) explain(err error) error {
 func (c *cluster) create(ctx context.Context, config jetstream.StreamConfig) error {
 	for start := time.Now(); ; {
 		err := c.stream.configure(ctx, jetstream.JetStream.CreateStream, config)
-		if !refusedWith(err, codeNoPeers) || time.Since(start) > lastPatience || !pause(ctx) {
+		if !refusedWith(err, codeNoPeers) || time.Since(start) > maxTimeout || !pause(ctx) {
 			return err
 		}
 	}
 }
 
-func (j *Journal) attachCluster(ctx context.Context, at place) error {
+func (j *Journal) attachCluster(ctx context.Context, at location) error {
 	c, err := dial(*at.cluster, at.log)
 	if err != nil {
 		return err
@@ -208,7 +208,7 @@ func (c *cluster) watch() error {
 	if _, err := c.conn.ChanSubscribe(c.announcements(), announced); err != nil {
 		return fmt.Errorf("subscribe: %w", err)
 	}
-	if _, err := c.conn.Subscribe(c.turnSubject(), c.hearTurn); err != nil {
+	if _, err := c.conn.Subscribe(c.turnSubject(), c.onTurnRequest); err != nil {
 		return fmt.Errorf("subscribe: %w", err)
 	}
 	go func() {
@@ -241,15 +241,15 @@ func (c *cluster) abandon() error {
 	return nil
 }
 
-func (c *cluster) beforeAppend(ctx context.Context, next entry) error {
-	if c.giveWay(ctx) {
+func (c *cluster) beforeAppend(ctx context.Context, next storedRecord) error {
+	if c.yieldTurn(ctx) {
 		return ErrBehind
 	}
 	c.seen.Store(next.Seq)
 	return nil
 }
 
-func (c *cluster) afterAppend(e entry, err error) {
+func (c *cluster) afterAppend(e storedRecord, err error) {
 	if err == nil {
 		c.turns.losses = 0
 		return

@@ -97,7 +97,7 @@ func (s *servers) machine(project string) Options {
 	return Options{Dir: s.t.TempDir(), Cluster: &Cluster{URL: strings.Join(urls, ","), Project: project, Token: testToken, Replicas: len(urls)}}
 }
 
-func (s *servers) leader(l *ledger) (leader int) {
+func (s *servers) leader(l *testLog) (leader int) {
 	require.Eventually(s.t, func() bool {
 		leader = slices.IndexFunc(s.running, func(n *server.Server) bool { return n.JetStreamIsStreamLeader("$G", l.stream.name) })
 		return leader >= 0
@@ -106,21 +106,21 @@ func (s *servers) leader(l *ledger) (leader int) {
 }
 
 // flipRecord damages one server's copy of a line while that server is stopped.
-func (s *servers) flipRecord(i int, l *ledger, n int) {
+func (s *servers) flipRecord(i int, l *testLog, n int) {
 	rewrite(s.t, filepath.Join(s.options[i].StoreDir, storeFolder, "$G", "streams", l.stream.name, "msgs", "1.blk"), func(block []byte) []byte {
 		block[bytes.Index(block, []byte(line(n)))] ^= 1
 		return block
 	})
 }
 
-func (l *ledger) catchUp() *ledger {
+func (l *testLog) catchUp() *testLog {
 	l.t.Helper()
 	require.NoError(l.t, l.CatchUp(bounded(l.t), l.apply))
 	return l
 }
 
 // compete appends each payload once, as a broker would.
-func (l *ledger) compete(ctx context.Context, payloads []string, acknowledged chan<- Record) error {
+func (l *testLog) compete(ctx context.Context, payloads []string, acknowledged chan<- Record) error {
 	for len(payloads) > 0 {
 		record, err := l.Append(ctx, []byte(payloads[0]))
 		if err == nil {

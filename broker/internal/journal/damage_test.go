@@ -74,7 +74,7 @@ func repair(t *testing.T, opts Options) Loss {
 }
 
 // requireMended checks that a journal has the first n lines and works.
-func requireMended(t *testing.T, opts Options, n int) *ledger {
+func requireMended(t *testing.T, opts Options, n int) *testLog {
 	t.Helper()
 	l := open(t, opts)
 	require.Equal(t, lines(1, n), l.lines)
@@ -157,7 +157,7 @@ func TestRepairLosesOnlyTheDamagedPartOfOldHistory(t *testing.T) {
 
 // withSealedBlocks gives an open journal of 12 lines, padded to fill three
 // blocks, with snapshots at 10 and 11.
-func withSealedBlocks(t *testing.T, opts Options) *ledger {
+func withSealedBlocks(t *testing.T, opts Options) *testLog {
 	l := open(t, opts)
 	for n := 1; n <= 10; n++ {
 		l.add(line(n) + string(make([]byte, MaxPayload-100)))
@@ -227,7 +227,7 @@ func TestACrashDuringRecoveryLosesNothing(t *testing.T) {
 	flipRecord(25)(t, folderOf(opts))
 	before := contents(t, folderOf(opts))
 
-	at, err := enter(opts)
+	at, err := lockLocation(opts)
 	require.NoError(t, err)
 	j, err := attach(bounded(t), at, false)
 	require.NoError(t, err)

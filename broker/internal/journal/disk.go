@@ -34,8 +34,8 @@ func writeSynced(path string, write func(io.Writer) error) error {
 	if err = write(file); err == nil {
 		err = file.Sync()
 	}
-	if err = also(err, file.Close()); err != nil {
-		return also(err, os.Remove(path))
+	if err = joinErrors(err, file.Close()); err != nil {
+		return joinErrors(err, os.Remove(path))
 	}
 	return nil
 }
@@ -45,7 +45,7 @@ func syncPath(path string) error {
 	if err != nil {
 		return err
 	}
-	return also(file.Sync(), file.Close())
+	return joinErrors(file.Sync(), file.Close())
 }
 
 func syncTree(root string) error {
@@ -70,12 +70,12 @@ func unlessMissing(err error) error {
 }
 
 // newAside makes a folder for files that must be kept but no longer used.
-func (at place) newAside() (string, error) {
+func (at location) newAside() (string, error) {
 	return os.MkdirTemp(at.root, "aside-"+time.Now().UTC().Format("20060102-150405")+"-")
 }
 
 // setAside moves this journal's files, if it has any, and says where to.
-func (at place) setAside() (string, error) {
+func (at location) setAside() (string, error) {
 	if !exists(at.dir) {
 		return "", nil
 	}
@@ -91,10 +91,10 @@ func (at place) setAside() (string, error) {
 }
 
 // ready is where a rebuilt store waits to replace the old one.
-func (at place) ready() string { return at.dir + ".ready" }
+func (at location) ready() string { return at.dir + ".ready" }
 
 // swap replaces this journal's files with the ready ones.
-func (at place) swap() (aside string, err error) {
+func (at location) swap() (aside string, err error) {
 	if aside, err = at.setAside(); err != nil {
 		return "", err
 	}
@@ -105,7 +105,7 @@ func (at place) swap() (aside string, err error) {
 }
 
 // finishSwap completes a swap that a crash interrupted.
-func (at place) finishSwap() error {
+func (at location) finishSwap() error {
 	if !exists(at.ready()) {
 		return nil
 	}

@@ -56,7 +56,7 @@ func embeddedConfig(first uint64) jetstream.StreamConfig {
 	return config
 }
 
-func (j *Journal) attachEmbedded(ctx context.Context, at place, guard bool) error {
+func (j *Journal) attachEmbedded(ctx context.Context, at location, guard bool) error {
 	e := newEmbedded(at.dir)
 	j.store, j.stream = e, e.stream()
 	if err := e.copy.takeUnlessClean(j.mark.get().stopped, guard); err != nil {
@@ -73,7 +73,7 @@ func (j *Journal) attachEmbedded(ctx context.Context, at place, guard bool) erro
 		return damaged(0, "its stream is missing or unreadable, but record %d was acknowledged", reached)
 	}
 	if err := j.stream.configure(ctx, jetstream.JetStream.CreateStream, embeddedConfig(1)); err != nil {
-		return diskError(at.dir, also(err, probeSpace(at.dir, headroom)))
+		return diskError(at.dir, joinErrors(err, probeSpace(at.dir, headroom)))
 	}
 	// A synced record is worth nothing in a folder that a power cut can undo.
 	return diskError(at.dir, errors.Join(syncTree(at.dir), syncPath(at.root), syncPath(filepath.Dir(at.root))))
@@ -89,7 +89,7 @@ func (e *embedded) connection() (*nats.Conn, error) {
 		e.stop()
 		if err := e.start(); err != nil {
 			e.stop()
-			return nil, diskError(e.dir, also(err, probeSpace(e.dir, headroom)))
+			return nil, diskError(e.dir, joinErrors(err, probeSpace(e.dir, headroom)))
 		}
 	}
 	return e.conn, nil
@@ -179,7 +179,7 @@ func storeFault(healthz func(*server.HealthzOptions) *server.HealthStatus) error
 }
 
 // beforeAppend spares the server another restart while the disk is still full.
-func (e *embedded) beforeAppend(_ context.Context, next entry) error {
+func (e *embedded) beforeAppend(_ context.Context, next storedRecord) error {
 	if !e.failed {
 		return nil
 	}
@@ -191,7 +191,7 @@ func (e *embedded) beforeAppend(_ context.Context, next entry) error {
 // probeSpace really writes, because free-space figures know nothing of quotas.
 func probeSpace(dir string, size int) error {
 	path := filepath.Join(dir, "probe"+partialSuffix)
-	return also(unlessMissing(os.WriteFile(path, make([]byte, size), 0o600)), unlessMissing(os.Remove(path)))
+	return joinErrors(unlessMissing(os.WriteFile(path, make([]byte, size), 0o600)), unlessMissing(os.Remove(path)))
 }
 
 // startFailure is a server log that keeps only why Start gave up.
@@ -204,9 +204,9 @@ func (*startFailure) Noticef(string, ...any)              {}
 func (*startFailure) Debugf(string, ...any)               {}
 func (*startFailure) Tracef(string, ...any)               {}
 
-func (*embedded) changes() <-chan struct{} { return nil }
-func (*embedded) afterAppend(entry, error) {}
-func (*embedded) caughtUp(uint64, bool)    {}
+func (*embedded) changes() <-chan struct{}        { return nil }
+func (*embedded) afterAppend(storedRecord, error) {}
+func (*embedded) caughtUp(uint64, bool)           {}
 
 func (*embedded) sharedSnapshots(context.Context, string) ([]snapshot, error) { return nil, nil }
 
@@ -222,12 +222,12 @@ func (e *embedded) shut(known *mark) {
 	e.close()
 	// A store that cannot be read gets no fingerprint, as after a crash.
 	if stopped, err := fingerprint(e.dir); err == nil {
-		known.update(func(m *marked) { m.stopped = stopped })
+		known.update(func(m *markValues) { m.stopped = stopped })
 	}
 }
 
 func (e *embedded) prune(ctx context.Context, keep uint64, _ snapshot, known *mark) error {
-	known.update(func(m *marked) { m.floor = max(m.floor, keep) })
+	known.update(func(m *markValues) { m.floor = max(m.floor, keep) })
 	if err := known.sync(); err != nil {
 		return diskError(e.dir, err)
 	}

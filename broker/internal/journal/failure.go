@@ -68,8 +68,8 @@ func diskError(dir string, err error) error {
 		WithHint("Check the folder's permissions and its disk.")
 }
 
-// also adds failures of cleaning up to err, and otherwise leaves it unwrapped.
-func also(err error, cleanup ...error) error {
+// joinErrors adds failures of cleaning up to err, and otherwise leaves it unwrapped.
+func joinErrors(err error, cleanup ...error) error {
 	if more := errors.Join(cleanup...); more != nil {
 		return errors.Join(err, more)
 	}

@@ -30,8 +30,8 @@ func (j *Journal) Read(ctx context.Context, from uint64, since time.Time, each f
 			return err
 		}
 	}
-	err = j.walkHistory(ctx, span, func(e entry) error {
-		if e.kind == standIn || e.time().Before(since) {
+	err = j.walkHistory(ctx, span, func(e storedRecord) error {
+		if e.kind == placeholder || e.time().Before(since) {
 			return nil
 		}
 		record, err := e.record()
@@ -62,7 +62,7 @@ func (j *Journal) Verify(ctx context.Context) (Health, error) {
 		return Health{}, damaged(0, "records %d to %d are missing", floor, span.first-1)
 	}
 	health := Health{Last: span.last}
-	err = j.walkHistory(ctx, span, func(e entry) error {
+	err = j.walkHistory(ctx, span, func(e storedRecord) error {
 		for _, s := range good {
 			if s.at.Seq == e.Seq && s.at.hash != e.hash {
 				bad = append(bad, e.Seq)
@@ -71,7 +71,7 @@ func (j *Journal) Verify(ctx context.Context) (Health, error) {
 		if health.First == 0 {
 			health.First = e.Seq
 		}
-		if e.kind != standIn {
+		if e.kind != placeholder {
 			health.Records++
 		}
 		_, err := e.record()
@@ -128,7 +128,7 @@ func (j *Journal) search(ctx context.Context, span extent, t time.Time) (uint64,
 		if err != nil {
 			return 0, err
 		}
-		if e, err := decodeEntry(frame); err == nil && e.time().Before(t) {
+		if e, err := decodeRecord(frame); err == nil && e.time().Before(t) {
 			low = middle + 1
 		} else {
 			high = middle
@@ -138,7 +138,7 @@ func (j *Journal) search(ctx context.Context, span extent, t time.Time) (uint64,
 }
 
 // walkHistory walks span, less whatever is pruned meanwhile.
-func (j *Journal) walkHistory(ctx context.Context, span extent, each func(entry) error) error {
+func (j *Journal) walkHistory(ctx context.Context, span extent, each func(storedRecord) error) error {
 	for {
 		err := j.walk(ctx, Position{Seq: span.first - 1}, span.last, each)
 		if !errors.Is(err, errPruned) {
@@ -154,11 +154,11 @@ func (j *Journal) walkHistory(ctx context.Context, span extent, each func(entry)
 
 // walk hands over the records after a position, up to last, each checked
 // against its own checksum and the one before it.
-func (j *Journal) walk(ctx context.Context, after Position, last uint64, each func(entry) error) error {
+func (j *Journal) walk(ctx context.Context, after Position, last uint64, each func(storedRecord) error) error {
 	return j.stream.scan(ctx, after.Seq+1, last, func(frame []byte) error {
 		e, err := verified(frame, after)
 		if proto.HasCode(err, proto.CodeDamaged) {
-			e, err = j.lookAgain(ctx, after, err)
+			e, err = j.recheckRecord(ctx, after, err)
 		}
 		if err != nil {
 			return err
@@ -168,29 +168,29 @@ func (j *Journal) walk(ctx context.Context, after Position, last uint64, each fu
 	})
 }
 
-// lookAgain rules out the innocent reasons for a flaw: a prune, a rebuilt
+// recheckRecord rules out the innocent reasons for a flaw: a prune, a rebuilt
 // stream, and a leader that had not caught up.
-func (j *Journal) lookAgain(ctx context.Context, after Position, flaw error) (entry, error) {
+func (j *Journal) recheckRecord(ctx context.Context, after Position, flaw error) (storedRecord, error) {
 	seq := after.Seq + 1
 	span, err := j.stream.extentReaching(ctx, seq)
 	if err != nil {
-		return entry{}, err
+		return storedRecord{}, err
 	}
 	if seq < span.first {
 		if j.stream.private && seq >= j.mark.get().floor {
-			return entry{}, flaw
+			return storedRecord{}, flaw
 		}
-		return entry{}, errPruned
+		return storedRecord{}, errPruned
 	}
 	frame, err := j.stream.get(ctx, seq)
 	if err != nil {
-		return entry{}, err
+		return storedRecord{}, err
 	}
 	return verified(frame, after)
 }
 
-func verified(frame []byte, after Position) (entry, error) {
-	e, err := decodeEntry(frame)
+func verified(frame []byte, after Position) (storedRecord, error) {
+	e, err := decodeRecord(frame)
 	switch {
 	case frame == nil:
 		return e, damaged(after.Seq, "record %d is missing or unreadable", after.Seq+1)

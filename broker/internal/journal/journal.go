@@ -54,16 +54,16 @@ type Journal struct {
 // Open verifies the journal and folds it. If it finds damage that affects the
 // state, it returns a CodeDamaged error and leaves the store as it was.
 func Open(ctx context.Context, opts Options, fold Fold) (*Journal, error) {
-	at, err := enter(opts)
+	at, err := lockLocation(opts)
 	if err != nil {
 		return nil, err
 	}
 	if err := at.refuseLeavingCluster(); err != nil {
-		return nil, also(err, at.lock.Unlock())
+		return nil, joinErrors(err, at.lock.Unlock())
 	}
 	j, err := attach(ctx, at, false)
 	if err != nil {
-		return nil, also(err, at.lock.Unlock())
+		return nil, joinErrors(err, at.lock.Unlock())
 	}
 	if err = j.replay(ctx, fold); err == nil {
 		err = at.refuseStartingAfresh(j.head)
@@ -72,7 +72,7 @@ func Open(ctx context.Context, opts Options, fold Fold) (*Journal, error) {
 		err = j.begin()
 	}
 	if err != nil {
-		return nil, also(err, j.store.abandon(), at.lock.Unlock())
+		return nil, joinErrors(err, j.store.abandon(), at.lock.Unlock())
 	}
 	return j, nil
 }
@@ -86,8 +86,8 @@ func (j *Journal) Changed() <-chan struct{} { return j.store.changes() }
 // Close stops the journal. Calls in progress fail.
 func (j *Journal) Close() error { return j.close() }
 
-// place is a locked journal folder.
-type place struct {
+// location is a locked journal folder.
+type location struct {
 	root    string // Dir/journal
 	dir     string // the files of this one journal
 	cluster *Cluster
@@ -95,8 +95,8 @@ type place struct {
 	lock    *flock.Flock
 }
 
-func enter(opts Options) (place, error) {
-	at := place{root: filepath.Join(opts.Dir, "journal"), log: opts.Log}
+func lockLocation(opts Options) (location, error) {
+	at := location{root: filepath.Join(opts.Dir, "journal"), log: opts.Log}
 	if opts.Dir == "" {
 		return at, proto.Errorf(proto.CodeInvalid, "the journal has no data folder").WithHint("Name a folder for it.")
 	}
@@ -122,14 +122,14 @@ func enter(opts Options) (place, error) {
 			WithHint("Stop the broker first: baton shutdown")
 	}
 	if err := at.finishSwap(); err != nil {
-		return at, also(diskError(at.root, err), at.lock.Unlock())
+		return at, joinErrors(diskError(at.root, err), at.lock.Unlock())
 	}
 	return at, nil
 }
 
 // attach reaches the store without writing to the journal. With guard set, an
 // embedded store is copied first even after a clean stop.
-func attach(ctx context.Context, at place, guard bool) (*Journal, error) {
+func attach(ctx context.Context, at location, guard bool) (*Journal, error) {
 	j := &Journal{log: at.log, lock: at.lock}
 	j.close = sync.OnceValue(j.shut)
 	err := j.loadFiles(at)
@@ -142,7 +142,7 @@ func attach(ctx context.Context, at place, guard bool) (*Journal, error) {
 		err = j.attachEmbedded(ctx, at, guard)
 	}
 	if err != nil && j.store != nil {
-		err = also(err, j.store.abandon())
+		err = joinErrors(err, j.store.abandon())
 	}
 	if err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func attach(ctx context.Context, at place, guard bool) (*Journal, error) {
 	return j, nil
 }
 
-func (j *Journal) loadFiles(at place) (err error) {
+func (j *Journal) loadFiles(at location) (err error) {
 	if j.mark, err = loadMark(at.dir, at.log); err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (j *Journal) replay(ctx context.Context, fold Fold) error {
 	}
 	if known.head.Seq == 0 {
 		// Without a mark, nothing says how far history was pruned.
-		j.mark.update(func(m *marked) { m.floor = span.first })
+		j.mark.update(func(m *markValues) { m.floor = span.first })
 	}
 	usable, err := j.usableSnapshots(ctx, span, 1)
 	if err != nil {
@@ -202,7 +202,7 @@ func (j *Journal) replay(ctx context.Context, fold Fold) error {
 	if err := matchesMark(j.head); err != nil {
 		return err
 	}
-	err = j.walk(ctx, j.head, span.last, func(e entry) error {
+	err = j.walk(ctx, j.head, span.last, func(e storedRecord) error {
 		if err := matchesMark(e.Position); err != nil {
 			return err
 		}
@@ -218,8 +218,8 @@ func (j *Journal) replay(ctx context.Context, fold Fold) error {
 }
 
 // deliver applies the record that follows the head.
-func (j *Journal) deliver(e entry, apply func(Record) error) error {
-	if e.kind == standIn {
+func (j *Journal) deliver(e storedRecord, apply func(Record) error) error {
+	if e.kind == placeholder {
 		return damaged(j.head.Seq, "record %d was lost earlier and no good snapshot covers it", e.Seq)
 	}
 	record, err := e.record()
@@ -238,7 +238,7 @@ func (j *Journal) begin() error {
 	if err := j.store.begin(); err != nil {
 		return err
 	}
-	j.mark.update(func(m *marked) { m.head, m.subject = j.head, digest(j.stream.subject) })
+	j.mark.update(func(m *markValues) { m.head, m.subject = j.head, digest(j.stream.subject) })
 	return j.mark.open()
 }
 

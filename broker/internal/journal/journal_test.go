@@ -21,16 +21,16 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// ledger is a journal whose state is the list of its payloads.
-type ledger struct {
+// testLog is a journal whose state is the list of its payloads.
+type testLog struct {
 	*Journal
 	t        testing.TB
 	lines    []string
 	replayed int
 }
 
-func tryOpen(t testing.TB, opts Options) (*ledger, error) {
-	l := &ledger{t: t}
+func tryOpen(t testing.TB, opts Options) (*testLog, error) {
+	l := &testLog{t: t}
 	var err error
 	l.Journal, err = Open(bounded(t), opts, Fold{Apply: l.apply, Restore: func(state []byte) error {
 		l.lines = strings.Split(string(state), "\n")
@@ -42,7 +42,7 @@ func tryOpen(t testing.TB, opts Options) (*ledger, error) {
 	return l, err
 }
 
-func open(t testing.TB, opts Options) *ledger {
+func open(t testing.TB, opts Options) *testLog {
 	t.Helper()
 	l, err := tryOpen(t, opts)
 	require.NoError(t, err)
@@ -56,7 +56,7 @@ func bounded(t testing.TB) context.Context {
 	return ctx
 }
 
-func (l *ledger) apply(r Record) error {
+func (l *testLog) apply(r Record) error {
 	l.lines = append(l.lines, string(r.Payload))
 	l.replayed++
 	return nil
@@ -71,7 +71,7 @@ func lines(first, last int) (all []string) {
 	return all
 }
 
-func (l *ledger) add(payload string) Record {
+func (l *testLog) add(payload string) Record {
 	l.t.Helper()
 	record, err := l.Append(bounded(l.t), []byte(payload))
 	require.NoError(l.t, err)
@@ -80,7 +80,7 @@ func (l *ledger) add(payload string) Record {
 }
 
 // grow appends numbered lines up to last, with a snapshot after the given ones.
-func (l *ledger) grow(last int, snapshots ...int) *ledger {
+func (l *testLog) grow(last int, snapshots ...int) *testLog {
 	l.t.Helper()
 	for _, upTo := range snapshots {
 		l.grow(upTo).snapshot()
@@ -91,14 +91,14 @@ func (l *ledger) grow(last int, snapshots ...int) *ledger {
 	return l
 }
 
-func (l *ledger) snapshot() {
+func (l *testLog) snapshot() {
 	l.t.Helper()
 	require.NoError(l.t, l.Snapshot(l.Head(), []byte(strings.Join(l.lines, "\n"))))
 }
 
-func (l *ledger) stop() { require.NoError(l.t, l.Close()) }
+func (l *testLog) stop() { require.NoError(l.t, l.Close()) }
 
-func (l *ledger) history(from uint64, since time.Time) (all []string) {
+func (l *testLog) history(from uint64, since time.Time) (all []string) {
 	l.t.Helper()
 	require.NoError(l.t, l.Read(bounded(l.t), from, since, func(r Record) bool {
 		all = append(all, string(r.Payload))
@@ -107,14 +107,14 @@ func (l *ledger) history(from uint64, since time.Time) (all []string) {
 	return all
 }
 
-func (l *ledger) health() Health {
+func (l *testLog) health() Health {
 	l.t.Helper()
 	health, err := l.Verify(bounded(l.t))
 	require.NoError(l.t, err)
 	return health
 }
 
-func (l *ledger) prune(before time.Time) uint64 {
+func (l *testLog) prune(before time.Time) uint64 {
 	l.t.Helper()
 	dropped, err := l.Prune(bounded(l.t), before)
 	require.NoError(l.t, err)
@@ -243,13 +243,13 @@ func TestPrune(t *testing.T) {
 
 func TestAnUnsureAppendIsDeliveredLater(t *testing.T) {
 	l := open(t, scratch(t)).grow(2)
-	e, err := newEntry(l.Head(), time.Now(), []byte("unanswered"))
+	e, err := newRecord(l.Head(), time.Now(), []byte("unanswered"))
 	require.NoError(t, err)
 	l.unsure = true
 	require.NoError(t, l.CatchUp(bounded(t), l.apply), "it has not landed yet")
 	require.NoError(t, l.send(bounded(t), e))
 
-	stored, err := l.lookFor(bounded(t), e)
+	stored, err := l.findStored(bounded(t), e)
 	require.NoError(t, err)
 	assert.True(t, stored)
 	_, err = l.Append(bounded(t), []byte("unanswered"))

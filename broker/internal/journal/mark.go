@@ -18,15 +18,15 @@ const (
 	markSyncDelay = time.Second
 )
 
-// marked is what this machine knows of the stream from outside it.
-type marked struct {
+// markValues is what this machine knows of the stream from outside it.
+type markValues struct {
 	head    Position // the high-water mark
 	floor   uint64   // records before it were pruned on purpose
 	subject hash     // tells one life of a cluster's stream from the next
 	stopped hash     // the embedded store's fingerprint at its last clean stop
 }
 
-func (m marked) encode() []byte {
+func (m markValues) encode() []byte {
 	return seal(markTag, m.head.encode(), binary.BigEndian.AppendUint64(nil, m.floor), m.subject[:], m.stopped[:])
 }
 
@@ -38,8 +38,8 @@ type mark struct {
 	log *slog.Logger
 
 	mu      sync.Mutex
-	value   marked
-	written marked
+	value   markValues
+	written markValues
 	file    *os.File
 	syncing *time.Timer
 }
@@ -60,7 +60,7 @@ func loadMark(dir string, log *slog.Logger) (*mark, error) {
 		return nil, err
 	}
 	rest := body[positionSize:]
-	m.value = marked{decodePosition(body), binary.BigEndian.Uint64(rest), hash(rest[8:]), hash(rest[8+sha256.Size:])}
+	m.value = markValues{decodePosition(body), binary.BigEndian.Uint64(rest), hash(rest[8:]), hash(rest[8+sha256.Size:])}
 	m.written = m.value
 	return m, nil
 }
@@ -70,7 +70,7 @@ func (m *mark) open() (err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	path := filepath.Join(m.dir, markFile)
-	if m.written == (marked{}) {
+	if m.written == (markValues{}) {
 		if err := writeAtomically(path, m.value.encode()); err != nil {
 			return diskError(m.dir, err)
 		}
@@ -83,13 +83,13 @@ func (m *mark) open() (err error) {
 	return nil
 }
 
-func (m *mark) get() marked {
+func (m *mark) get() markValues {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.value
 }
 
-func (m *mark) update(change func(*marked)) {
+func (m *mark) update(change func(*markValues)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	change(&m.value)

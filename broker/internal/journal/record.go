@@ -47,64 +47,64 @@ func decodePosition(b []byte) Position {
 	return Position{Seq: binary.BigEndian.Uint64(b), at: int64(binary.BigEndian.Uint64(b[8:])), hash: hash(b[16:])}
 }
 
-type entryKind byte
+type recordKind byte
 
 const (
-	plain entryKind = iota
+	plain recordKind = iota
 	compressed
-	// standIn takes the place of a lost record that a snapshot covers. Its
+	// placeholder takes the place of a lost record that a snapshot covers. Its
 	// data is the lost record's hash, so the chain holds across it.
-	standIn
+	placeholder
 )
 
-// entry is a record as it is stored. Its frame's body is
+// storedRecord is a record as it is stored. Its frame's body is
 //
 //	sequence (8) | time (8) | previous hash (32) | append id (8) | kind (1) | data
-type entry struct {
+type storedRecord struct {
 	Position
 	previous hash
-	kind     entryKind
+	kind     recordKind
 	data     []byte
 	frame    []byte
 }
 
 const entryHeader = positionSize + 8 + 1
 
-// newEntry makes the record that follows after.
-func newEntry(after Position, now time.Time, payload []byte) (entry, error) {
+// newRecord makes the record that follows after.
+func newRecord(after Position, now time.Time, payload []byte) (storedRecord, error) {
 	kind := plain
 	if len(payload) > maxUncompressed {
-		return entry{}, ErrTooLarge
+		return storedRecord{}, ErrTooLarge
 	}
 	if len(payload) > MaxPayload {
 		kind, payload = compressed, s2.EncodeBetter(nil, payload)
 	}
 	if len(payload)+entryHeader+frameOverhead > maxFrame {
-		return entry{}, ErrTooLarge
+		return storedRecord{}, ErrTooLarge
 	}
 	return chain(after, max(now.UnixNano(), after.at), kind, payload), nil
 }
 
-func chain(after Position, at int64, kind entryKind, data []byte) entry {
+func chain(after Position, at int64, kind recordKind, data []byte) storedRecord {
 	header := Position{Seq: after.Seq + 1, at: at, hash: after.hash}.encode()
 	// The id tells this append from an identical one by another broker.
 	header = append(binary.BigEndian.AppendUint64(header, rand.Uint64()), byte(kind))
-	return entryOf(seal(recordTag, header, data))
+	return recordOf(seal(recordTag, header, data))
 }
 
-func decodeEntry(frame []byte) (entry, error) {
+func decodeRecord(frame []byte) (storedRecord, error) {
 	if _, err := unseal(recordTag, frame, entryHeader); err != nil {
-		return entry{}, err
+		return storedRecord{}, err
 	}
-	return entryOf(frame), nil
+	return recordOf(frame), nil
 }
 
-func entryOf(frame []byte) entry {
+func recordOf(frame []byte) storedRecord {
 	end := len(frame) - sha256.Size
 	body := frame[frameHeader:end:end]
-	e := entry{Position: decodePosition(body), kind: entryKind(body[entryHeader-1]), data: body[entryHeader:], frame: frame}
+	e := storedRecord{Position: decodePosition(body), kind: recordKind(body[entryHeader-1]), data: body[entryHeader:], frame: frame}
 	e.previous, e.hash = e.hash, checksumOf(frame)
-	if e.kind == standIn {
+	if e.kind == placeholder {
 		copy(e.hash[:], e.data)
 	}
 	return e
@@ -112,13 +112,13 @@ func entryOf(frame []byte) entry {
 
 // follows reports whether e comes straight after p. A position with no hash
 // stands for a record that was not read, and only its sequence is compared.
-func (e entry) follows(p Position) bool {
+func (e storedRecord) follows(p Position) bool {
 	return e.Seq == p.Seq+1 && (e.previous == p.hash || p.Seq > 0 && p.hash == hash{})
 }
 
-func (e entry) time() time.Time { return time.Unix(0, e.at).UTC() }
+func (e storedRecord) time() time.Time { return time.Unix(0, e.at).UTC() }
 
-func (e entry) record() (Record, error) {
+func (e storedRecord) record() (Record, error) {
 	record := Record{Seq: e.Seq, At: e.time(), Payload: e.data}
 	if e.kind != compressed {
 		return record, nil

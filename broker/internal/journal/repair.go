@@ -38,11 +38,11 @@ type Loss struct {
 // Repair makes a damaged journal continue from its last intact record. No
 // Journal may be open on the data folder.
 func Repair(ctx context.Context, opts Options) (_ Loss, err error) {
-	at, err := enter(opts)
+	at, err := lockLocation(opts)
 	if err != nil {
 		return Loss{}, err
 	}
-	defer func() { err = also(err, unlessMissing(os.Remove(at.spool())), at.lock.Unlock()) }()
+	defer func() { err = joinErrors(err, unlessMissing(os.Remove(at.spool())), at.lock.Unlock()) }()
 	files := new(Journal)
 	if err := files.loadFiles(at); err != nil {
 		return Loss{}, err
@@ -58,7 +58,7 @@ func Repair(ctx context.Context, opts Options) (_ Loss, err error) {
 }
 
 // examine does all that Open and Verify do, and leaves the store as it was.
-func (at place) examine(ctx context.Context) (Health, error) {
+func (at location) examine(ctx context.Context) (Health, error) {
 	j, err := attach(ctx, at, true)
 	if err != nil {
 		return Health{}, err
@@ -68,10 +68,10 @@ func (at place) examine(ctx context.Context) (Health, error) {
 	if err == nil {
 		health, err = j.Verify(ctx)
 	}
-	return health, also(err, j.store.abandon())
+	return health, joinErrors(err, j.store.abandon())
 }
 
-func (at place) repairEmbedded(ctx context.Context, known marked, local []snapshot) (Loss, error) {
+func (at location) repairEmbedded(ctx context.Context, known markValues, local []snapshot) (Loss, error) {
 	// This comes first because examining renews the safety copy, which may
 	// hold records that the store no longer does.
 	loss, err := salvage(at.spool(), survivorsInBlocks(ctx, at.dir), local, known.floor, known.head.Seq)
@@ -92,7 +92,7 @@ func (at place) repairEmbedded(ctx context.Context, known marked, local []snapsh
 // repairCluster tries the remedies from the gentlest on, since other brokers
 // depend on the stream: another replica, dropping this machine's files, and
 // only then a rebuild.
-func (at place) repairCluster(ctx context.Context, known marked, local []snapshot) (Loss, error) {
+func (at location) repairCluster(ctx context.Context, known markValues, local []snapshot) (Loss, error) {
 	if health, err := at.examine(ctx); !proto.HasCode(err, proto.CodeDamaged) {
 		return Loss{Intact: health.Last}, err
 	}
@@ -124,7 +124,7 @@ func (at place) repairCluster(ctx context.Context, known marked, local []snapsho
 		return Loss{}, err
 	}
 	if !same {
-		local, known = nil, marked{}
+		local, known = nil, markValues{}
 	}
 	span, err := c.stream.extent(ctx)
 	if err != nil {
@@ -134,7 +134,7 @@ func (at place) repairCluster(ctx context.Context, known marked, local []snapsho
 }
 
 // electIntactReplica gives each other replica the lead, until one is intact.
-func (at place) electIntactReplica(ctx context.Context, c *cluster, info jetstream.StreamInfo) (_ Health, found bool, _ error) {
+func (at location) electIntactReplica(ctx context.Context, c *cluster, info jetstream.StreamInfo) (_ Health, found bool, _ error) {
 	if info.Cluster == nil {
 		return Health{}, false, nil
 	}
@@ -175,7 +175,7 @@ func (c *cluster) elect(ctx context.Context, server string) error {
 	}
 }
 
-func (at place) rebuildCluster(ctx context.Context, c *cluster, span extent, local []snapshot, reached uint64) (Loss, error) {
+func (at location) rebuildCluster(ctx context.Context, c *cluster, span extent, local []snapshot, reached uint64) (Loss, error) {
 	shared, err := c.sharedSnapshots(ctx, c.stream.subject)
 	if err != nil {
 		return Loss{}, err

@@ -18,11 +18,11 @@ import (
 // embedded store is moved aside; a cluster's stream must be empty. No Journal
 // may be open on the data folder.
 func Restore(ctx context.Context, opts Options, r io.Reader) (err error) {
-	at, err := enter(opts)
+	at, err := lockLocation(opts)
 	if err != nil {
 		return err
 	}
-	defer func() { err = also(err, unlessMissing(os.Remove(at.spool())), at.lock.Unlock()) }()
+	defer func() { err = joinErrors(err, unlessMissing(os.Remove(at.spool())), at.lock.Unlock()) }()
 	if err := new(Journal).loadFiles(at); err != nil {
 		return err
 	}
@@ -61,10 +61,10 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // spool is where a backup waits to be verified and loaded.
-func (at place) spool() string { return filepath.Join(at.root, "backup"+partialSuffix) }
+func (at location) spool() string { return filepath.Join(at.root, "backup"+partialSuffix) }
 
 // rebuildEmbedded builds a new store beside the old one and swaps the two.
-func (at place) rebuildEmbedded(ctx context.Context, backup backupFile) (aside string, _ error) {
+func (at location) rebuildEmbedded(ctx context.Context, backup backupFile) (aside string, _ error) {
 	building := at.dir + partialSuffix
 	err := os.RemoveAll(building)
 	if err == nil {
@@ -74,7 +74,7 @@ func (at place) rebuildEmbedded(ctx context.Context, backup backupFile) (aside s
 		err = os.Rename(building, at.ready())
 	}
 	if err != nil {
-		return "", diskError(at.root, also(err, os.RemoveAll(building)))
+		return "", diskError(at.root, joinErrors(err, os.RemoveAll(building)))
 	}
 	aside, err = at.swap()
 	return aside, diskError(at.root, err)
@@ -106,7 +106,7 @@ func buildEmbedded(ctx context.Context, dir string, backup backupFile) error {
 	if err != nil {
 		return err
 	}
-	known := marked{head: backup.head, floor: backup.first, subject: digest(embeddedSubject), stopped: stopped}
+	known := markValues{head: backup.head, floor: backup.first, subject: digest(embeddedSubject), stopped: stopped}
 	if err := writeAtomically(filepath.Join(dir, markFile), known.encode()); err != nil {
 		return err
 	}
@@ -116,12 +116,12 @@ func buildEmbedded(ctx context.Context, dir string, backup backupFile) error {
 // fill loads a backup's records into a new stream. Several may be in flight,
 // since nobody else writes and each expects the one before.
 func (s *stream) fill(ctx context.Context, backup backupFile) error {
-	const windowRecords, windowBytes, patience = 256, 4 << 20, 30 * time.Second
+	const windowRecords, windowBytes, timeout = 256, 4 << 20, 30 * time.Second
 	nc, err := s.connection()
 	if err != nil {
 		return err
 	}
-	js, err := jetstream.New(nc, jetstream.WithPublishAsyncTimeout(patience))
+	js, err := jetstream.New(nc, jetstream.WithPublishAsyncTimeout(timeout))
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (s *stream) fill(ctx context.Context, backup backupFile) error {
 		if tagOf(frame) != recordTag {
 			return nil
 		}
-		future, err := js.PublishAsync(s.subject, frame, jetstream.WithExpectLastSequence(entryOf(frame).Seq-1))
+		future, err := js.PublishAsync(s.subject, frame, jetstream.WithExpectLastSequence(recordOf(frame).Seq-1))
 		if err != nil {
 			return s.unavailable(err)
 		}
@@ -176,7 +176,7 @@ func (c *cluster) claimEmpty(ctx context.Context) error {
 		}
 		if info, err = c.stream.info(ctx); err != nil || info.State.LastSeq > 0 {
 			undo := c.stream.configure(ctx, jetstream.JetStream.UpdateStream, open)
-			err = also(err, undo)
+			err = joinErrors(err, undo)
 		}
 	}
 	if err == nil && info.State.LastSeq > 0 {

@@ -12,12 +12,12 @@ import (
 )
 
 // survivors hands over the records that pass their own checksum, in order.
-type survivors func(each func(entry) error) error
+type survivors func(each func(storedRecord) error) error
 
 // save writes the records' frames to a file, one after another.
 func (records survivors) save(path string) error {
 	return writeSynced(path, func(w io.Writer) error {
-		return records(func(e entry) error {
+		return records(func(e storedRecord) error {
 			_, err := w.Write(e.frame)
 			return err
 		})
@@ -28,7 +28,7 @@ func (records survivors) save(path string) error {
 // server, which would drop everything after a flaw in a block. The safety
 // copy fills in what the server has dropped already.
 func survivorsInBlocks(ctx context.Context, dir string) survivors {
-	return func(each func(entry) error) error {
+	return func(each func(storedRecord) error) error {
 		folders := &safetyCopy{dir: dir}
 		paths := map[int][]string{}
 		for _, root := range []string{folders.store(), folders.folder()} {
@@ -41,15 +41,15 @@ func survivorsInBlocks(ctx context.Context, dir string) survivors {
 			}
 		}
 		for _, number := range slices.Sorted(maps.Keys(paths)) {
-			var entries []entry
+			var entries []storedRecord
 			for _, path := range paths[number] {
-				found, err := entriesInBlock(path)
+				found, err := recordsInBlock(path)
 				if err = cmp.Or(err, ctx.Err()); err != nil {
 					return err
 				}
 				entries = append(entries, found...)
 			}
-			slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.Seq, b.Seq) })
+			slices.SortStableFunc(entries, func(a, b storedRecord) int { return cmp.Compare(a.Seq, b.Seq) })
 			for _, e := range entries {
 				if err := each(e); err != nil {
 					return err
@@ -60,7 +60,7 @@ func survivorsInBlocks(ctx context.Context, dir string) survivors {
 	}
 }
 
-func entriesInBlock(path string) (entries []entry, _ error) {
+func recordsInBlock(path string) (entries []storedRecord, _ error) {
 	rest, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func entriesInBlock(path string) (entries []entry, _ error) {
 			return entries, nil
 		}
 		rest = rest[start:]
-		switch e, err := decodeEntry(rest[:min(frameSize(rest), len(rest))]); {
+		switch e, err := decodeRecord(rest[:min(frameSize(rest), len(rest))]); {
 		case err == nil:
 			entries, rest = append(entries, e), rest[len(e.frame):]
 		case errors.Is(err, errChecksum):
@@ -83,9 +83,9 @@ func entriesInBlock(path string) (entries []entry, _ error) {
 }
 
 func survivorsInStream(ctx context.Context, s *stream, span extent) survivors {
-	return func(each func(entry) error) error {
+	return func(each func(storedRecord) error) error {
 		return s.scan(ctx, span.first, span.last, func(frame []byte) error {
-			e, err := decodeEntry(frame)
+			e, err := decodeRecord(frame)
 			if errors.Is(err, errChecksum) {
 				return nil
 			} else if err != nil {
@@ -132,7 +132,7 @@ type salvager struct {
 	forgotten      uint64
 }
 
-func (s *salvager) add(e entry) error {
+func (s *salvager) add(e storedRecord) error {
 	s.reached = max(s.reached, e.Seq)
 	switch {
 	case e.Seq <= s.head.Seq || e.Seq < min(s.floor, s.base.Seq):
@@ -141,7 +141,7 @@ func (s *salvager) add(e entry) error {
 		return errForeign
 	case e.Seq > s.base.Seq:
 		// The state depends on these, so nothing after a break is of any use.
-		if err := s.bridge(s.base); err != nil || e.kind == standIn {
+		if err := s.bridge(s.base); err != nil || e.kind == placeholder {
 			return err
 		}
 	case s.head.Seq == 0:
@@ -174,7 +174,7 @@ func (s *salvager) bridge(to Position) error {
 		if s.head.Seq+1 == to.Seq {
 			lost = to.hash
 		}
-		e := chain(s.head, to.at, standIn, lost[:])
+		e := chain(s.head, to.at, placeholder, lost[:])
 		if err := s.out.add(e.frame); err != nil {
 			return err
 		}

@@ -164,7 +164,7 @@ func (j *Journal) usableSnapshots(ctx context.Context, span extent, limit int) (
 	for _, seq := range bad {
 		j.log.Warn("passing over a damaged snapshot", "file", j.snapshots.path(seq))
 	}
-	usable, err := j.leadingOn(ctx, span, local)
+	usable, err := j.continuableSnapshots(ctx, span, local)
 	switch {
 	case err != nil || len(usable) > 0:
 		return usable, err
@@ -178,11 +178,11 @@ func (j *Journal) usableSnapshots(ctx context.Context, span extent, limit int) (
 	if err != nil {
 		return nil, err
 	}
-	return j.leadingOn(ctx, span, shared)
+	return j.continuableSnapshots(ctx, span, shared)
 }
 
-// leadingOn leaves out snapshots that were pruned past or are of another history.
-func (j *Journal) leadingOn(ctx context.Context, span extent, candidates []snapshot) (usable []snapshot, _ error) {
+// continuableSnapshots leaves out snapshots that were pruned past or are of another history.
+func (j *Journal) continuableSnapshots(ctx context.Context, span extent, candidates []snapshot) (usable []snapshot, _ error) {
 	for _, candidate := range candidates {
 		if candidate.at.Seq+1 < span.first {
 			continue
@@ -192,7 +192,7 @@ func (j *Journal) leadingOn(ctx context.Context, span extent, candidates []snaps
 			return nil, err
 		}
 		// The snapshot covers that record, so damage to it does not matter here.
-		if e, err := decodeEntry(frame); err == nil && e.hash != candidate.at.hash {
+		if e, err := decodeRecord(frame); err == nil && e.hash != candidate.at.hash {
 			j.log.Warn("passing over a snapshot of another history", "record", candidate.at.Seq)
 			continue
 		}

@@ -12,8 +12,8 @@ type store interface {
 	shut(*mark)
 
 	// beforeAppend may refuse a record. afterAppend is told the outcome of one that it let through.
-	beforeAppend(context.Context, entry) error
-	afterAppend(e entry, err error)
+	beforeAppend(context.Context, storedRecord) error
+	afterAppend(e storedRecord, err error)
 	// caughtUp is told the head, and whether records of others moved it.
 	caughtUp(head uint64, moved bool)
 	// restartIfStuck returns the cause if a write has failed, and sync then makes sure of what is there.

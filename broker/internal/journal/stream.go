@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// firstPatience is how long the first try of a request waits for its
+	// firstTimeout is how long the first try of a request waits for its
 	// answer. Later tries wait longer, up to lastPatience.
-	firstPatience = time.Second
-	lastPatience  = 8 * time.Second
+	firstTimeout = time.Second
+	maxTimeout   = 8 * time.Second
 	// staleLeader is how long a cluster may disagree with what it acknowledged
 	// before that counts as damage: a deposed leader answers for a moment.
 	staleLeader = 2 * time.Second
@@ -77,8 +77,8 @@ const (
 	codeOffline      jetstream.ErrorCode = 10118
 )
 
-// lasting reports whether trying again would meet the same error.
-func lasting(err error) bool {
+// isPermanent reports whether trying again would meet the same error.
+func isPermanent(err error) bool {
 	if _, ok := errors.AsType[*proto.Error](err); ok || errors.Is(err, nats.ErrMaxPayload) {
 		return true
 	}
@@ -88,19 +88,19 @@ func lasting(err error) bool {
 
 // retry repeats a request that is safe to repeat until it is answered or ctx ends.
 func (s *stream) retry(ctx context.Context, request func(context.Context, *nats.Conn) error) error {
-	for patience := firstPatience; ; patience = min(2*patience, lastPatience) {
+	for timeout := firstTimeout; ; timeout = min(2*timeout, maxTimeout) {
 		nc, err := s.connection()
 		if err != nil {
 			return err
 		}
-		try, cancel := context.WithTimeout(ctx, patience)
+		try, cancel := context.WithTimeout(ctx, timeout)
 		err = request(try, nc)
 		cancel()
-		if err == nil || lasting(err) {
+		if err == nil || isPermanent(err) {
 			return err
 		}
 		if !pause(ctx) {
-			return s.unavailable(also(err, nc.LastError()))
+			return s.unavailable(joinErrors(err, nc.LastError()))
 		}
 	}
 }

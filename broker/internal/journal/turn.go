@@ -36,7 +36,7 @@ type turn struct {
 
 func (c *cluster) turnSubject() string { return "baton-journal." + c.settings.Project + ".turn" }
 
-func (c *cluster) hearTurn(msg *nats.Msg) {
+func (c *cluster) onTurnRequest(msg *nats.Msg) {
 	if after, err := strconv.ParseUint(string(msg.Data), 10, 64); err == nil {
 		c.turns.asked.Store(&turn{after, time.Now().Add(turnLength)})
 	}
@@ -48,8 +48,8 @@ func (c *cluster) lostRace(seq uint64) {
 	}
 }
 
-// giveWay waits out a turn that was asked for, and reports whether a record may have come.
-func (c *cluster) giveWay(ctx context.Context) bool {
+// yieldTurn waits out a turn that was asked for, and reports whether a record may have come.
+func (c *cluster) yieldTurn(ctx context.Context) bool {
 	asked := c.turns.asked.Load()
 	if asked == nil || c.turns.losses >= lossesBeforeAsking || c.turns.theirs > asked.after || time.Now().After(asked.until) {
 		return false

@@ -26,13 +26,13 @@ type Pair struct {
 
 // Pairs finds the worktrees whose work meets, and tries a merge of each such
 // pair. With a root, it keeps to the pairs that have that worktree.
-func (s *Scanner) Pairs(ctx context.Context, picture Picture, root string) []Pair {
-	own := map[*Tree]footprint{}
+func (s *Scanner) Pairs(ctx context.Context, picture Findings, root string) []Pair {
+	own := map[*Tree]changedPaths{}
 	for _, tree := range picture.Trees {
 		own[tree] = footprintOf(tree.Root, tree.Survey.Changed)
 	}
 	// To a tree that is behind, the base's newer commits are work of the tree that has it checked out.
-	against := func(tree, other *Tree) footprint {
+	against := func(tree, other *Tree) changedPaths {
 		if tree.Branch != picture.Base || other.Survey.Behind == 0 {
 			return own[tree]
 		}
@@ -109,17 +109,17 @@ func (s *Scanner) changedSince(ctx context.Context, tree *Tree, commit proto.Com
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(committed, tree.Survey.Uncommitted))))
 }
 
-// footprint is where work could get in the way of other work. Without a file in
+// changedPaths is where work could get in the way of other work. Without a file in
 // common, a merge can only conflict where one side has a file in the place of
 // the other's folder, or has moved a folder that the other adds to.
-type footprint struct {
+type changedPaths struct {
 	files []string
 	// folders holds each folder above the files, and whether it is gone.
 	folders map[string]bool
 }
 
-func footprintOf(root string, files []string) footprint {
-	f := footprint{files: files, folders: map[string]bool{}}
+func footprintOf(root string, files []string) changedPaths {
+	f := changedPaths{files: files, folders: map[string]bool{}}
 	for _, file := range files {
 		for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
 			if _, seen := f.folders[folder]; seen {
@@ -142,7 +142,7 @@ func isGone(folder string) bool {
 	return len(names) == 0
 }
 
-func (f footprint) reaches(other footprint) bool {
+func (f changedPaths) reaches(other changedPaths) bool {
 	for folder, gone := range f.folders {
 		if _, entered := other.folders[folder]; gone && entered {
 			return true

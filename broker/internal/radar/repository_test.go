@@ -73,7 +73,7 @@ func (r repo) worktree(name string) repo {
 	return repo{r.t, r.path("../" + name)}
 }
 
-func (r repo) scan(scanner *radar.Scanner) radar.Picture {
+func (r repo) scan(scanner *radar.Scanner) radar.Findings {
 	picture, err := scanner.Scan(r.t.Context(), func(string) bool { return true })
 	require.NoError(r.t, err)
 	return picture

@@ -23,20 +23,20 @@ type Scanner struct {
 	mu    sync.Mutex
 	trees map[string]*Tree
 	// merges and diffs hold git's answers about two commits, which never change.
-	merges, diffs memo
+	merges, diffs cache
 }
 
 // NewScanner returns a scanner for the repository at dir.
 func NewScanner(dir string) *Scanner { return &Scanner{dir: dir, trees: map[string]*Tree{}} }
 
-// Picture is the latest scan of each worktree that has had one.
-type Picture struct {
+// Findings is the latest scan of each worktree that has had one.
+type Findings struct {
 	Base  string
 	Trees []*Tree
 }
 
 // Tree returns the scan of the worktree at root, or nil.
-func (p Picture) Tree(root string) *Tree {
+func (p Findings) Tree(root string) *Tree {
 	if i := slices.IndexFunc(p.Trees, func(t *Tree) bool { return t.Root == root }); i >= 0 {
 		return p.Trees[i]
 	}
@@ -45,14 +45,14 @@ func (p Picture) Tree(root string) *Tree {
 
 // Scan reads again the worktrees for which due is true. The others, and those
 // that it cannot finish before ctx ends, keep their last scan.
-func (s *Scanner) Scan(ctx context.Context, due func(root string) bool) (Picture, error) {
+func (s *Scanner) Scan(ctx context.Context, due func(root string) bool) (Findings, error) {
 	listed, err := git.List(ctx, s.dir)
 	if err != nil {
-		return Picture{}, err
+		return Findings{}, err
 	}
 	base, err := git.Base(ctx, s.dir)
 	if err != nil {
-		return Picture{}, err
+		return Findings{}, err
 	}
 	listed = slices.DeleteFunc(listed, func(w git.Worktree) bool { return w.Missing })
 	wanted := slices.DeleteFunc(slices.Clone(listed), func(w git.Worktree) bool { return !due(w.Root) })
@@ -60,7 +60,7 @@ func (s *Scanner) Scan(ctx context.Context, due func(root string) bool) (Picture
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	picture, present := Picture{Base: base}, map[string]*Tree{}
+	picture, present := Findings{Base: base}, map[string]*Tree{}
 	for _, worktree := range listed {
 		if tree := s.trees[worktree.Root]; tree != nil {
 			picture.Trees, present[tree.Root] = append(picture.Trees, tree), tree
@@ -99,22 +99,22 @@ func inParallel(count int, do func(i int)) {
 	workers.Wait()
 }
 
-// memo remembers lists of paths by two commits, and forgets all when it is full.
-type memo struct {
+// cache remembers lists of paths by two commits, and forgets all when it is full.
+type cache struct {
 	mu    sync.Mutex
 	known map[[2]proto.CommitID][]string
 }
 
 const mostRemembered = 4096
 
-func (m *memo) peek(a, b proto.CommitID) ([]string, bool) {
+func (m *cache) peek(a, b proto.CommitID) ([]string, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	paths, ok := m.known[[2]proto.CommitID{a, b}]
 	return paths, ok
 }
 
-func (m *memo) get(a, b proto.CommitID, find func() ([]string, error)) ([]string, error) {
+func (m *cache) get(a, b proto.CommitID, find func() ([]string, error)) ([]string, error) {
 	if paths, ok := m.peek(a, b); ok {
 		return paths, nil
 	}

@@ -13,8 +13,8 @@ import (
 // longestNap lets a change of the setting take effect soon.
 const longestNap = 5 * time.Second
 
-// Crew is what a Watcher needs of the broker.
-type Crew struct {
+// Hooks is what a Watcher needs of the broker.
+type Hooks struct {
 	Schedule func() Schedule
 	// Writers gives the live session that writes each worktree.
 	Writers func() map[string]proto.Session
@@ -44,7 +44,7 @@ func NewWatcher(dir string) *Watcher {
 }
 
 // Run runs the radar while the crew is at work, and once more after a session has ended.
-func (w *Watcher) Run(ctx context.Context, crew Crew) {
+func (w *Watcher) Run(ctx context.Context, crew Hooks) {
 	ended, probed, took := time.Now(), time.Now(), time.Duration(0)
 	for {
 		nap := longestNap
@@ -131,7 +131,7 @@ func (w *Watcher) NoteCall(session proto.SessionID) {
 
 // WritersCalls gives, for each worktree with a live writer, when that writer
 // last called. It forgets the sessions that have ended.
-func (w *Watcher) WritersCalls(crew Crew) map[string]time.Time {
+func (w *Watcher) WritersCalls(crew Hooks) map[string]time.Time {
 	calledAt, writers := map[string]time.Time{}, crew.Writers()
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -23,16 +23,19 @@ const (
 // stored and a retried join gets the same one.
 type Tokens struct{ Key []byte }
 
+// Issue makes a caller's token.
 func (i Tokens) Issue(caller proto.Caller) proto.Token {
 	mac := hmac.New(sha256.New, i.Key)
 	mac.Write([]byte(caller))
 	return proto.Token(string(caller) + "." + hex.EncodeToString(mac.Sum(nil)[:16]))
 }
 
+// Issued reports whether a token is from this key.
 func (i Tokens) Issued(token proto.Token) bool {
 	return hmac.Equal([]byte(token), []byte(i.Issue(token.Caller())))
 }
 
+// SessionOf is empty for a caller that is no session.
 func SessionOf(caller proto.Caller) proto.SessionID {
 	for _, kind := range []string{LocalSession, RemoteSession} {
 		if id, ok := strings.CutPrefix(string(caller), kind); ok {
@@ -42,6 +45,7 @@ func SessionOf(caller proto.Caller) proto.SessionID {
 	return ""
 }
 
+// IsRemote reports whether a caller may connect over TCP.
 func IsRemote(caller proto.Caller) bool {
 	return strings.HasPrefix(string(caller), RemoteSession) || strings.HasPrefix(string(caller), RemoteAgent)
 }

@@ -22,15 +22,15 @@ func (tx *Tx) Accept(who Who, request proto.AcceptRequest) (proto.AcceptReply, e
 		return proto.AcceptReply{}, proto.Errorf(proto.CodeInvalid, "the restatement is empty").
 			WithHint(`Say where the work stands and what you do next:  baton accept "..."`)
 	}
-	if err := shortEnough("the restatement", request.Restatement); err != nil {
+	if err := checkLength("the restatement", request.Restatement); err != nil {
 		return proto.AcceptReply{}, err
 	}
-	giver, err := tx.giver(a, request.Agent)
+	giver, err := tx.handoverSource(a, request.Agent)
 	if err != nil {
 		return proto.AcceptReply{}, err
 	}
 	if giver != a && giver.Handover.To == "" {
-		if a, err = tx.become(a, giver.Name, ""); err != nil {
+		if a, err = tx.mergeInto(a, giver.Name, ""); err != nil {
 			return proto.AcceptReply{}, err
 		}
 	}
@@ -54,8 +54,8 @@ func (tx *Tx) Accept(who Who, request proto.AcceptRequest) (proto.AcceptReply, e
 	}, nil
 }
 
-// giver finds the agent whose handover a would accept.
-func (v View) giver(a *agent, named proto.Name) (*agent, error) {
+// handoverSource finds the agent whose handover a would accept.
+func (v View) handoverSource(a *agent, named proto.Name) (*agent, error) {
 	if a.mustAccept() {
 		return a, nil
 	}
@@ -112,21 +112,21 @@ func (tx *Tx) rename(who Who, name proto.Name, role proto.Role) (Joined, error) 
 		profile.Role, profile.Unnamed = cmp.Or(role, a.Role), false
 		return tx.joined(tx.saveAgent(profile)), nil
 	}
-	if a, err = tx.become(a, name, role); err != nil {
+	if a, err = tx.mergeInto(a, name, role); err != nil {
 		return Joined{}, err
 	}
 	return tx.joined(a), nil
 }
 
-// become makes a's live session the next generation of another name, which gets
+// mergeInto makes a's live session the next generation of another name, which gets
 // all that a held. The session keeps its id, and so its token.
-func (tx *Tx) become(a *agent, name proto.Name, role proto.Role) (*agent, error) {
+func (tx *Tx) mergeInto(a *agent, name proto.Name, role proto.Role) (*agent, error) {
 	session := a.last()
 	if session.Runner != "" || a.Handover != nil {
 		return nil, proto.Errorf(proto.CodeRefused, "this session was started as %s, and keeps that name", a.Name).
 			WithHint("Start the other agent beside it:  baton spawn %s", name)
 	}
-	if err := tx.vacant(name); err != nil {
+	if err := tx.checkNameFree(name); err != nil {
 		return nil, err
 	}
 	tx.retire(a, proto.EndRenamed, nil)

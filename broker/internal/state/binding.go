@@ -31,7 +31,7 @@ func (v View) Resolve(origin proto.Origin, presented proto.SessionID) proto.Sess
 		return presented
 	}
 	if bound := v.inProcess(origin.Ancestors); bound != nil {
-		if session := v.sessions[presented]; session != nil && sideBySide(session, bound) {
+		if session := v.sessions[presented]; session != nil && overlapped(session, bound) {
 			return presented
 		}
 		return bound.ID
@@ -49,8 +49,8 @@ func (v View) OtherProcess(origin proto.Origin) proto.Process {
 	return proto.Process{}
 }
 
-// sideBySide reports whether one process held both sessions at once, so that it does not tell them apart.
-func sideBySide(a, b *proto.Session) bool {
+// overlapped reports whether one process held both sessions at once, so that it does not tell them apart.
+func overlapped(a, b *proto.Session) bool {
 	outlived := func(a, b *proto.Session) bool { return a.Live() || a.EndedAt.After(b.StartedAt) }
 	return a.Binding.Process == b.Binding.Process && outlived(a, b) && outlived(b, a)
 }
@@ -67,14 +67,14 @@ func (v View) newest(rank func(*proto.Session) int) *proto.Session {
 		if r < 0 {
 			continue
 		}
-		if best == nil || cmp.Or(cmp.Compare(bestRank, r), compareLives(session, best)) > 0 {
+		if best == nil || cmp.Or(cmp.Compare(bestRank, r), compareRecency(session, best)) > 0 {
 			best, bestRank = session, r
 		}
 	}
 	return best
 }
 
-func compareLives(a, b *proto.Session) int {
+func compareRecency(a, b *proto.Session) int {
 	switch {
 	case a.Live() == b.Live():
 		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.Generation, b.Generation), cmp.Compare(a.ID, b.ID))
@@ -110,13 +110,13 @@ func (v View) inProcess(processes []proto.Process) *proto.Session {
 }
 
 // ClientStart binds a client that has started, resumed, compacted or cleared.
-func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.SessionID, place Place) (proto.ClientStartReply, error) {
+func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.SessionID, place TreeFacts) (proto.ClientStartReply, error) {
 	binding := request.Binding
 	if _, err := proto.ParseName(string(binding.Client)); err != nil || binding.Conversation == "" {
 		return proto.ClientStartReply{}, proto.Errorf(proto.CodeInvalid, "a binding needs the client's kind and its conversation").
 			WithHint("Send binding.client and binding.conversation.")
 	}
-	if err := shortEnough("the binding", string(binding.Conversation)+binding.Transcript); err != nil {
+	if err := checkLength("the binding", string(binding.Conversation)+binding.Transcript); err != nil {
 		return proto.ClientStartReply{}, err
 	}
 	known, sibling := tx.inConversation(binding.Client, binding.Conversation), tx.sameClient(request, place)
@@ -135,18 +135,18 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 			_, err := tx.Session(Who{Session: known.ID})
 			return proto.ClientStartReply{}, err
 		}
-		if sibling != nil && sibling.Live() && sibling.Runner == "" && !sideBySide(known, sibling) {
+		if sibling != nil && sibling.Live() && sibling.Runner == "" && !overlapped(known, sibling) {
 			tx.end(tx.agents[sibling.Agent], proto.EndQuit, nil)
 		}
-		a = tx.followOn(*known, binding, place)
+		a = tx.continueInClient(*known, binding, place)
 		lost = tx.restore(a)
 	case sibling != nil && sibling.Live():
 		a = tx.bind(*sibling, binding)
-	case sibling != nil && tx.agents[sibling.Agent].parked() && tx.isLast(*sibling) && tx.vacant(sibling.Agent) == nil:
-		a = tx.followOn(*sibling, binding, place)
+	case sibling != nil && tx.agents[sibling.Agent].parked() && tx.isLast(*sibling) && tx.checkNameFree(sibling.Agent) == nil:
+		a = tx.continueInClient(*sibling, binding, place)
 	default:
 		name := tx.freeName(binding.Client)
-		if err := tx.vacant(name); err != nil {
+		if err := tx.checkNameFree(name); err != nil {
 			return proto.ClientStartReply{}, err
 		}
 		a = tx.saveAgent(proto.Agent{Name: name, Unnamed: true})
@@ -160,7 +160,7 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 
 // sameClient finds the session that this client had before it was cleared. One
 // inside a shared daemon has no process, and is known only if it is alone.
-func (v View) sameClient(request proto.ClientStartRequest, place Place) *proto.Session {
+func (v View) sameClient(request proto.ClientStartRequest, place TreeFacts) *proto.Session {
 	if request.Binding.Process.PID != 0 {
 		return v.continued(request)
 	}
@@ -196,7 +196,7 @@ func (v View) continued(request proto.ClientStartRequest) *proto.Session {
 	}
 	// A clear does not name the conversation that it ends: most likely one that has just handed over.
 	return cmp.Or(among(func(s *proto.Session) bool {
-		return v.isLast(*s) && v.agents[s.Agent].parked() && sideBySide(s, latest)
+		return v.isLast(*s) && v.agents[s.Agent].parked() && overlapped(s, latest)
 	}), latest)
 }
 
@@ -208,7 +208,7 @@ func (v View) isLast(session proto.Session) bool {
 // One that was stopped or has left may only after its client was started again.
 func (v View) resumable(session proto.Session, request proto.ClientStartRequest) bool {
 	a := v.agents[session.Agent]
-	if session.End == proto.EndHandover || !v.isLast(session) || a.Forward != "" || v.vacant(a.Name) != nil {
+	if session.End == proto.EndHandover || !v.isLast(session) || a.Forward != "" || v.checkNameFree(a.Name) != nil {
 		return false
 	}
 	fenced := session.End == proto.EndStopped || session.End == proto.EndLeft
@@ -221,7 +221,7 @@ func (v View) reopenable(session proto.Session, binding proto.Binding) bool {
 	return session.End == proto.EndLeft && v.isLast(session) && session.Binding.Process == binding.Process && !session.Stopping && a.Forward == "" && !a.starting()
 }
 
-func (tx *Tx) followOn(earlier proto.Session, binding proto.Binding, place Place) *agent {
+func (tx *Tx) continueInClient(earlier proto.Session, binding proto.Binding, place TreeFacts) *agent {
 	unnamed := tx.agents[earlier.Agent].Unnamed
 	a := tx.open(earlier.Agent, "")
 	if unnamed {

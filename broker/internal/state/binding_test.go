@@ -20,7 +20,7 @@ func TestAnIdleClientYieldsOnlyACleanTree(t *testing.T) {
 	w := newWorld(t)
 	first, _ := w.client("one", 1, proto.SourceStartup)
 	second, _ := w.client("two", 2, proto.SourceStartup)
-	dirty, clean := treeOf("main"), Place{Root: treeOf("main").Root, Clean: true}
+	dirty, clean := treeOf("main"), TreeFacts{Root: treeOf("main").Root, Clean: true}
 	require.NoError(t, failure(w.edit(first, dirty, "a.go")))
 	require.Equal(t, proto.CodeNotWriter, codeOf(failure(w.edit(second, clean, "b.go"))))
 	w.pass(6 * time.Minute)

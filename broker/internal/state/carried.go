@@ -58,8 +58,8 @@ func overLimit(items []proto.Carried) bool {
 	return len(items) > proto.MaxCarriedItems || bytes > proto.MaxCarriedBytes
 }
 
-// roomFor refuses a note's items and single ones that would take the chain past its limit.
-func (a *agent) roomFor(noted, single []proto.Carried) error {
+// checkCarriedLimit refuses a note's items and single ones that would take the chain past its limit.
+func (a *agent) checkCarriedLimit(noted, single []proto.Carried) error {
 	added := slices.Concat(a.lacks(noted, false), a.lacks(single, true))
 	if len(added) == 0 || !overLimit(slices.Concat(a.holding(), added)) {
 		return nil

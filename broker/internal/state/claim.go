@@ -50,7 +50,7 @@ func (tx *Tx) Claim(who Who, id proto.RequestID, request proto.ClaimRequest) (Cl
 	tx.emit(proto.Event{Kind: proto.ClaimQueued, Agent: a.Name, Waiter: &ask})
 	for _, blocker := range oneEach(verdict.Blockers) {
 		if !blocker.Queued {
-			tx.press(blocker.Claim.Agent, "%s is waiting for %s, which your claim on %s holds. When you are done:  baton release %s",
+			tx.notifyUrgent(blocker.Claim.Agent, "%s is waiting for %s, which your claim on %s holds. When you are done:  baton release %s",
 				a.Name, blocker.Zone, blocker.Claim.Zone, display.ShellWord(string(blocker.Claim.Zone)))
 		}
 	}
@@ -64,7 +64,7 @@ func checkClaim(request proto.ClaimRequest) error {
 	if request.Hard && (request.Soften || request.HardenOnEdit) {
 		return proto.Errorf(proto.CodeInvalid, "a claim cannot be hard and soft at once").WithHint("Give only one of --hard, --soft and --harden-on-edit.")
 	}
-	return shortEnough("the reason", request.Why)
+	return checkLength("the reason", request.Why)
 }
 
 func (v View) ask(name proto.Name, id proto.RequestID, request proto.ClaimRequest) proto.Waiter {
@@ -204,7 +204,7 @@ func (tx *Tx) EndWait(who Who, id proto.RequestID, request proto.ClaimRequest) (
 	failure := proto.Errorf(proto.CodeTimeout, "the wait ended without the claim").WithHint("Ask for it again.")
 	if len(verdict.Blockers) > 0 {
 		failure = tx.blocked(verdict.Blockers)
-		failure.Code, failure.Message = proto.CodeTimeout, "waited in vain: "+failure.Message
+		failure.Code, failure.Message = proto.CodeTimeout, "timed out: "+failure.Message
 	}
 	return proto.ClaimReply{}, failure
 }

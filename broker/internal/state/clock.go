@@ -81,7 +81,7 @@ func (tx *Tx) watchTimers(a *agent) {
 	if tx.claims.CountOf(a.Name) == 0 || a.starting() && a.host() == tx.Host {
 		return
 	}
-	since, why, soft := last.ActiveAt.Add(tx.Grain()), "it was idle", tx.Rules.SoftenAfter
+	since, why, soft := last.ActiveAt.Add(tx.ActivityInterval()), "it was idle", tx.Rules.SoftenAfter
 	if !a.live() && !a.starting() {
 		since, why = last.EndedAt, "it was parked"
 		if a.Handover == nil && !last.Running {
@@ -96,8 +96,8 @@ func (tx *Tx) watchTimers(a *agent) {
 	}
 }
 
-// Urgent reports whether a short timer is running, so that ticks should come quickly.
-func (v View) Urgent() bool {
+// NeedsFastTicks reports whether a short timer is running, so that ticks should come quickly.
+func (v View) NeedsFastTicks() bool {
 	for _, a := range v.runners {
 		if a.starting() || a.settling() && a.last().End == proto.EndHandover {
 			return true

@@ -13,7 +13,7 @@ import (
 // Damage is what a command does beyond the files of its own worktree.
 type Damage struct {
 	// Removed are the worktrees that it deletes, or cuts off from the repository.
-	Removed []Place
+	Removed []TreeFacts
 	// Repository is a path that it deletes, and that all the worktrees depend on.
 	Repository string
 	// Refs are those that it deletes, renames or forces.
@@ -32,8 +32,8 @@ type StashEntry struct {
 
 const askOperator = `If it has to be done, ask:  baton send operator --request "..."`
 
-// spares refuses what would destroy another's work.
-func (v View) spares(a *agent, damage Damage) error {
+// checkNoDamage refuses what would destroy another's work.
+func (v View) checkNoDamage(a *agent, damage Damage) error {
 	if damage.Repository != "" {
 		return proto.Errorf(proto.CodeRefused, "this would delete %s, which every agent's work depends on", damage.Repository).WithHint(askOperator)
 	}
@@ -50,7 +50,7 @@ func (v View) spares(a *agent, damage Damage) error {
 	return ownStashOnly(damage.Stashes, damage.Stash)
 }
 
-func (v View) mayDelete(a *agent, place Place) error {
+func (v View) mayDelete(a *agent, place TreeFacts) error {
 	why := ""
 	switch writer := v.Writer(place.Root).Writer; {
 	case writer == a.Name:
@@ -72,7 +72,7 @@ func (v View) refOwner(a *agent, ref string) string {
 	switch other := v.agents[proto.Name(name)]; {
 	case strings.HasPrefix(ref, "refs/baton/"):
 		return "the work that Baton saved"
-	case isAgents && other != nil && v.heir(other) != a && (!other.ended() || !other.workLanded()):
+	case isAgents && other != nil && v.forwardedTo(other) != a && (!other.ended() || !other.workLanded()):
 		return name
 	case slices.ContainsFunc(v.tasks, func(t proto.Task) bool { return t.Plan != "" && t.Plan.PlanBranch() == branch && !finished(t) }):
 		return "a crew"

@@ -15,10 +15,10 @@ import (
 // Edit is a change to files, with the facts needed to judge it.
 type Edit struct {
 	// Places are the worktrees that it writes to.
-	Places  []Place
+	Places  []TreeFacts
 	Touches []Touch
-	// Standing is the worktree in which the caller stands.
-	Standing Place
+	// Current is the worktree in which the caller stands.
+	Current TreeFacts
 	Damage
 }
 
@@ -76,13 +76,13 @@ func (v View) shared(touch Touch) bool {
 	return !touch.directory() && slices.ContainsFunc(v.Rules.Shared, func(zone proto.Zone) bool { return claims.Covers(zone, touch.Path, v.foldCase) })
 }
 
-// ruling sorts the other agents' claims that a change meets.
-type ruling struct {
+// editVerdict sorts the other agents' claims that a change meets.
+type editVerdict struct {
 	stopped, excused, warned []proto.Conflict
 }
 
-func (v View) rule(name proto.Name, edit Edit, committing bool) ruling {
-	var r ruling
+func (v View) rule(name proto.Name, edit Edit, committing bool) editVerdict {
+	var r editVerdict
 	for _, touch := range edit.Touches {
 		for _, conflict := range v.Covering(touch) {
 			switch {
@@ -130,7 +130,7 @@ func (v View) editor(who Who, edit Edit) (proto.Name, error) {
 			return "", err
 		}
 	}
-	return a.Name, v.spares(a, edit.Damage)
+	return a.Name, v.checkNoDamage(a, edit.Damage)
 }
 
 // Check says whether the caller may make an edit. The operator asks about claims only.
@@ -221,7 +221,7 @@ func (tx *Tx) tellHolders(name proto.Name, conflicts []proto.Conflict, verb stri
 	files := map[proto.Name][]proto.Zone{}
 	for _, c := range conflicts {
 		subject := fmt.Sprintf("%s under %s %d", c.Zone, c.Claim.Agent, c.Claim.Since.UnixNano())
-		if tx.firstTime(name, subject) {
+		if tx.markTold(name, subject) {
 			news, files[c.Claim.Agent] = append(news, c), append(files[c.Claim.Agent], c.Zone)
 		}
 	}
@@ -237,7 +237,7 @@ func (tx *Tx) hardenOnEdit(a *agent, touch Touch) (warnings []string) {
 		if claim.Agent != a.Name || !claim.HardenOnEdit {
 			continue
 		}
-		blockers, err := tx.tryHard(a.Name, claim)
+		blockers, err := tx.reclaimHard(a.Name, claim)
 		if err == nil && len(blockers) == 0 {
 			warnings = append(warnings, fmt.Sprintf("Your claim on %s is now hard.", claim.Zone))
 			continue

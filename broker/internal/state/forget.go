@@ -88,7 +88,7 @@ func (v View) Unlanded() []Unlanded {
 func (a *agent) unlanded() Unlanded {
 	last := a.last()
 	work := Unlanded{Agent: a.Name, Generation: last.Generation}
-	// What was passed on is the heir's to land.
+	// What was passed on is the receiver's to land.
 	if a.Forward != "" || a.onlyRead() {
 		return work
 	}
@@ -115,8 +115,8 @@ func (a *agent) onlyRead() bool {
 	return !slices.ContainsFunc(a.Sessions, func(s *proto.Session) bool { return !s.ReadOnly })
 }
 
-// Land records that agents have no unmerged or uncommitted work.
-func (tx *Tx) Land(landed []Unlanded) {
+// MarkLanded records that agents have no unmerged or uncommitted work.
+func (tx *Tx) MarkLanded(landed []Unlanded) {
 	for _, work := range landed {
 		a := tx.agents[work.Agent]
 		if a == nil || a.workLanded() || !a.ended() || a.last().Generation != work.Generation {

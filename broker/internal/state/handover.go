@@ -33,13 +33,13 @@ func (v View) SuccessorOf(who Who, spawn proto.LauncherName) Successor {
 }
 
 // Handover retires the caller's session, stores its note and settles who continues.
-func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, checked Successor) (proto.HandoverReply, error) {
-	heir, err := tx.CheckHandover(who, request)
+func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing CheckedNote, checked Successor) (proto.HandoverReply, error) {
+	receiver, err := tx.CheckHandover(who, request)
 	if err != nil {
 		return proto.HandoverReply{}, err
 	}
 	a := tx.agents[tx.sessions[who.Session].Agent]
-	if err := a.roomFor(writing.Carried, nil); err != nil {
+	if err := a.checkCarriedLimit(writing.Carried, nil); err != nil {
 		return proto.HandoverReply{}, err
 	}
 	successor := tx.SuccessorOf(who, request.Spawn)
@@ -51,7 +51,7 @@ func (tx *Tx) Handover(who Who, request proto.HandoverRequest, writing Writing, 
 			session.Unsaved = unsaved
 		}
 	})
-	tx.handOver(a, heir, request, successor)
+	tx.handOver(a, receiver, request, successor)
 	if a.in(successionParked) && request.Spawn != "" && successor.Fault == "" {
 		profile := a.Agent
 		profile.Launcher = request.Spawn
@@ -76,15 +76,15 @@ func (v View) CheckHandover(who Who, request proto.HandoverRequest) (proto.Name,
 	if request.Spawn != "" || request.When != "" && request.When != proto.WhenNow {
 		return "", proto.Errorf(proto.CodeInvalid, "--to cannot go with --spawn, --on-demand or --later").WithHint("Give only one of them.")
 	}
-	heir, err := v.find(request.To)
+	receiver, err := v.find(request.To)
 	if err != nil {
 		return "", err
 	}
-	if !heir.live() || heir.Handover != nil || heir.last().ID == who.Session || len(v.offeredTo(heir.Name)) > 0 {
-		return "", proto.Errorf(proto.CodeRefused, "%s cannot take this: it must be another live agent with no handover pending", heir.Name).
+	if !receiver.live() || receiver.Handover != nil || receiver.last().ID == who.Session || len(v.offeredTo(receiver.Name)) > 0 {
+		return "", proto.Errorf(proto.CodeRefused, "%s cannot take this: it must be another live agent with no handover pending", receiver.Name).
 			WithHint("Name another, or park it:  baton handover FILE --later")
 	}
-	return heir.Name, nil
+	return receiver.Name, nil
 }
 
 // Parked is an agent's handover and the words on who continues, if it waits for a person.
@@ -132,7 +132,7 @@ func (v View) offeredTo(name proto.Name) []*agent {
 // Drop ends a pending handover with no successor, and frees what the agent held.
 // From the agent that it was offered to, it declines the offer.
 func (tx *Tx) Drop(who Who, name proto.Name) (proto.Handover, error) {
-	caller, err := tx.speaking(who)
+	caller, err := tx.activeSpeaker(who)
 	if err = cmp.Or(err, tx.May(who, proto.ActDrop)); err != nil {
 		return proto.Handover{}, err
 	}

@@ -13,15 +13,15 @@ import (
 // maxMade bounds the worktrees that an agent is remembered to have made.
 const maxMade = 20
 
-func (p Place) linked() bool { return !p.AddedAt.IsZero() }
+func (p TreeFacts) linked() bool { return !p.AddedAt.IsZero() }
 
 // give makes a tree an agent's home, in which it stays.
-func (tx *Tx) give(a *agent, place Place) {
+func (tx *Tx) give(a *agent, place TreeFacts) {
 	tx.takeTree(a.Name, place.Root)
 	tx.moveHome(a, place, true)
 }
 
-func (tx *Tx) moveHome(a *agent, place Place, given bool) {
+func (tx *Tx) moveHome(a *agent, place TreeFacts, given bool) {
 	session := a.last()
 	if !a.live() || session.Worktree == place.Root && session.Given == given && !session.ReadOnly {
 		return
@@ -37,10 +37,10 @@ func (tx *Tx) moveHome(a *agent, place Place, given bool) {
 // main thread: to where that stands, or out of a main checkout in which it has written nothing.
 func (tx *Tx) writeIn(a *agent, who Who, edit Edit) {
 	session := a.last()
-	unsettled := tx.Writer(session.Worktree).Writer != a.Name && (session.Worktree == "" || edit.Standing.Root == session.Worktree && !edit.Standing.linked())
+	unsettled := tx.Writer(session.Worktree).Writer != a.Name && (session.Worktree == "" || edit.Current.Root == session.Worktree && !edit.Current.linked())
 	for _, place := range edit.Places {
 		tx.takeTree(a.Name, place.Root)
-		if !session.Given && !who.Subagent && !place.Passing && (place.Root == edit.Standing.Root || unsettled && len(edit.Places) == 1) {
+		if !session.Given && !who.Subagent && !place.Passing && (place.Root == edit.Current.Root || unsettled && len(edit.Places) == 1) {
 			tx.moveHome(a, place, false)
 		}
 	}
@@ -48,7 +48,7 @@ func (tx *Tx) writeIn(a *agent, who Who, edit Edit) {
 
 // staysHome refuses an agent that was given a tree any other, but for those that
 // it or its client has made, and those that it writes already.
-func (v View) staysHome(a *agent, place Place) error {
+func (v View) staysHome(a *agent, place TreeFacts) error {
 	session := a.last()
 	if !session.Given || place.Root == session.Worktree || v.Writer(place.Root).Writer == a.Name || v.made(a, place) {
 		return nil
@@ -62,7 +62,7 @@ func (v View) staysHome(a *agent, place Place) error {
 }
 
 // made takes a tree for the agent's own making if it appeared in the agent's time, and is nobody else's.
-func (v View) made(a *agent, place Place) bool {
+func (v View) made(a *agent, place TreeFacts) bool {
 	if place.MadeAs != "" {
 		return place.MadeAs == a.Name || slices.Contains(a.Made, place.MadeAs)
 	}
@@ -101,7 +101,7 @@ func (tx *Tx) Vanished(root, saved, checkout string) {
 	} else if a.ownsByName(root) {
 		remedy += fmt.Sprintf(" To bring it back:  cd %s && baton worktree new %s", display.ShellWord(checkout), a.Name)
 	}
-	tx.press(a.Name, "Your worktree %s is gone. Change nothing until it is back.\n%s", root, remedy)
+	tx.notifyUrgent(a.Name, "Your worktree %s is gone. Change nothing until it is back.\n%s", root, remedy)
 	tx.notice(proto.Operator, "The worktree of %s is gone: %s.\n%s", a.Name, root, remedy)
 }
 

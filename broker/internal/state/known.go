@@ -38,7 +38,7 @@ func (tx *Tx) EndDead(alive func(proto.Process) bool) {
 	for _, a := range tx.where((*agent).live) {
 		if last := a.last(); last.Host == tx.Host && last.Process.PID != 0 && !alive(last.Process) {
 			tx.retire(a, proto.EndDied, func(session *proto.Session) { session.Running = false })
-			tx.letGo(a)
+			tx.releaseResources(a)
 		}
 	}
 }

@@ -204,7 +204,7 @@ func (tx *Tx) halt(a *agent, reason proto.EndReason, abandon bool) {
 		tx.changeSession(session)
 	}
 	if a.in(successionNone) {
-		tx.letGo(a)
+		tx.releaseResources(a)
 	} else if !a.in(successionParked) {
 		tx.park(a, obstacleOf(proto.ParkStopped, "it %s", reason.Words()))
 	}
@@ -221,7 +221,7 @@ func (tx *Tx) exited(a *agent, reason proto.EndReason, exit *proto.Exit) {
 	over(&session)
 	tx.changeSession(session)
 	if a.in(successionNone) || a.in(successionParked) && a.recovering() {
-		tx.letGo(a)
+		tx.releaseResources(a)
 	}
 }
 
@@ -239,9 +239,9 @@ func (tx *Tx) Saved(id proto.SessionID, evidence proto.Evidence) {
 	tx.changeSession(saved)
 }
 
-// letGo frees what an agent with nobody to continue would otherwise block. While
+// releaseResources frees what an agent with nobody to continue would otherwise block. While
 // its process is still being stopped, that has to wait.
-func (tx *Tx) letGo(a *agent) {
+func (tx *Tx) releaseResources(a *agent) {
 	if a.last().Running {
 		return
 	}
@@ -257,10 +257,10 @@ func (tx *Tx) letGo(a *agent) {
 // The moves of a succession.
 
 // handOver settles who continues after a session that has just retired with a note.
-func (tx *Tx) handOver(a *agent, heir proto.Name, request proto.HandoverRequest, successor Successor) {
+func (tx *Tx) handOver(a *agent, receiver proto.Name, request proto.HandoverRequest, successor Successor) {
 	switch {
-	case heir != "":
-		tx.offer(a, heir)
+	case receiver != "":
+		tx.offer(a, receiver)
 	case request.When == proto.WhenLater:
 		tx.park(a, obstacleOf(proto.ParkLater, "it was left for later"))
 	case a.lastNote().NextStep == "":
@@ -296,7 +296,7 @@ func (tx *Tx) recover(a *agent) {
 	case session.Runner != "" && a.Launcher != "" && session.End == proto.EndDied:
 		tx.notice(proto.Operator, "%s has ended, and is not restarted: %s.\nTo resume:  %s", a.Name, environmentLost, a.reopenCommand())
 	}
-	tx.letGo(a)
+	tx.releaseResources(a)
 }
 
 // holdBack moves to the state that an obstacle calls for, or to starting if there is none.
@@ -326,7 +326,7 @@ func (tx *Tx) advance(a *agent) {
 	case !a.in(successionStarting, successionWaiting):
 		tx.dropRunner(a)
 		return
-	case a.Handover.When == proto.WhenOnDemand && !tx.needed(a), tx.Now.Before(a.Handover.NotBefore):
+	case a.Handover.When == proto.WhenOnDemand && !tx.inDemand(a), tx.Now.Before(a.Handover.NotBefore):
 		return
 	}
 	tx.holdBack(a, a.Handover.When, tx.obstacleToStart(a, proto.WhenNow, runner.Terminal), outputOf(last))
@@ -379,7 +379,7 @@ func (tx *Tx) loseRunner(a *agent, why string) {
 		tx.parkAndAlert(a, obstacleOf(proto.ParkRunnerLost, "%s", why), "")
 	case runner.Wanted:
 		tx.notice(proto.Operator, "%s was not started: %s.", a.Name, why)
-		tx.letGo(a)
+		tx.releaseResources(a)
 	}
 }
 
@@ -388,11 +388,11 @@ func (tx *Tx) startSuccessor(a *agent, failures int, notBefore time.Time) {
 	tx.moveHandover(a, proto.HandoverStarting, func(h *proto.Handover) { h.When, h.Failures, h.NotBefore = proto.WhenNow, failures, notBefore })
 }
 
-// offer asks another agent to accept, or with no heir the agent's own new session.
-func (tx *Tx) offer(a *agent, heir proto.Name) {
-	tx.moveHandover(a, proto.HandoverOffered, func(h *proto.Handover) { h.To = heir })
-	if heir != "" {
-		tx.press(heir, "%[1]s offers you its work, with its claims, worktrees and unread mail.\nRead it:      baton brief %[1]s\nThen accept:  baton accept \"<the situation in one line>\"", a.Name)
+// offer asks another agent to accept, or with no receiver the agent's own new session.
+func (tx *Tx) offer(a *agent, receiver proto.Name) {
+	tx.moveHandover(a, proto.HandoverOffered, func(h *proto.Handover) { h.To = receiver })
+	if receiver != "" {
+		tx.notifyUrgent(receiver, "%[1]s offers you its work, with its claims, worktrees and unread mail.\nRead it:      baton brief %[1]s\nThen accept:  baton accept \"<the situation in one line>\"", a.Name)
 	}
 }
 
@@ -407,7 +407,7 @@ func (tx *Tx) park(a *agent, found obstacle) {
 		tx.dropRunner(a)
 	}
 	if a.recovering() {
-		tx.letGo(a)
+		tx.releaseResources(a)
 	}
 }
 
@@ -432,7 +432,7 @@ func (tx *Tx) dropHandover(a *agent) proto.Handover {
 	if !a.live() {
 		tx.releaseAll(a)
 		tx.reopenTasks(a.Name)
-		tx.letGo(a)
+		tx.releaseResources(a)
 	}
 	return dropped
 }

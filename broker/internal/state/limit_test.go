@@ -50,6 +50,6 @@ func TestTheLimitOfLiveAgents(t *testing.T) {
 	require.Equal(t, proto.CodeLimit, codeOf(err))
 	assert.Regexp(t, "10,?000", err.Error())
 
-	must(w, func(tx *Tx) (proto.LeaveReply, error) { return tx.Leave(last, Writing{}) })
+	must(w, func(tx *Tx) (proto.LeaveReply, error) { return tx.Leave(last, CheckedNote{}) })
 	w.join("more", 0)
 }

@@ -22,7 +22,7 @@ const (
 
 // Send delivers one message to everyone it is addressed to, or to nobody.
 func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) {
-	from, err := tx.speaking(who)
+	from, err := tx.activeSpeaker(who)
 	if err != nil {
 		return proto.SendReply{}, err
 	}
@@ -61,7 +61,7 @@ func (tx *Tx) Send(who Who, request proto.SendRequest) (proto.SendReply, error) 
 			reply.Warnings = append(reply.Warnings, fmt.Sprintf("%s is parked; the message waits until a person resumes it.", name))
 		}
 	}
-	reply.ID = tx.post(message, recipients)
+	reply.ID = tx.deliver(message, recipients)
 	if _, open := tx.mail.Delivery(from, message.ReplyTo); open && !tx.partlyRead(who, from, message.ReplyTo) && !tx.bypassesAsker(message.ReplyTo, recipients) {
 		tx.markMail(proto.MailAcked, from, []proto.MessageID{message.ReplyTo})
 	}
@@ -73,7 +73,7 @@ func (v View) bypassesAsker(id proto.MessageID, recipients []proto.Name) bool {
 	request, _ := v.mail.Find(id)
 	asker := request.From
 	if a := v.agents[asker]; a != nil {
-		asker = v.heir(a).Name
+		asker = v.forwardedTo(a).Name
 	}
 	return request.Kind == proto.KindRequest && !slices.Contains(recipients, asker)
 }
@@ -86,7 +86,7 @@ func checkSend(request proto.SendRequest) error {
 		return proto.Errorf(proto.CodeLimit, "the message is over the limit of %d KiB", proto.MaxMessageBytes>>10).
 			WithHint("Put the long part in a file, and send its path.")
 	}
-	return shortEnough("the key", request.Key)
+	return checkLength("the key", request.Key)
 }
 
 func (v View) messageID(typed proto.MessageID) (proto.MessageID, error) {
@@ -119,15 +119,15 @@ func (v View) recipients(from proto.Name, to proto.Address) ([]proto.Name, error
 	if err != nil {
 		return nil, err
 	}
-	if a = v.heir(a); a.Left {
+	if a = v.forwardedTo(a); a.Left {
 		return nil, proto.Errorf(proto.CodeRefused, "%s has finished its work and left, so nobody would read this", a.Name).
 			WithHint("Reopen it first:  %s", a.reopenCommand())
 	}
 	return []proto.Name{a.Name}, nil
 }
 
-// heir follows forwarding. There is no cycle, as only a live agent is forwarded to.
-func (v View) heir(a *agent) *agent {
+// forwardedTo follows forwarding. There is no cycle, as only a live agent is forwarded to.
+func (v View) forwardedTo(a *agent) *agent {
 	for v.agents[a.Forward] != nil {
 		a = v.agents[a.Forward]
 	}
@@ -163,7 +163,7 @@ func (a *agent) ownTree() string {
 	return note.Evidence.Worktree
 }
 
-func (tx *Tx) post(message proto.Message, recipients []proto.Name) proto.MessageID {
+func (tx *Tx) deliver(message proto.Message, recipients []proto.Name) proto.MessageID {
 	message.ID, message.SentAt = tx.mail.NextID(), tx.Now
 	message.Thread = cmp.Or(message.Thread, message.ID)
 	tx.emit(proto.Event{Kind: proto.MailSent, Agent: message.From, Message: &message, Recipients: recipients})
@@ -172,31 +172,31 @@ func (tx *Tx) post(message proto.Message, recipients []proto.Name) proto.Message
 
 // notice tells an agent or the operator something, if there is an inbox with room.
 func (tx *Tx) notice(to proto.Name, format string, args ...any) {
-	tx.postNotice(to, fmt.Sprintf(format, args...), false)
+	tx.deliverNotice(to, fmt.Sprintf(format, args...), false)
 }
 
-// press sends a notice that another agent waits on.
-func (tx *Tx) press(to proto.Name, format string, args ...any) {
-	tx.postNotice(to, fmt.Sprintf(format, args...), true)
+// notifyUrgent sends a notice that another agent waits on.
+func (tx *Tx) notifyUrgent(to proto.Name, format string, args ...any) {
+	tx.deliverNotice(to, fmt.Sprintf(format, args...), true)
 }
 
-func (tx *Tx) postNotice(to proto.Name, body string, pressing bool) {
+func (tx *Tx) deliverNotice(to proto.Name, body string, pressing bool) {
 	if to != proto.Operator {
 		a := tx.agents[to]
-		if a == nil || !tx.heir(a).present() {
+		if a == nil || !tx.forwardedTo(a).present() {
 			return
 		}
-		to = tx.heir(a).Name
+		to = tx.forwardedTo(a).Name
 	}
 	if tx.mail.Room(to, len(body)) == nil {
-		tx.post(proto.Message{From: proto.Baton, To: proto.Address(to), Kind: proto.KindNotice, Body: body, Pressing: pressing}, []proto.Name{to})
+		tx.deliver(proto.Message{From: proto.Baton, To: proto.Address(to), Kind: proto.KindNotice, Body: body, Pressing: pressing}, []proto.Name{to})
 	}
 }
 
 func toldKey(name proto.Name, subject string) string { return string(name) + " " + subject }
 
-// firstTime reports whether an agent has yet to hear of a subject, and records that it has.
-func (tx *Tx) firstTime(name proto.Name, subject string) bool {
+// markTold reports whether an agent has yet to hear of a subject, and records that it has.
+func (tx *Tx) markTold(name proto.Name, subject string) bool {
 	if _, told := tx.told.get(toldKey(name, subject)); told {
 		return false
 	}
@@ -206,7 +206,7 @@ func (tx *Tx) firstTime(name proto.Name, subject string) bool {
 
 // TellOnce sends a notice, unless one on this subject has been sent to that name.
 func (tx *Tx) TellOnce(name proto.Name, subject, text string) {
-	if tx.firstTime(name, subject) {
+	if tx.markTold(name, subject) {
 		tx.notice(name, "%s", text)
 	}
 }
@@ -318,7 +318,7 @@ func (tx *Tx) ownMail(who Who, ids []proto.MessageID) (name proto.Name, open []p
 	if err := tx.May(who, proto.ActTakeMail); err != nil {
 		return "", nil, err
 	}
-	if name, err = tx.speaking(who); err != nil {
+	if name, err = tx.activeSpeaker(who); err != nil {
 		return "", nil, err
 	}
 	listed := map[proto.MessageID]bool{}

@@ -9,8 +9,8 @@ import (
 	"github.com/baton/baton/proto/display"
 )
 
-// Writing is a note that has passed its checks, with the items it would carry on.
-type Writing struct {
+// CheckedNote is a note that has passed its checks, with the items it would carry on.
+type CheckedNote struct {
 	Note    proto.Note
 	Carried []proto.Carried
 }
@@ -19,7 +19,7 @@ var carriedMeanings = []proto.Meaning{
 	proto.MeaningGoal, proto.MeaningConstraints, proto.MeaningDecisions, proto.MeaningRejected, proto.MeaningTraps,
 }
 
-func (tx *Tx) store(a *agent, kind proto.NoteKind, writing Writing) []proto.Carried {
+func (tx *Tx) store(a *agent, kind proto.NoteKind, writing CheckedNote) []proto.Carried {
 	note := writing.Note
 	note.Kind, note.Agent, note.Generation, note.At = kind, a.Name, a.last().Generation, tx.Now
 	return tx.saveNote(a, note, writing.Carried)
@@ -51,7 +51,7 @@ func (v View) inherit(a *agent, kind proto.NoteKind) proto.Note {
 func (tx *Tx) passNote(from, to *agent) {
 	written := func(note proto.Note) bool { return note.Text != "" || note.NextStep != "" }
 	if note := tx.inherit(from, ""); written(note) && !written(tx.inherit(to, "")) && to.Handover == nil {
-		tx.store(to, proto.NoteCheckpoint, Writing{Note: note})
+		tx.store(to, proto.NoteCheckpoint, CheckedNote{Note: note})
 	}
 }
 
@@ -67,7 +67,7 @@ func (tx *Tx) carryPrompt(a *agent) {
 }
 
 // revise fills in a writing that gives only a next step or evidence.
-func (v View) revise(a *agent, writing Writing) Writing {
+func (v View) revise(a *agent, writing CheckedNote) CheckedNote {
 	if writing.Note.Text == "" {
 		given := writing.Note
 		writing.Note = v.inherit(a, "")
@@ -80,7 +80,7 @@ func (v View) revise(a *agent, writing Writing) Writing {
 }
 
 // Checkpoint saves a note, single items, or both, without retiring.
-func (tx *Tx) Checkpoint(who Who, writing *Writing, items []proto.Carried) (proto.CheckpointReply, error) {
+func (tx *Tx) Checkpoint(who Who, writing *CheckedNote, items []proto.Carried) (proto.CheckpointReply, error) {
 	a, err := tx.working(who)
 	if err != nil {
 		return proto.CheckpointReply{}, err
@@ -90,11 +90,11 @@ func (tx *Tx) Checkpoint(who Who, writing *Writing, items []proto.Carried) (prot
 			return proto.CheckpointReply{}, proto.Errorf(proto.CodeInvalid, "an item needs a text and one of the meanings %s", display.List(carriedMeanings)).
 				WithHint(`For example:  baton checkpoint --decision "..." --why "..."`)
 		}
-		if err := shortEnough("an item", item.Text+item.Why); err != nil {
+		if err := checkLength("an item", item.Text+item.Why); err != nil {
 			return proto.CheckpointReply{}, err
 		}
 	}
-	if err := a.roomFor(cmp.Or(writing, &Writing{}).Carried, items); err != nil {
+	if err := a.checkCarriedLimit(cmp.Or(writing, &CheckedNote{}).Carried, items); err != nil {
 		return proto.CheckpointReply{}, err
 	}
 	reply := proto.CheckpointReply{Agent: a.Name}
@@ -107,7 +107,7 @@ func (tx *Tx) Checkpoint(who Who, writing *Writing, items []proto.Carried) (prot
 }
 
 // Amend replaces the note of a parked handover. The original stays in the history.
-func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.CheckpointReply, error) {
+func (tx *Tx) Amend(who Who, name proto.Name, writing CheckedNote) (proto.CheckpointReply, error) {
 	if err := tx.OperatorOnly(who, "amend a note"); err != nil {
 		return proto.CheckpointReply{}, err
 	}
@@ -124,7 +124,7 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.Checkpoint
 		return proto.CheckpointReply{}, proto.Errorf(proto.CodeRefused, "%s has no parked note: it is %s", a.Name, now).
 			WithHint(`Write to it instead:  baton send %s "..."`, a.Name)
 	}
-	if err := a.roomFor(writing.Carried, nil); err != nil {
+	if err := a.checkCarriedLimit(writing.Carried, nil); err != nil {
 		return proto.CheckpointReply{}, err
 	}
 	stepless := original.NextStep == ""
@@ -140,7 +140,7 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing Writing) (proto.Checkpoint
 
 // Withdraw stops an item from being carried further.
 func (tx *Tx) Withdraw(who Who, typed proto.CarriedID) (proto.Carried, error) {
-	name, err := tx.speaking(who)
+	name, err := tx.activeSpeaker(who)
 	if err = cmp.Or(err, tx.May(who, proto.ActWithdraw)); err != nil {
 		return proto.Carried{}, err
 	}

@@ -34,7 +34,7 @@ func (v View) obstacleToStart(a *agent, when proto.When, terminal bool) obstacle
 	if terminal {
 		return found
 	}
-	return cmp.Or(found, v.crowded(a))
+	return cmp.Or(found, v.overSpawnCap(a))
 }
 
 func (v View) pause() obstacle {
@@ -44,7 +44,7 @@ func (v View) pause() obstacle {
 	return obstacle{}
 }
 
-func (v View) crowded(a *agent) obstacle {
+func (v View) overSpawnCap(a *agent) obstacle {
 	running := 0
 	for _, other := range v.runners {
 		if other != a && !other.Runner.Terminal && (other.last().Running || other.starting()) {
@@ -75,7 +75,7 @@ func (v View) changedNothing(a *agent) obstacle {
 }
 
 func (v View) treeTaken(a *agent) obstacle {
-	if err := v.mayWrite(a.Name, Place{Root: a.last().Worktree}); err != nil && !a.last().ReadOnly {
+	if err := v.mayWrite(a.Name, TreeFacts{Root: a.last().Worktree}); err != nil && !a.last().ReadOnly {
 		return obstacleOf(proto.ParkTreeTaken, "%v", err)
 	}
 	return obstacle{}

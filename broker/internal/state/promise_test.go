@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 var (
 	someNames = rapid.SampledFrom([]proto.Name{"ann", "bob", "cy"})
 	someZones = rapid.SampledFrom([]proto.Zone{"a.go", "b.go", "src/", "src/a.go", "src/*.go", "**/a.go", "docs/", "src/a.go::Run"})
-	someTrees = rapid.SampledFrom([]Place{treeOf("main"), treeOf("ann"), treeOf("bob"), treeOf("cy")})
+	someTrees = rapid.SampledFrom([]TreeFacts{treeOf("main"), treeOf("ann"), treeOf("bob"), treeOf("cy")})
 	// JSON spells each line end with two bytes.
 	largestNote = strings.Repeat("x\n\n\n", proto.MaxNoteBytes/4)
 )
@@ -92,7 +92,7 @@ func (c *crowd) commands() map[string]func(*rapid.T) {
 			_, _ = try(c.world, func(tx *Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, "", treeOf("main")) })
 		},
 		"spawn": byOperator(func(tx *Tx, name proto.Name) error {
-			return failure(tx.Spawn(operator, Spawning{SpawnRequest: proto.SpawnRequest{Agent: name, Launcher: "script"}, Place: treeOf(name)}))
+			return failure(tx.Spawn(operator, SpawnPlan{SpawnRequest: proto.SpawnRequest{Agent: name, Launcher: "script"}, Place: treeOf(name)}))
 		}),
 		"stop":  byOperator(func(tx *Tx, name proto.Name) error { return failure(tx.Stop(operator, name)) }),
 		"drop":  byOperator(func(tx *Tx, name proto.Name) error { return failure(tx.Drop(operator, name)) }),
@@ -176,14 +176,14 @@ func (c *crowd) commands() map[string]func(*rapid.T) {
 					return tx.Join(operator, proto.JoinRequest{Agent: name}, treeOf(name), proto.Process{})
 				})
 				_, _ = try(c.world, func(tx *Tx) (proto.CheckpointReply, error) {
-					return tx.Checkpoint(c.current(name), &Writing{Note: proto.Note{Text: largestNote}}, nil)
+					return tx.Checkpoint(c.current(name), &CheckedNote{Note: proto.Note{Text: largestNote}}, nil)
 				})
 			}
 			c.pass(time.Hour, c.view.Watched()...)
 		},
 		"accept": c.as(func(_ *rapid.T, who Who) error { return failure(c.accept(who)) }),
 		"leave": c.as(func(_ *rapid.T, who Who) error {
-			return failure(try(c.world, func(tx *Tx) (proto.LeaveReply, error) { return tx.Leave(who, Writing{}) }))
+			return failure(try(c.world, func(tx *Tx) (proto.LeaveReply, error) { return tx.Leave(who, CheckedNote{}) }))
 		}),
 	}
 }

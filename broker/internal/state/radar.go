@@ -21,8 +21,8 @@ func (v View) LiveWriters() map[string]proto.Session {
 	return writers
 }
 
-// Sighting is a changed file as the radar found it on disk.
-type Sighting struct {
+// ObservedChange is a changed file as the radar found it on disk.
+type ObservedChange struct {
 	Root, Path string
 	At         time.Time
 	// Symbols holds when each changed symbol got its text. It is nil where the
@@ -31,7 +31,7 @@ type Sighting struct {
 }
 
 // since is the part of the change that was made after a time.
-func (s Sighting) since(then time.Time) Touch {
+func (s ObservedChange) since(then time.Time) Touch {
 	touch := Touch{Path: s.Path, BySymbol: s.Symbols != nil, ChangedAt: s.At}
 	for name, at := range s.Symbols {
 		if at.After(then) {
@@ -42,19 +42,19 @@ func (s Sighting) since(then time.Time) Touch {
 }
 
 // Trespasses lists the other agents' hard claims that a change was made under.
-func (v View) Trespasses(sighting Sighting) []proto.Trespass {
-	tree := v.Writer(sighting.Root)
+func (v View) Trespasses(observed ObservedChange) []proto.Trespass {
+	tree := v.Writer(observed.Root)
 	var found []proto.Trespass
-	for _, conflict := range v.Covering(sighting.since(time.Time{})) {
+	for _, conflict := range v.Covering(observed.since(time.Time{})) {
 		claim := conflict.Claim
 		// What a writer found in its tree when it came is not its doing.
-		if claim.Mode != proto.Hard || claim.Agent == tree.Writer || sighting.At.Before(tree.Since) {
+		if claim.Mode != proto.Hard || claim.Agent == tree.Writer || observed.At.Before(tree.Since) {
 			continue
 		}
-		touch := sighting.since(claim.Since)
+		touch := observed.since(claim.Since)
 		covered := slices.ContainsFunc(v.Covering(touch), func(c proto.Conflict) bool { return c.Claim == claim })
 		if covered && !v.Predates(tree.Writer, touch, claim) {
-			found = append(found, proto.Trespass{Worktree: tree, Path: sighting.Path, Claim: claim})
+			found = append(found, proto.Trespass{Worktree: tree, Path: observed.Path, Claim: claim})
 		}
 	}
 	return found
@@ -69,42 +69,42 @@ func (tx *Tx) TellRadar(radar proto.Radar) {
 			tx.tellPair(b, a, pair)
 		}
 	}
-	for breach, files := range byBreach(radar.Trespasses) {
+	for breach, files := range groupTrespasses(radar.Trespasses) {
 		if tx.agents[breach.tree.Writer] != nil {
-			tx.TellOnce(breach.tree.Writer, breach.subject(), breach.reproach(files))
+			tx.TellOnce(breach.tree.Writer, breach.subject(), breach.warning(files))
 		}
 		tx.tellTrespass(breach, files)
 	}
 }
 
-// Caught tells the others of what an agent's command has just changed, and returns the words for that agent.
-func (tx *Tx) Caught(name proto.Name, trespasses []proto.Trespass) (warnings []string) {
-	for breach, files := range byBreach(trespasses) {
+// ReportTrespasses tells the others of what an agent's command has just changed, and returns the words for that agent.
+func (tx *Tx) ReportTrespasses(name proto.Name, trespasses []proto.Trespass) (warnings []string) {
+	for breach, files := range groupTrespasses(trespasses) {
 		breach.tree.Writer = name
-		tx.firstTime(name, breach.subject())
+		tx.markTold(name, breach.subject())
 		tx.tellTrespass(breach, files)
-		warnings = append(warnings, breach.reproach(files))
+		warnings = append(warnings, breach.warning(files))
 	}
 	return warnings
 }
 
-// breach is one worktree's changes under one claim.
-type breach struct {
+// trespassGroup is one worktree's changes under one claim.
+type trespassGroup struct {
 	tree  proto.Worktree
 	claim proto.Claim
 }
 
-func byBreach(trespasses []proto.Trespass) iter.Seq2[breach, []string] {
-	var order []breach
-	files := map[breach][]string{}
+func groupTrespasses(trespasses []proto.Trespass) iter.Seq2[trespassGroup, []string] {
+	var order []trespassGroup
+	files := map[trespassGroup][]string{}
 	for _, trespass := range trespasses {
-		key := breach{trespass.Worktree, trespass.Claim}
+		key := trespassGroup{trespass.Worktree, trespass.Claim}
 		if files[key] == nil {
 			order = append(order, key)
 		}
 		files[key] = append(files[key], trespass.Path)
 	}
-	return func(yield func(breach, []string) bool) {
+	return func(yield func(trespassGroup, []string) bool) {
 		for _, key := range order {
 			if !yield(key, files[key]) {
 				return
@@ -113,11 +113,11 @@ func byBreach(trespasses []proto.Trespass) iter.Seq2[breach, []string] {
 	}
 }
 
-func (b breach) subject() string {
+func (b trespassGroup) subject() string {
 	return fmt.Sprintf("trespass %s in %s %d", b.tree.Path, b.claim.Zone, b.claim.Since.UnixNano())
 }
 
-func (b breach) reproach(files []string) string {
+func (b trespassGroup) warning(files []string) string {
 	return fmt.Sprintf("You changed %s, inside %s's hard claim on %s. Undo the change, or ask:  baton send %[2]s --request \"...\"", display.List(files), b.claim.Agent, b.claim.Zone)
 }
 
@@ -136,14 +136,14 @@ func (tx *Tx) tellPair(own, other proto.Worktree, pair proto.RadarPair) {
 	switch {
 	case len(pair.Conflicts) > 0:
 		// After a conflict, a mere overlap is no news.
-		tx.firstTime(own.Writer, "overlap "+subject)
+		tx.markTold(own.Writer, "overlap "+subject)
 		tx.TellOnce(own.Writer, "conflict "+subject, fmt.Sprintf("Your changes and %s would conflict in %s.\n%s", theirs, display.List(pair.Conflicts), advice))
 	case len(files) > 0 && pair.Fault == "":
 		tx.TellOnce(own.Writer, "overlap "+subject, fmt.Sprintf("Your changes and %s both touch %s. So far they would merge cleanly.", theirs, display.List(files)))
 	}
 }
 
-func (tx *Tx) tellTrespass(b breach, files []string) {
+func (tx *Tx) tellTrespass(b trespassGroup, files []string) {
 	tree, claim, subject, author := b.tree, b.claim, b.subject(), "Someone"
 	if tx.agents[tree.Writer] != nil {
 		author = string(tree.Writer)

@@ -15,19 +15,19 @@ const (
 	recentBytes   = 4 << 20
 )
 
-// recent is a map that forgets its oldest entries.
-type recent struct {
+// recentKeys is a map that forgets its oldest entries.
+type recentKeys struct {
 	order  []string
 	values map[string]json.RawMessage
 	bytes  int
 }
 
-func (r *recent) get(key string) (json.RawMessage, bool) {
+func (r *recentKeys) get(key string) (json.RawMessage, bool) {
 	value, ok := r.values[key]
 	return value, ok
 }
 
-func (r *recent) put(key string, value json.RawMessage) {
+func (r *recentKeys) put(key string, value json.RawMessage) {
 	if _, ok := r.values[key]; ok {
 		return
 	}
@@ -47,7 +47,7 @@ func (r *recent) put(key string, value json.RawMessage) {
 
 // appendTo writes each key and value after its length. There are thousands, and
 // reading them as JSON would take most of a start.
-func (r *recent) appendTo(data []byte) []byte {
+func (r *recentKeys) appendTo(data []byte) []byte {
 	data = binary.AppendUvarint(slices.Grow(data, r.bytes+4*len(r.order)), uint64(len(r.order)))
 	for _, key := range r.order {
 		data = append(binary.AppendUvarint(data, uint64(len(key))), key...)
@@ -57,7 +57,7 @@ func (r *recent) appendTo(data []byte) []byte {
 }
 
 // readFrom reads what appendTo wrote.
-func (r *recent) readFrom(data *bytes.Buffer) error {
+func (r *recentKeys) readFrom(data *bytes.Buffer) error {
 	count, err := binary.ReadUvarint(data)
 	field := func() []byte {
 		var size uint64

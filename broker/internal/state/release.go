@@ -108,7 +108,7 @@ func (tx *Tx) restore(a *agent) (lost []proto.Conflict) {
 		if !claim.Softened {
 			continue
 		}
-		blockers, err := tx.tryHard(a.Name, claim)
+		blockers, err := tx.reclaimHard(a.Name, claim)
 		if err == nil && len(blockers) > 0 && len(lost) < maxConflicts {
 			lost = append(lost, blockers[0])
 		}
@@ -119,8 +119,8 @@ func (tx *Tx) restore(a *agent) (lost []proto.Conflict) {
 	return lost
 }
 
-// tryHard takes a claim's zone hard, or returns what stands in the way.
-func (tx *Tx) tryHard(name proto.Name, claim proto.Claim) ([]proto.Conflict, error) {
+// reclaimHard takes a claim's zone hard, or returns what stands in the way.
+func (tx *Tx) reclaimHard(name proto.Name, claim proto.Claim) ([]proto.Conflict, error) {
 	ask := proto.Waiter{Agent: name, Zones: []proto.Zone{claim.Zone}, Mode: proto.Hard, Why: claim.Why}
 	verdict, err := tx.claims.Judge(ask)
 	if err == nil && len(verdict.Blockers) == 0 {

@@ -52,8 +52,8 @@ func (tx *Tx) advanceRunners() {
 	}
 }
 
-// needed reports whether an agent that is parked on demand is being asked for.
-func (v View) needed(a *agent) bool {
+// inDemand reports whether an agent that is parked on demand is being asked for.
+func (v View) inDemand(a *agent) bool {
 	for message, delivery := range v.mail.Open(a.Name, "") {
 		if message.Kind == proto.KindRequest && delivery.State == proto.Queued {
 			return true
@@ -103,7 +103,7 @@ func (v View) Order(report proto.RunnerReport) (proto.Order, bool) {
 	a := v.runners[report.Runner]
 	switch {
 	case a == nil:
-		return proto.Order{Action: proto.ActionExit, Reason: v.farewell(report.Runner)}, true
+		return proto.Order{Action: proto.ActionExit, Reason: v.exitReason(report.Runner)}, true
 	case a.live() && a.last().Runner == report.Runner:
 		return proto.Order{Action: proto.ActionStart, Session: a.last(), Grace: v.Rules.StopGrace}, true
 	case a.last().Running && a.last().Runner == report.Runner:
@@ -115,7 +115,7 @@ func (v View) Order(report proto.RunnerReport) (proto.Order, bool) {
 	return proto.Order{}, false
 }
 
-func (v View) farewell(id proto.RunnerID) string {
+func (v View) exitReason(id proto.RunnerID) string {
 	for _, a := range v.agents {
 		if a.last().Runner == id && a.parked() {
 			return fmt.Sprintf("%s's handover is parked: %s. To resume:  %s", a.Name, a.Handover.Reason, a.reopenCommand())

@@ -6,8 +6,8 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// Place is the worktree in which a caller stands. Root is empty outside any.
-type Place struct {
+// TreeFacts is the worktree in which a caller stands. Root is empty outside any.
+type TreeFacts struct {
 	Root string
 	Head proto.CommitID
 	// Clean means that it was just seen to hold nothing uncommitted.
@@ -29,7 +29,7 @@ type Joined struct {
 }
 
 // Join starts an agent's next generation, for a caller that Baton did not start.
-func (tx *Tx) Join(who Who, request proto.JoinRequest, place Place, process proto.Process) (Joined, error) {
+func (tx *Tx) Join(who Who, request proto.JoinRequest, place TreeFacts, process proto.Process) (Joined, error) {
 	name, role, err := parseIdentity(request.Agent, request.Role)
 	if err != nil {
 		return Joined{}, err
@@ -37,7 +37,7 @@ func (tx *Tx) Join(who Who, request proto.JoinRequest, place Place, process prot
 	if current := tx.sessions[who.Session]; current != nil && current.Live() && current.Binding.Client != "" && process.PID == 0 {
 		return tx.rename(who, name, role)
 	}
-	if err := tx.vacant(name); err != nil {
+	if err := tx.checkNameFree(name); err != nil {
 		return Joined{}, err
 	}
 	writes := !request.ReadOnly && !place.Elsewhere
@@ -80,8 +80,8 @@ func parseIdentity(typedName proto.Name, typedRole proto.Role) (proto.Name, prot
 	return name, proto.Role(role), err
 }
 
-// vacant refuses a name under which no session can start now.
-func (v View) vacant(name proto.Name) error {
+// checkNameFree refuses a name under which no session can start now.
+func (v View) checkNameFree(name proto.Name) error {
 	a := v.agents[name]
 	inUse := func(format string, args ...any) error {
 		return proto.Errorf(proto.CodeNameInUse, format, args...).WithHint("Choose another name, or end it first:  baton stop %s", name)
@@ -137,22 +137,22 @@ func (tx *Tx) changeSession(session proto.Session) {
 	tx.emit(proto.Event{Kind: proto.SessionChanged, Agent: session.Agent, Session: &session})
 }
 
-// Grain is how coarsely activity is recorded: a small part of the shortest timer
+// ActivityInterval is how coarsely activity is recorded: a small part of the shortest timer
 // that depends on it, so that most calls write nothing.
-func (v View) Grain() time.Duration {
+func (v View) ActivityInterval() time.Duration {
 	shortest := min(v.Rules.Lease.Duration, v.Rules.YieldAfter.Duration, v.Rules.SoftenAfter.Duration, v.Rules.StallAfter.Duration)
 	return max(shortest/10, 50*time.Millisecond)
 }
 
 // silentFor reports whether a session has surely made no call for so long.
 func (v View) silentFor(limit proto.Duration, session proto.Session) bool {
-	return v.elapsed(limit, session.ActiveAt.Add(v.Grain()))
+	return v.elapsed(limit, session.ActiveAt.Add(v.ActivityInterval()))
 }
 
 // TouchDue reports whether Touch would record anything.
 func (v View) TouchDue(who Who) bool {
 	session := v.sessions[who.Session]
-	return session != nil && session.Live() && v.Now.Sub(session.ActiveAt) >= v.Grain()
+	return session != nil && session.Live() && v.Now.Sub(session.ActiveAt) >= v.ActivityInterval()
 }
 
 // Touch renews the caller's lease.

@@ -13,10 +13,10 @@ import (
 
 const day = 24 * time.Hour
 
-// Spawning is a request to start a session, with its zones parsed and its launcher chosen.
-type Spawning struct {
+// SpawnPlan is a request to start a session, with its zones parsed and its launcher chosen.
+type SpawnPlan struct {
 	proto.SpawnRequest
-	Place Place
+	Place TreeFacts
 }
 
 // CheckSpawn refuses a spawn that could not go ahead in any worktree.
@@ -32,13 +32,13 @@ func (v View) CheckSpawn(who Who, request proto.SpawnRequest) (proto.Name, error
 		return "", proto.Errorf(proto.CodeLimit, "the goal is over the limit of %d KiB", proto.MaxMessageBytes>>10).
 			WithHint("Put the long part in a file, and give its path.")
 	}
-	if err := v.vacant(name); err != nil {
+	if err := v.checkNameFree(name); err != nil {
 		return "", err
 	}
 	a := cmp.Or(v.agents[name], &agent{})
 	var found obstacle
 	if request.Terminal.PID == 0 {
-		found = cmp.Or(v.pause(), v.crowded(a))
+		found = cmp.Or(v.pause(), v.overSpawnCap(a))
 	}
 	if !who.Operator {
 		found = cmp.Or(found, v.pause(), v.overStartCap(a))
@@ -52,7 +52,7 @@ func (v View) CheckSpawn(who Who, request proto.SpawnRequest) (proto.Name, error
 }
 
 // Spawn gives an agent a runner, which starts a session once it has attached.
-func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
+func (tx *Tx) Spawn(who Who, spawning SpawnPlan) (proto.SpawnReply, error) {
 	name, err := tx.CheckSpawn(who, spawning.SpawnRequest)
 	if err != nil {
 		return proto.SpawnReply{}, err
@@ -71,7 +71,7 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 	if len(verdict.Blockers) > 0 {
 		return proto.SpawnReply{}, tx.blocked(verdict.Blockers)
 	}
-	if a := tx.agents[name]; a != nil && a.finishedUnsaid() {
+	if a := tx.agents[name]; a != nil && a.finishedWithoutLeaving() {
 		tx.emit(proto.Event{Kind: proto.AgentRenewed, Agent: name})
 	}
 	_, role, _ := parseIdentity(name, spawning.Role)
@@ -101,9 +101,9 @@ func (tx *Tx) Spawn(who Who, spawning Spawning) (proto.SpawnReply, error) {
 	return proto.SpawnReply{Agent: name, Generation: a.last().Generation + 1, Runner: a.Runner.ID, Launcher: spawning.Launcher, Worktree: spawning.Place.Root}, nil
 }
 
-// finishedUnsaid means that an agent ended without saying that it was done, and that
+// finishedWithoutLeaving means that an agent ended without saying that it was done, and that
 // nothing is pending: it changed something, and all of that has landed, or a person ended it with no step to take.
-func (a *agent) finishedUnsaid() bool {
+func (a *agent) finishedWithoutLeaving() bool {
 	note := a.lastNote()
 	if !a.ended() || !a.workLanded() || a.Left || note == nil || note.Kind != proto.NoteRecovery || note.Evidence == nil {
 		return false
@@ -122,7 +122,7 @@ func (v View) LastLauncher(name proto.Name) proto.LauncherName {
 
 // Pause stops or resumes all automatic starts. Any agent may pull the brake.
 func (tx *Tx) Pause(who Who, paused bool) error {
-	name, err := tx.speaking(who)
+	name, err := tx.activeSpeaker(who)
 	kind := proto.ProjectPaused
 	if !paused {
 		kind, err = proto.ProjectResumed, tx.OperatorOnly(who, "resume spawning")

@@ -25,8 +25,8 @@ type State struct {
 	tasks    []proto.Task
 	starts   []time.Time
 	carried  int
-	receipts recent
-	told     recent
+	receipts recentKeys
+	told     recentKeys
 	parts    Parts
 
 	// These two are indexes of agents.

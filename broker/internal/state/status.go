@@ -96,27 +96,27 @@ func (v View) Self(who Who) (proto.Self, error) {
 	return self, nil
 }
 
-// Account is what the state knows for an agent's part of the report.
-type Account struct {
+// ReportFacts is what the state knows for an agent's part of the report.
+type ReportFacts struct {
 	proto.AgentReport
 	Note *proto.Note
 	// OnlyRead is set if no generation could write, so that no change is its work.
 	OnlyRead bool
 }
 
-// Accounts tells what became of the agents. Its reply has all but their reports.
-func (v View) Accounts(request proto.ReportRequest) ([]Account, proto.ReportReply) {
+// ReportFacts tells what became of the agents. Its reply has all but their reports.
+func (v View) ReportFacts(request proto.ReportRequest) ([]ReportFacts, proto.ReportReply) {
 	var hidden map[proto.Name]bool
 	if !request.All && request.Since.IsZero() {
 		hidden = v.hidden()
 	}
-	var accounts []Account
+	var accounts []ReportFacts
 	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
 		last := a.last()
 		if !a.present() && last.EndedAt.Before(request.Since) || a.Unnamed && !a.Used {
 			continue
 		}
-		account := Account{
+		account := ReportFacts{
 			AgentReport: proto.AgentReport{AgentStatus: v.statusOf(a), Outcome: v.outcome(a)},
 			Note:        a.lastNote(), OnlyRead: a.onlyRead(),
 		}

@@ -36,7 +36,7 @@ func TestAHandoverWhoseTreeHasAnotherWriterPromisesNoSuccessor(t *testing.T) {
 func TestAReaderThatGotATreeIsRestartedAsItsWriter(t *testing.T) {
 	w := newWorld(t)
 	must(w, func(tx *Tx) (proto.SpawnReply, error) {
-		return tx.Spawn(operator, Spawning{SpawnRequest: proto.SpawnRequest{Agent: "auth", Launcher: "script", ReadOnly: true}, Place: treeOf("main")})
+		return tx.Spawn(operator, SpawnPlan{SpawnRequest: proto.SpawnRequest{Agent: "auth", Launcher: "script", ReadOnly: true}, Place: treeOf("main")})
 	})
 	w.attach("auth")
 	w.do(func(tx *Tx) { require.NoError(t, tx.MoveIn(w.current("auth"), treeOf("auth"))) })
@@ -74,10 +74,10 @@ func TestANewGoalReachesAnAgentThatCarriesAnOldOne(t *testing.T) {
 	w := newWorld(t)
 	auth := w.join("auth", 0)
 	must(w, func(tx *Tx) (proto.LeaveReply, error) {
-		return tx.Leave(auth, Writing{Carried: []proto.Carried{{Meaning: proto.MeaningGoal, Text: "Add login"}}})
+		return tx.Leave(auth, CheckedNote{Carried: []proto.Carried{{Meaning: proto.MeaningGoal, Text: "Add login"}}})
 	})
 	must(w, func(tx *Tx) (proto.SpawnReply, error) {
-		return tx.Spawn(operator, Spawning{SpawnRequest: proto.SpawnRequest{Agent: "auth", Launcher: "script", Goal: "Add logout"}, Place: treeOf("auth")})
+		return tx.Spawn(operator, SpawnPlan{SpawnRequest: proto.SpawnRequest{Agent: "auth", Launcher: "script", Goal: "Add logout"}, Place: treeOf("auth")})
 	})
 	require.Equal(t, []string{"Add login", "Add logout"}, carriedTexts(briefOf(w, "auth")))
 }
@@ -104,7 +104,7 @@ func TestARenamedClientKeepsItsCheckpoint(t *testing.T) {
 	w := newWorld(t)
 	client, _ := w.client("talk", 1, proto.SourceStartup)
 	must(w, func(tx *Tx) (proto.CheckpointReply, error) {
-		return tx.Checkpoint(client, &Writing{Note: proto.Note{NextStep: "test it"}}, nil)
+		return tx.Checkpoint(client, &CheckedNote{Note: proto.Note{NextStep: "test it"}}, nil)
 	})
 	must(w, func(tx *Tx) (Joined, error) {
 		return tx.Join(client, proto.JoinRequest{Agent: "auth"}, treeOf("main"), proto.Process{})
@@ -116,7 +116,7 @@ func TestARenamedClientKeepsItsCheckpoint(t *testing.T) {
 func TestTheBriefNamesTheKeptTreeToASuccessorThatJoinedElsewhere(t *testing.T) {
 	w := newWorld(t)
 	auth := w.join("auth", 0)
-	writing := Writing{Note: proto.Note{NextStep: "test it", Evidence: &proto.Evidence{Worktree: treeOf("auth").Root}}}
+	writing := CheckedNote{Note: proto.Note{NextStep: "test it", Evidence: &proto.Evidence{Worktree: treeOf("auth").Root}}}
 	must(w, func(tx *Tx) (proto.HandoverReply, error) {
 		return tx.Handover(auth, proto.HandoverRequest{}, writing, Successor{})
 	})
@@ -130,12 +130,12 @@ func TestAParkedHandoverKeepsItsLauncherAndAnAmendmentUpdatesItsReason(t *testin
 	w := newWorld(t)
 	auth := w.join("auth", 0)
 	reply := must(w, func(tx *Tx) (proto.HandoverReply, error) {
-		return tx.Handover(auth, proto.HandoverRequest{Spawn: "script"}, Writing{Note: proto.Note{Text: "Half done"}}, Successor{})
+		return tx.Handover(auth, proto.HandoverRequest{Spawn: "script"}, CheckedNote{Note: proto.Note{Text: "Half done"}}, Successor{})
 	})
 	require.Contains(t, reply.Continues, "To resume:  baton spawn auth")
 	require.Equal(t, proto.LauncherName("script"), w.view.LastLauncher("auth"))
 	must(w, func(tx *Tx) (proto.CheckpointReply, error) {
-		return tx.Amend(operator, "auth", Writing{Note: proto.Note{NextStep: "test it"}})
+		return tx.Amend(operator, "auth", CheckedNote{Note: proto.Note{NextStep: "test it"}})
 	})
 	require.Contains(t, w.view.Status(proto.StatusRequest{All: true}).Handovers[0].Reason, "amended")
 }
@@ -144,7 +144,7 @@ func TestASessionsOwnCheckpointIsNoHandoverToAccept(t *testing.T) {
 	w := newWorld(t)
 	auth := w.join("auth", 1)
 	must(w, func(tx *Tx) (proto.CheckpointReply, error) {
-		return tx.Checkpoint(auth, &Writing{Note: proto.Note{NextStep: "test it"}}, nil)
+		return tx.Checkpoint(auth, &CheckedNote{Note: proto.Note{NextStep: "test it"}}, nil)
 	})
 	_, err := w.accept(auth)
 	require.Equal(t, proto.CodeRefused, codeOf(err))

@@ -13,7 +13,7 @@ import (
 
 // AddTask files a task. Filing a plan's task again brings it up to date.
 func (tx *Tx) AddTask(who Who, request proto.AddTaskRequest) (proto.Task, error) {
-	from, err := tx.speaking(who)
+	from, err := tx.activeSpeaker(who)
 	if err == nil && (request.DoneWhen != "" || request.Plan != "" || len(request.Zones) > 0) {
 		err = tx.OperatorOnly(who, "run a plan, or give a task a done_when or zones")
 	}
@@ -47,7 +47,7 @@ func (v View) draftTask(request proto.AddTaskRequest) (proto.Task, error) {
 	}
 	id, err := proto.ParseName(string(cmp.Or(request.ID, v.nextTaskID())))
 	task.ID = proto.TaskID(id)
-	if err = cmp.Or(err, shortEnough("the recommendation", task.Recommendation), shortEnough("done_when", task.DoneWhen), shortEnough("the base", string(task.Base))); err != nil {
+	if err = cmp.Or(err, checkLength("the recommendation", task.Recommendation), checkLength("done_when", task.DoneWhen), checkLength("the base", string(task.Base))); err != nil {
 		return task, err
 	}
 	if task.Goal == "" {
@@ -156,7 +156,7 @@ func (tx *Tx) taker(who Who, request proto.TakeTaskRequest) (proto.Name, error) 
 	if err != nil {
 		return "", err
 	}
-	return tx.heir(a).Name, nil
+	return tx.forwardedTo(a).Name, nil
 }
 
 // MarkTask makes a task done, blocked, refused or open again.
@@ -169,7 +169,7 @@ func (tx *Tx) MarkTask(who Who, request proto.MarkTaskRequest) (proto.Task, erro
 		}
 		marker = a.Name
 	}
-	task, err := tx.meantTask(marker, request.ID)
+	task, err := tx.resolveTask(marker, request.ID)
 	if err != nil {
 		return proto.Task{}, err
 	}
@@ -208,7 +208,7 @@ func wellMarked(state proto.TaskState, reason string) error {
 	default:
 		return proto.Errorf(proto.CodeInvalid, "a task cannot be marked %q", display.OneLine(string(state), 40)).WithHint("Use done, blocked, refused or open.")
 	}
-	return shortEnough("the reason", reason)
+	return checkLength("the reason", reason)
 }
 
 func (v View) mayMark(marker proto.Name, task proto.Task, state proto.TaskState) error {

@@ -23,9 +23,9 @@ type View struct {
 type Tx struct {
 	View
 	// NewID makes a session's or a runner's id.
-	NewID  func() string
-	Heard  Heard
-	Events []proto.Event
+	NewID    func() string
+	LastSeen RemoteLastSeen
+	Events   []proto.Event
 }
 
 // Who is the caller of an operation: the operator, or a session.
@@ -122,7 +122,7 @@ func (v View) Speaker(who Who) (proto.Name, error) {
 	return session.Agent, err
 }
 
-func (tx *Tx) speaking(who Who) (proto.Name, error) {
+func (tx *Tx) activeSpeaker(who Who) (proto.Name, error) {
 	tx.Touch(who)
 	return tx.Speaker(who)
 }
@@ -163,7 +163,7 @@ func (v View) subject(who Who, name proto.Name) (*agent, error) {
 	return nil, err
 }
 
-func shortEnough(what, text string) error {
+func checkLength(what, text string) error {
 	if len(text) <= proto.MaxLineBytes {
 		return nil
 	}

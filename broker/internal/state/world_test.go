@@ -92,7 +92,7 @@ var operator = Who{Operator: true}
 
 func process(pid int) proto.Process { return proto.Process{PID: pid, Start: "1"} }
 
-func treeOf(name proto.Name) Place { return Place{Root: "/trees/" + string(name)} }
+func treeOf(name proto.Name) TreeFacts { return TreeFacts{Root: "/trees/" + string(name)} }
 
 // join starts a session in a tree of its own; pid 0 gives it a lease.
 func (w *world) join(name proto.Name, pid int) Who {
@@ -123,14 +123,14 @@ func (w *world) hold(who Who, zones ...proto.Zone) {
 	require.NoError(w.t, err)
 }
 
-func (w *world) edit(who Who, place Place, path string) (proto.EditReply, error) {
+func (w *world) edit(who Who, place TreeFacts, path string) (proto.EditReply, error) {
 	return try(w, func(tx *Tx) (proto.EditReply, error) {
-		return tx.Edit(who, Edit{Places: []Place{place}, Touches: []Touch{{Path: path}}})
+		return tx.Edit(who, Edit{Places: []TreeFacts{place}, Touches: []Touch{{Path: path}}})
 	})
 }
 
 func (w *world) handOver(who Who, request proto.HandoverRequest, fingerprint string) (proto.HandoverReply, error) {
-	writing := Writing{Note: proto.Note{Text: "Next: test it", NextStep: "test it", Evidence: &proto.Evidence{Fingerprint: fingerprint}}}
+	writing := CheckedNote{Note: proto.Note{Text: "Next: test it", NextStep: "test it", Evidence: &proto.Evidence{Fingerprint: fingerprint}}}
 	return try(w, func(tx *Tx) (proto.HandoverReply, error) { return tx.Handover(who, request, writing, Successor{}) })
 }
 
@@ -143,7 +143,7 @@ func (w *world) accept(who Who) (proto.AcceptReply, error) {
 // spawn starts an agent through a runner that attaches at once.
 func (w *world) spawn(name proto.Name) Who {
 	must(w, func(tx *Tx) (proto.SpawnReply, error) {
-		return tx.Spawn(operator, Spawning{SpawnRequest: proto.SpawnRequest{Agent: name, Launcher: "script"}, Place: treeOf(name)})
+		return tx.Spawn(operator, SpawnPlan{SpawnRequest: proto.SpawnRequest{Agent: name, Launcher: "script"}, Place: treeOf(name)})
 	})
 	w.attach(name)
 	return w.current(name)

@@ -15,7 +15,7 @@ func (v View) MayYield(root string) bool {
 	return session.Runner == "" && session.Binding.Client != "" && v.silentFor(v.Rules.YieldAfter, session)
 }
 
-func (v View) mayWrite(name proto.Name, place Place) error {
+func (v View) mayWrite(name proto.Name, place TreeFacts) error {
 	if place.Root == "" {
 		return proto.Errorf(proto.CodeInvalid, "this folder is in no worktree, so there is nothing to write to").
 			WithHint("Change to a worktree, add --read-only, or make one:  baton worktree new %s", name)
@@ -63,7 +63,7 @@ func (v View) Writer(root string) proto.Worktree {
 }
 
 // MoveIn gives a session the worktree that was made for it.
-func (tx *Tx) MoveIn(who Who, place Place) error {
+func (tx *Tx) MoveIn(who Who, place TreeFacts) error {
 	a, err := tx.working(who)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (tx *Tx) MoveIn(who Who, place Place) error {
 }
 
 // GiveTree is the operator's way to change a tree's writer.
-func (tx *Tx) GiveTree(who Who, name proto.Name, place Place) (proto.Worktree, error) {
+func (tx *Tx) GiveTree(who Who, name proto.Name, place TreeFacts) (proto.Worktree, error) {
 	if err := tx.OperatorOnly(who, "give a worktree to an agent"); err != nil {
 		return proto.Worktree{}, err
 	}

@@ -4,26 +4,87 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"os"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/baton/baton/cmd/internal/batontest"
 )
 
-// TestTheExportedAPIIsKept records every exported name with its type, and each field's tag.
+// keptNames are those that docs/protocol.md promises, besides its operations.
+var keptNames = []string{
+	"broker.Open", "broker.Broker.Close", "broker.Broker.Done", "client.Dial", "client.Call", "client.Client.Close",
+	"note.Parse", "note.Check", "note.Refusal", "note.Document.Part", "proto.AsError", "proto.HasCode", "proto.Error.Error", "proto.Error",
+}
+
+// declared is one name's lines of the API.
+type declared struct {
+	pkg   string
+	lines []string
+}
+
+// TestTheExportedAPIIsKept records the promised names, with every type and constant that they lead to.
 func TestTheExportedAPIIsKept(t *testing.T) {
-	var lines []string
+	manual, err := os.ReadFile(moduleRoot + "/docs/protocol.md")
+	require.NoError(t, err)
+	_, operations, _ := strings.Cut(string(manual), "## Operations")
+	operations, _, _ = strings.Cut(operations, "\n## ")
+	var documented []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `(.*?)` \\|").FindAllStringSubmatch(operations, -1) {
+		documented = append(documented, strings.Split(row[1], "`, `")...)
+	}
+
+	wanted, names := slices.Clone(keptNames), map[string]declared{}
+	declaration := regexp.MustCompile(`^(?:func|type|const|var) ([\w.]+)(?: (\w+))?(?:.* = "(.*)"$)?`)
 	eachSourceFile(t, func(pkg, _ string, file *ast.File) {
 		if under(pkg, "cmd") || strings.Contains(pkg, "/internal") {
 			return
 		}
-		for _, declaration := range file.Decls {
-			for _, line := range exported(declaration) {
-				lines = append(lines, pkg+": "+line+"\n")
+		for _, decl := range file.Decls {
+			for _, line := range exported(decl) {
+				parts := declaration.FindStringSubmatch(line)
+				name := parts[1]
+				switch {
+				case strings.HasPrefix(line, "type"):
+					name, _, _ = strings.Cut(name, ".")
+				case parts[2] == "Op" && slices.Contains(documented, parts[3]):
+					wanted = append(wanted, "proto."+name)
+				case strings.HasPrefix(line, "const") && parts[2] != "" && parts[2] != "Op":
+					name = parts[2] // It is kept with its type.
+				}
+				name = file.Name.Name + "." + name
+				names[name] = declared{pkg, append(names[name].lines, line)}
 			}
 		}
 	})
+	require.Len(t, wanted, len(keptNames)+len(documented), "every documented operation has its Go name")
+	for _, name := range wanted {
+		require.Contains(t, names, name)
+	}
+
+	var lines []string
+	mention := regexp.MustCompile(`(?:[a-z]+\.)?[A-Z]\w*`)
+	for len(wanted) > 0 {
+		name := wanted[0]
+		found := names[name]
+		delete(names, name)
+		wanted = wanted[1:]
+		for _, line := range found.lines {
+			lines = append(lines, found.pkg+": "+line+"\n")
+			_, signature, _ := strings.Cut(line, declaration.FindStringSubmatch(line)[1])
+			for _, other := range mention.FindAllString(signature, -1) {
+				if !strings.Contains(other, ".") {
+					other = path.Base(found.pkg) + "." + other
+				}
+				wanted = append(wanted, other)
+			}
+		}
+	}
 	slices.Sort(lines)
 	batontest.Golden(t, "testdata/api.golden", strings.Join(slices.Compact(lines), ""))
 }

@@ -62,7 +62,7 @@ func TestAChainOfTwentyHandoversUnderMail(t *testing.T) {
 	var sent []string
 	pace := time.NewTicker(10 * time.Millisecond)
 	defer pace.Stop()
-	for deadline := time.Now().Add(3 * batontest.Patience); repo.Read(out("brief-21")) == ""; <-pace.C {
+	for deadline := time.Now().Add(3 * batontest.Timeout); repo.Read(out("brief-21")) == ""; <-pace.C {
 		require.True(t, time.Now().Before(deadline), repo.Read(".git/baton/output/relay.log"))
 		body := fmt.Sprintf("letter-%d", len(sent))
 		_, err := client.Call(t.Context(), rival, proto.OpSend, proto.SendRequest{To: "relay", Body: body})

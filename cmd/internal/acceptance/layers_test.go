@@ -29,10 +29,13 @@ var layers = [][]string{
 	{"broker"},
 	{"broker/internal"},
 	{"proto/client", "proto/note"},
+	{"worktree/internal"},
+	{"worktree/saved"},
 	{"claims/symbols", "worktree/git"},
 	{"claims", "inbox", "worktree"},
 	{"proto/project"},
 	{"proto"},
+	{"proto/display"},
 }
 
 var (
@@ -62,10 +65,10 @@ func objection(pkg, imported string) string {
 	switch {
 	case layerOf(pkg) < 0:
 		return "it is in no layer"
-	case pkg == "proto" && strings.Contains(first, "."):
+	case pkg == "proto" && !internal && strings.Contains(first, "."):
 		return "proto uses the standard library only"
 	case pure && slices.ContainsFunc(impure, func(p string) bool { return under(imported, p) }),
-		pure && internal && own != "proto" && own != "proto/note" && !slices.Contains(tables, own):
+		pure && internal && !slices.Contains([]string{"proto", "proto/note", "proto/display"}, own) && !slices.Contains(tables, own):
 		return "it must stay pure"
 	case internal && layerOf(own) < layerOf(pkg):
 		return "imports point down"

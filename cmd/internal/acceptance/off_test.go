@@ -42,7 +42,7 @@ func TestHooksThatGitCleanDeletesComeBack(t *testing.T) {
 	awaitNotice(repo, settings)
 
 	repo.Baton("init", "--remove")
-	repo.Baton("hook", "--mend")
+	repo.Baton("hook", "--repair")
 	assert.NoFileExists(t, repo.Path(settings))
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// Patience bounds every wait. Only a failing test ever uses it up.
-const Patience = 60 * time.Second
+// Timeout bounds every wait. Only a failing test ever uses it up.
+const Timeout = 60 * time.Second
 
 // Main runs a package's tests with the test binary on PATH as baton. Call it
 // from TestMain with cli.Main.
@@ -60,10 +60,10 @@ func toolPath() string {
 	return strings.Join([]string{bin, "/usr/bin", "/bin"}, string(os.PathListSeparator))
 }
 
-// Eventually reports whether the condition came to hold within Patience.
+// Eventually reports whether the condition came to hold within Timeout.
 func Eventually(condition func() bool) bool {
 	pause := 2 * time.Millisecond
-	for deadline := time.Now().Add(Patience); !condition(); pause = min(2*pause, 100*time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !condition(); pause = min(2*pause, 100*time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}

@@ -124,7 +124,7 @@ func (r *Repo) Command(program string, args ...string) *exec.Cmd {
 	r.t.Helper()
 	path, err := launch.LookPath(program, r.Dir, r.Env)
 	require.NoError(r.t, err)
-	ctx, cancel := context.WithTimeout(context.Background(), 3*Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 3*Timeout)
 	r.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, r.Env, 5*time.Second
@@ -225,7 +225,7 @@ func (r *Repo) Agent(name proto.Name) proto.AgentStatus {
 func (r *Repo) Await(what string, condition func() bool) {
 	r.t.Helper()
 	if !Eventually(condition) {
-		r.t.Fatalf("waited in vain for %s\n%s\n%s", what, r.As("").Run("log").Stdout, r.In(r.Root).Read(".git/baton/broker.log"))
+		r.t.Fatalf("timed out waiting for %s\n%s\n%s", what, r.As("").Run("log").Stdout, r.In(r.Root).Read(".git/baton/broker.log"))
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 var warnOfSettings sync.Once
 
 // dial connects as the caller, starting the broker if need be. A faulty settings
-// file stops the operator, who can mend it, and only warns an agent.
+// file stops the operator, who can repair it, and only warns an agent.
 func dial(ctx context.Context) (*client.Client, error) {
 	var fault error
 	if !connect.Remote() {
@@ -106,11 +106,11 @@ func dialFollower(ctx context.Context, follows bool) (*client.Client, error) {
 	return connect.Watching(ctx, ".")
 }
 
-const glanceLimit = 2 * time.Second
+const quickCallTimeout = 2 * time.Second
 
-// glance asks a broker that already runs, briefly, and never starts one.
-func glance[Request, Reply any](ctx context.Context, op proto.Op[Request, Reply], request Request) (Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, glanceLimit)
+// callIfRunning asks a broker that already runs, briefly, and never starts one.
+func callIfRunning[Request, Reply any](ctx context.Context, op proto.Op[Request, Reply], request Request) (Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
 	c, err := connect.Existing(ctx, ".")
 	if err != nil {

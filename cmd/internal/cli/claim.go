@@ -39,7 +39,7 @@ to the current directory. A lone - reads zones from standard input, one a line.`
 	cmd.Flags().BoolVar(&request.Soften, "soft", false, "Turn your own hard claims on these zones into soft ones")
 	cmd.Flags().BoolVar(&request.HardenOnEdit, "harden-on-edit", false, "Ask for the hard claim at your first edit there")
 	cmd.Flags().StringVar(&request.Why, "why", "", "Tell others why, in one line of `TEXT`")
-	durationFlag(cmd, &request.Wait, "wait", "Queue for this long if it is taken, and exit 5 if that is in vain")
+	durationFlag(cmd, &request.Wait, "wait", "Queue for this long if it is taken, and exit 5 if the time runs out")
 	cmd.MarkFlagsMutuallyExclusive("hard", "soft")
 	cmd.MarkFlagsMutuallyExclusive("hard", "harden-on-edit")
 	return cmd

@@ -46,7 +46,7 @@ func newCompletionCommand(a *app) *cobra.Command {
 
 // roster asks a broker that already runs. Pressing Tab never starts one.
 func roster(ctx context.Context) []proto.AgentStatus {
-	status, _ := glance(ctx, proto.OpStatus, proto.StatusRequest{})
+	status, _ := callIfRunning(ctx, proto.OpStatus, proto.StatusRequest{})
 	return status.Agents
 }
 

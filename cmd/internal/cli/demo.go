@@ -162,6 +162,6 @@ func playOnPage(ctx context.Context, a *app, stage *demo.Stage, port int) (demo.
 	if err != nil {
 		return result, err
 	}
-	a.remark("\nThe page stays up until you press Ctrl-C.")
+	a.printToStderr("\nThe page stays up until you press Ctrl-C.")
 	return result, <-served
 }

@@ -44,8 +44,8 @@ func runHook(ctx context.Context, a *app, args []string) error {
 	switch {
 	case slices.Equal(args, []string{"git"}):
 		return exitStatus(guard.Main(a.errOut))
-	case slices.Equal(args, []string{"--mend"}):
-		return setup.Mend(ctx, ".", os.Environ())
+	case slices.Equal(args, []string{"--repair"}):
+		return setup.Repair(ctx, ".", os.Environ())
 	case len(args) == 1:
 		return hook.Run(ctx, proto.ClientKind(args[0]), a.in, a.out)
 	case len(args) == 2 && args[1] == "--wake":

@@ -39,9 +39,9 @@ func runJoin(ctx context.Context, a *app, request proto.JoinRequest) error {
 		return err
 	}
 	if !a.json {
-		a.remark(render.JoinReply(reply))
+		a.printToStderr(render.JoinReply(reply))
 		if isTerminal(a.out) {
-			a.remark("To act as it in this shell, run:")
+			a.printToStderr("To act as it in this shell, run:")
 		}
 	}
 	return a.print(reply, "export "+proto.EnvSession+"="+display.ShellWord(string(reply.Session)))

@@ -19,6 +19,7 @@ import (
 	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 func newNoteCommand(a *app) *cobra.Command {
@@ -127,14 +128,14 @@ func localEvidence(ctx context.Context) *proto.Evidence {
 	if err != nil || tree.Root == "" {
 		return nil
 	}
-	evidence := git.Gather(ctx, tree.Root, git.Gathering{Stint: git.Stint{Since: sessionHead(ctx)}}, time.Now())
+	evidence := saved.Gather(ctx, tree.Root, saved.Gathering{Tenure: git.Tenure{Since: sessionHead(ctx)}}, time.Now())
 	return &evidence
 }
 
 // sessionHead is the commit at which the caller's session began, if a broker
 // that already runs can tell.
 func sessionHead(ctx context.Context) proto.CommitID {
-	self, _ := glance(ctx, proto.OpSelf, proto.None{})
+	self, _ := callIfRunning(ctx, proto.OpSelf, proto.None{})
 	return self.Session.Head
 }
 

@@ -50,8 +50,8 @@ func (a *app) printJSON(value any) error {
 	return err
 }
 
-// remark tells the person something beside the result, on standard error.
-func (a *app) remark(text string) { _ = writeText(a.errOut, text) }
+// printToStderr tells the person something beside the result, on standard error.
+func (a *app) printToStderr(text string) { _ = writeText(a.errOut, text) }
 
 // report prints a command's failure, if any, and returns the exit status.
 func (a *app) report(err error) int {

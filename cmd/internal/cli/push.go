@@ -15,8 +15,8 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-// parcel is what saved push sends, and its JSON.
-type parcel struct {
+// pushPlan is what saved push sends, and its JSON.
+type pushPlan struct {
 	Agent  proto.Name     `json:"agent"`
 	Remote string         `json:"remote"`
 	Ref    string         `json:"ref"`
@@ -63,7 +63,7 @@ func runSavedPush(ctx context.Context, a *app, name proto.Name, remote string, y
 		return err
 	}
 	dir := cmp.Or(tree.Root, tree.CommonDir)
-	p, err := pack(ctx, dir, brief.Brief, remote)
+	p, err := planPush(ctx, dir, brief.Brief, remote)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func runSavedPush(ctx context.Context, a *app, name proto.Name, remote string, y
 		p.Ref, p.Agent, display.ShellWord(p.Remote)))
 }
 
-func pack(ctx context.Context, dir string, brief proto.Brief, remote string) (p parcel, err error) {
+func planPush(ctx context.Context, dir string, brief proto.Brief, remote string) (p pushPlan, err error) {
 	status, err := call(ctx, proto.OpStatus, proto.StatusRequest{})
 	if err != nil {
 		return p, err
@@ -103,7 +103,7 @@ func pack(ctx context.Context, dir string, brief proto.Brief, remote string) (p 
 		evidence = *brief.Note.Evidence
 	}
 	p.Agent = brief.Agent
-	p.Ref, p.Commit = evidence.Parcel(p.Agent)
+	p.Ref, p.Commit = evidence.Pushed(p.Agent)
 	switch {
 	case p.Commit == "" || evidence.Dirty() && evidence.Saved == nil:
 		return p, proto.Errorf(proto.CodeRefused, "no copy of %s's work was saved", p.Agent).WithHint("See why:  baton brief %s", p.Agent)
@@ -140,7 +140,7 @@ func chooseRemote(ctx context.Context, dir, named string) (string, error) {
 	return remote, nil
 }
 
-func (p parcel) contents() string {
+func (p pushPlan) contents() string {
 	lines := []string{fmt.Sprintf("%s's work would put %s on %s:", p.Agent, display.Count(len(p.Files), "changed file"), p.Remote)}
 	for _, file := range p.Files {
 		lines = append(lines, "  "+display.ShellWord(file))

@@ -29,7 +29,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	root := newRootCommand(&app{})
 	page.WriteString("# Reference\n\n<!-- Generated from the code: see contributing.md. -->\n\n" +
 		"Every command takes `--json`, and then prints one object (followers: one a line). `-` stands for standard input.\n" +
-		"Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 refused, 4 this session is retired, 5 waited in vain.\n\n## Commands\n")
+		"Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 refused, 4 this session is retired, 5 timed out.\n\n## Commands\n")
 	visit(root, func(cmd *cobra.Command) {
 		if cmd.Hidden || cmd == root || cmd.HasSubCommands() {
 			return

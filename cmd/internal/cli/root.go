@@ -22,7 +22,7 @@ func newRootCommand(a *app) *cobra.Command {
 mail, claims on files, one writer for each worktree, and handovers to a successor.
 
 Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 refused,
-4 this session is retired, 5 waited in vain.
+4 this session is retired, 5 timed out.
 Settings are listed by:  baton help settings`,
 		Example: `  baton init
   baton run auth --worktree -- claude
@@ -79,7 +79,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !running {
 		a.json = a.json || asksForJSON(args)
-		err = misuse(cmd, args, err)
+		err = usageMistake(cmd, args, err)
 	}
 	return a.report(err)
 }
@@ -137,7 +137,7 @@ func unknownCommand(parent *cobra.Command, word string) error {
 	return failure.WithHint("See the commands:  %s --help", parent.CommandPath())
 }
 
-func misuse(cmd *cobra.Command, args []string, complaint error) error {
+func usageMistake(cmd *cobra.Command, args []string, complaint error) error {
 	// The flags of a mistyped command are unknown too, but they are not the cause.
 	if !cmd.HasParent() && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		return unknownCommand(cmd, args[0])

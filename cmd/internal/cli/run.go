@@ -105,7 +105,7 @@ func (a *app) serveRunner(ctx context.Context, options runner.Options) error {
 	signal.Notify(signals, endingSignals()...)
 	defer signal.Stop(signals)
 	options.Signals = signals
-	options.Say = func(news string) { a.remark("baton: " + news) }
+	options.Say = func(news string) { a.printToStderr("baton: " + news) }
 	outcome, err := runner.Run(ctx, options)
 	if err != nil {
 		return err

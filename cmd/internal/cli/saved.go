@@ -14,7 +14,7 @@ import (
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
-	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 const savedPrefix = "refs/baton/saved/"
@@ -79,7 +79,7 @@ func newSavedPruneCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			reply, err := git.PruneSaved(cmd.Context(), tree, git.Pruning{DryRun: dryRun})
+			reply, err := saved.Prune(cmd.Context(), tree, saved.Pruning{DryRun: dryRun})
 			if err != nil {
 				return err
 			}
@@ -112,14 +112,14 @@ func runSavedDrop(ctx context.Context, a *app, ref string) error {
 	if err != nil {
 		return err
 	}
-	found := slices.IndexFunc(all, func(saved git.Work) bool { return saved.Ref == ref })
+	found := slices.IndexFunc(all, func(saved saved.Work) bool { return saved.Ref == ref })
 	if found < 0 {
 		return proto.Errorf(proto.CodeNotFound, "no work is saved at %s", ref).WithHint("See what is:  baton saved list")
 	}
 	if err := mayAct(ctx, proto.ActDropSaved); err != nil {
 		return err
 	}
-	if err := git.DropSaved(ctx, tree.CommonDir, ref); err != nil {
+	if err := saved.Drop(ctx, tree.CommonDir, ref); err != nil {
 		return err
 	}
 	return a.print(proto.PruneReply{Removed: []string{ref}}, fmt.Sprintf("Dropped %s, which was commit %s.", ref, all[found].Commit))
@@ -132,12 +132,12 @@ func savedRef(name string) string {
 	return savedPrefix + name
 }
 
-func listSaved(ctx context.Context) (project.Tree, []git.Work, error) {
+func listSaved(ctx context.Context) (project.Tree, []saved.Work, error) {
 	tree, err := locate()
 	if err != nil {
 		return tree, nil, err
 	}
-	all, err := git.ShowSaved(ctx, tree)
+	all, err := saved.Show(ctx, tree)
 	return tree, all, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 func newSavedRestoreCommand(a *app) *cobra.Command {
@@ -43,12 +44,12 @@ func runSavedRestore(ctx context.Context, a *app, name string, force, here bool)
 	if !git.CommitExists(ctx, cmp.Or(tree.Root, tree.CommonDir), ref) {
 		ref = name // the commit of an earlier save
 	}
-	origin, err := git.SavedFrom(ctx, tree, ref)
+	origin, err := saved.OriginOf(ctx, tree, ref)
 	if err != nil {
 		return err
 	}
 	root, gone := tree.Root, origin.Root != "" && !git.Intact(origin.Root)
-	if !here && tree.GitDir == tree.CommonDir && origin.Root != "" && (gone || git.IsAutomatic(ref)) {
+	if !here && tree.GitDir == tree.CommonDir && origin.Root != "" && (gone || saved.IsAutomatic(ref)) {
 		root = origin.Root
 	}
 	if root == "" {
@@ -63,7 +64,7 @@ func runSavedRestore(ctx context.Context, a *app, name string, force, here bool)
 	if err := mayRewrite(ctx, root); err != nil {
 		return err
 	}
-	restored, err := git.Restore(ctx, root, ref, force)
+	restored, err := saved.Restore(ctx, root, ref, force)
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func runSavedRestore(ctx context.Context, a *app, name string, force, here bool)
 }
 
 // rebuildWorktree also has the broker set up and lock one of Baton's own.
-func rebuildWorktree(ctx context.Context, tree project.Tree, origin git.Origin) error {
+func rebuildWorktree(ctx context.Context, tree project.Tree, origin saved.Origin) error {
 	if err := git.Rebuild(ctx, tree, origin.Root, origin.Branch, origin.Head); err != nil {
 		return err
 	}

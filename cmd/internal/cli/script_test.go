@@ -129,7 +129,7 @@ func scriptAwait(ts *testscript.TestScript, negated bool, args []string) {
 		return err == nil && pattern.MatchString(ts.ReadFile("stdout")) != negated
 	}) {
 		_ = ts.Exec("baton", "log")
-		ts.Fatalf("waited in vain")
+		ts.Fatalf("timed out")
 	}
 }
 

@@ -85,7 +85,7 @@ func (a *app) brokerOptions(options broker.Options) (broker.Options, error) {
 	if _, _, err := config.Usable(tree.DataDir()); err != nil {
 		return options, err
 	}
-	options.Dir, options.Version = connect.LastingDir(tree), connect.Version()
+	options.Dir, options.Version = connect.StableDir(tree), connect.Version()
 	options.Log = slog.New(slog.NewTextHandler(a.errOut, nil))
 	options.Executable, err = os.Executable()
 	return options, err

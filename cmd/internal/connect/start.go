@@ -53,8 +53,8 @@ func FailedToStart(err error) bool {
 // LogFile is where a broker that a command started writes its log.
 func LogFile(tree project.Tree) string { return filepath.Join(tree.DataDir(), "broker.log") }
 
-// LastingDir is a folder of the project that no removal of a worktree takes away.
-func LastingDir(tree project.Tree) string {
+// StableDir is a folder of the project that no removal of a worktree takes away.
+func StableDir(tree project.Tree) string {
 	if tree.Root != "" && tree.GitDir == tree.CommonDir {
 		return tree.Root
 	}
@@ -62,7 +62,7 @@ func LastingDir(tree project.Tree) string {
 }
 
 // Answers reports whether a broker listens on the project's socket.
-func Answers(tree project.Tree) bool { return knock(tree) == nil }
+func Answers(tree project.Tree) bool { return probeSocket(tree) == nil }
 
 // Runs is Answers that also waits for a live broker to put back a socket that was deleted.
 func Runs(ctx context.Context, tree project.Tree) bool {
@@ -74,7 +74,7 @@ func Runs(ctx context.Context, tree project.Tree) bool {
 	return true
 }
 
-func knock(tree project.Tree) error {
+func probeSocket(tree project.Tree) error {
 	address, err := tree.Address()
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func knock(tree project.Tree) error {
 // Start returns once a broker answers, starting one if need be. If that broker
 // fails, its own error is returned.
 func Start(ctx context.Context, tree project.Tree) error {
-	if errors.Is(knock(tree), syscall.EPERM) {
+	if errors.Is(probeSocket(tree), syscall.EPERM) {
 		return startFailure{proto.Errorf(proto.CodeUnavailable, "this shell's sandbox does not let it reach the broker").
 			WithHint("Use the baton MCP tools, which do the same from outside the sandbox.")}
 	}
@@ -214,7 +214,7 @@ func startOnce(ctx context.Context, tree project.Tree) error {
 	offset := rotate(log)
 	_, exited, err := launch.Detach(launch.Command{
 		Args: []string{executable, "serve", "--detached", "--json"},
-		Dir:  LastingDir(tree),
+		Dir:  StableDir(tree),
 		Env:  clients.Environ(),
 		Log:  log,
 	})

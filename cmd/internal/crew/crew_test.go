@@ -37,22 +37,22 @@ if grep -q 'baton accept' "$BATON_BRIEF"; then baton accept "Going on with $task
 echo $$ >"$HOME/$task.$BATON_GENERATION"
 `
 
-type site struct {
+type scenario struct {
 	*batontest.Repo
 	t    *testing.T
 	plan string
 }
 
-func newSite(t *testing.T, plan, agent string) site {
+func newScenario(t *testing.T, plan, agent string) scenario {
 	t.Parallel()
 	r := batontest.NewRepo(t)
 	script := r.Write(filepath.Join(r.Home, "agent.sh"), preamble+agent+"\n")
 	r.Configure(fmt.Sprintf("backoff = '10ms'\ndefault_launcher = 'script'\n[launcher.script]\ncommand = [%q]\n", script))
-	return site{r, t, r.Write(filepath.Join(r.Home, "plan.toml"), plan)}
+	return scenario{r, t, r.Write(filepath.Join(r.Home, "plan.toml"), plan)}
 }
 
 // crew runs the plan, which must end with the given status, and returns its outcome and progress.
-func (s site) crew(status int, flags ...string) (crew.Outcome, string) {
+func (s scenario) crew(status int, flags ...string) (crew.Outcome, string) {
 	s.t.Helper()
 	result := s.Run(append([]string{"crew", s.plan, "--json"}, flags...)...)
 	require.Equal(s.t, status, result.Code, "%s%s", result.Stderr, result.Stdout)
@@ -62,7 +62,7 @@ func (s site) crew(status int, flags ...string) (crew.Outcome, string) {
 	return outcome, result.Stderr
 }
 
-func (s site) background(flags ...string) (*exec.Cmd, *bytes.Buffer) {
+func (s scenario) background(flags ...string) (*exec.Cmd, *bytes.Buffer) {
 	var out bytes.Buffer
 	cmd := s.Command("baton", append([]string{"crew", s.plan}, flags...)...)
 	cmd.Stdout, cmd.Stderr = &out, &out
@@ -70,10 +70,10 @@ func (s site) background(flags ...string) (*exec.Cmd, *bytes.Buffer) {
 	return cmd, &out
 }
 
-func (s site) mark(name string) string { return filepath.Join(s.Home, name) }
+func (s scenario) mark(name string) string { return filepath.Join(s.Home, name) }
 
 // process waits for a mark that holds a pid.
-func (s site) process(mark string) proto.Process {
+func (s scenario) process(mark string) proto.Process {
 	s.t.Helper()
 	s.Await(mark, func() bool { return strings.HasSuffix(s.Read(s.mark(mark)), "\n") })
 	pid, err := strconv.Atoi(strings.TrimSpace(s.Read(s.mark(mark))))
@@ -82,7 +82,7 @@ func (s site) process(mark string) proto.Process {
 	return process
 }
 
-func (s site) sessions() []string {
+func (s scenario) sessions() []string {
 	marks, err := filepath.Glob(s.mark("*.[0-9]"))
 	require.NoError(s.t, err)
 	for i := range marks {
@@ -99,20 +99,20 @@ func states(outcome crew.Outcome) map[proto.TaskID]string {
 	return states
 }
 
-func entry(id, doneWhen string, more ...string) string {
+func planTask(id, doneWhen string, more ...string) string {
 	return fmt.Sprintf("[[task]]\nid = %q\ngoal = \"Do %[1]s\"\ndone_when = %q\n%s\n", id, doneWhen, strings.Join(more, "\n"))
 }
 
-func newDiamond(t *testing.T) site {
+func newDiamond(t *testing.T) scenario {
 	plan, err := os.ReadFile("testdata/diamond.toml")
 	require.NoError(t, err)
 	agent, err := os.ReadFile("testdata/diamond.sh")
 	require.NoError(t, err)
-	return newSite(t, string(plan), string(agent))
+	return newScenario(t, string(plan), string(agent))
 }
 
 // requireDiamond checks the files, the proofs and the sessions that it took to get them.
-func (s site) requireDiamond(outcome crew.Outcome) {
+func (s scenario) requireDiamond(outcome crew.Outcome) {
 	s.t.Helper()
 	want := map[string]string{
 		"README.md": "# Scratch", "roll": "left\nright", "books/ledger": "book1\nbook2\nbook3",
@@ -181,8 +181,8 @@ func TestDiamondKilledHalfway(t *testing.T) {
 }
 
 func TestWhatFallsShortIsBlockedAndTheRestGoOn(t *testing.T) {
-	s := newSite(t, entry("idle", "true")+entry("messy", "test -f messy")+entry("stuck", "false")+entry("wrong", "false")+
-		entry("next", "test -f next", `after = ["idle"]`)+entry("fine", "test -f fine")+entry("later", "test -f later"), `
+	s := newScenario(t, planTask("idle", "true")+planTask("messy", "test -f messy")+planTask("stuck", "false")+planTask("wrong", "false")+
+		planTask("next", "test -f next", `after = ["idle"]`)+planTask("fine", "test -f fine")+planTask("later", "test -f later"), `
 case $task in
 idle) if [ "$BATON_GENERATION" -lt 3 ]; then exit; fi ;;
 messy) touch messy; exit ;;
@@ -218,7 +218,7 @@ touch "$task"; commit`)
 }
 
 func TestTheMergeAndTheFinalBranchAreProvenToo(t *testing.T) {
-	s := newSite(t, entry("old", "test -f old -a ! -f new")+entry("new", "test -f new -a ! -f old"), `
+	s := newScenario(t, planTask("old", "test -f old -a ! -f new")+planTask("new", "test -f new -a ! -f old"), `
 case $task.$BATON_GENERATION in
 old.1) await test -e "$HOME/new.1" ;;
 new.1) await git cat-file -e baton/plan:old ;;
@@ -231,11 +231,11 @@ touch "$task"; commit`)
 		"plan-new": "done",
 	}, states(outcome))
 
-	s.Write(s.plan, entry("old", "test ! -f old")+entry("new", "test -f new -a ! -f old"))
+	s.Write(s.plan, planTask("old", "test ! -f old")+planTask("new", "test -f new -a ! -f old"))
 	s.crew(0)
 	assert.ElementsMatch(t, []string{"old.1", "new.1", "new.2"}, s.sessions(), "a corrected proof needs no agent")
 
-	s.Write(s.plan, entry("new", "test -f new"))
+	s.Write(s.plan, planTask("new", "test -f new"))
 	s.Git("branch", "-D", "baton/plan")
 	_, progress := s.crew(0)
 	assert.Contains(t, progress, "plan-new  warning: baton/plan no longer has its work")
@@ -243,7 +243,7 @@ touch "$task"; commit`)
 }
 
 func TestInterruptStopsAgentsAndKeepsTheirWork(t *testing.T) {
-	s := newSite(t, entry("a", "test -f half"), `
+	s := newScenario(t, planTask("a", "test -f half"), `
 if [ "$BATON_GENERATION" = 1 ]; then touch half; echo $$ >"$HOME/busy"; await false; fi
 test -f half; commit`)
 	first, out := s.background()
@@ -264,7 +264,7 @@ test -f half; commit`)
 }
 
 func TestProgressOnATerminal(t *testing.T) {
-	s := newSite(t, entry("a", "test -f a"), "touch a; commit")
+	s := newScenario(t, planTask("a", "test -f a"), "touch a; commit")
 	cmd := s.Command("baton", "crew", s.plan)
 	terminal, err := pty.Start(cmd)
 	require.NoError(t, err)
@@ -275,7 +275,7 @@ func TestProgressOnATerminal(t *testing.T) {
 }
 
 func TestTimeLimits(t *testing.T) {
-	s := newSite(t, entry("a", `test -f a && { trap 'exit 0' TERM; sleep 300 & echo $! >"$HOME/pid"; mv "$HOME/pid" "$HOME/sleeper"; wait; }`), "echo $$ >a; commit")
+	s := newScenario(t, planTask("a", `test -f a && { trap 'exit 0' TERM; sleep 300 & echo $! >"$HOME/pid"; mv "$HOME/pid" "$HOME/sleeper"; wait; }`), "echo $$ >a; commit")
 	first, _ := s.background()
 	orphan := s.process("sleeper")
 	require.NoError(t, first.Process.Kill())
@@ -294,7 +294,7 @@ func TestTimeLimits(t *testing.T) {
 }
 
 func TestATaskWaitsOnlyForWhatPasses(t *testing.T) {
-	s := newSite(t, entry("a", "test -f a", `zones = ["a"]`), "touch a; commit")
+	s := newScenario(t, planTask("a", "test -f a", `zones = ["a"]`), "touch a; commit")
 	bin := filepath.Dir(s.Write(s.mark("bin/claude"), "#!/bin/sh\n"))
 	path := slices.IndexFunc(s.Env, func(variable string) bool { return strings.HasPrefix(variable, "PATH=") })
 	unhooked := s.With("PATH="+bin+":"+strings.TrimPrefix(s.Env[path], "PATH=")).Run("crew", s.plan, "--launcher", "claude")
@@ -318,14 +318,14 @@ func TestATaskWaitsOnlyForWhatPasses(t *testing.T) {
 }
 
 func TestNothingStartsWhenItShouldNot(t *testing.T) {
-	s := newSite(t, entry("a", `touch "$HOME/ran"`, `zones = ["x/"]`)+entry("b", "true", `zones = ["x/*.go"]`)+entry("c", "true"), "")
+	s := newScenario(t, planTask("a", `touch "$HOME/ran"`, `zones = ["x/"]`)+planTask("b", "true", `zones = ["x/*.go"]`)+planTask("c", "true"), "")
 	assert.Equal(t, "3 tasks, to be merged onto baton/plan:\n  1. plan-a plan-c\n  2. plan-b\n", s.Baton("crew", s.plan, "--dry-run"))
 	assert.Equal(t, 2, s.Run("crew", s.plan, "--launcher", "nobody").Code)
 	assert.Equal(t, 2, s.Run("crew", s.plan, "--jobs", "0").Code)
-	assert.Equal(t, 2, s.Run("crew", s.Write(s.mark("bad.toml"), entry("a", ""))).Code)
+	assert.Equal(t, 2, s.Run("crew", s.Write(s.mark("bad.toml"), planTask("a", ""))).Code)
 	assert.Equal(t, 3, s.As(s.Join("eve", "--read-only")).Run("crew", s.plan).Code)
-	assert.Contains(t, s.Input(entry("a", "true")).Run("crew", "-", "--dry-run").Stderr, "the plan needs a name")
-	assert.Contains(t, s.Input("name = 'piped'\n"+entry("a", "true")).Baton("crew", "-", "--dry-run"), "1. piped-a")
+	assert.Contains(t, s.Input(planTask("a", "true")).Run("crew", "-", "--dry-run").Stderr, "the plan needs a name")
+	assert.Contains(t, s.Input("name = 'piped'\n"+planTask("a", "true")).Baton("crew", "-", "--dry-run"), "1. piped-a")
 	s.Join("plan-b", "--read-only")
 	assert.Contains(t, s.Run("crew", s.plan).Stderr, "the plan needs the name plan-b")
 	assert.Equal(t, "* main", s.Git("branch"))
@@ -336,8 +336,8 @@ func TestNothingStartsWhenItShouldNot(t *testing.T) {
 }
 
 func TestZonesAreReadWhereTheWorkIs(t *testing.T) {
-	s := newSite(t, entry("make", "test -f lib/a.go")+
-		entry("use", "test -f use", `after = ["make"]`, `zones = ["lib/a.go::Made", "lib/b.go::Unwritten", "*.md"]`), `
+	s := newScenario(t, planTask("make", "test -f lib/a.go")+
+		planTask("use", "test -f use", `after = ["make"]`, `zones = ["lib/a.go::Made", "lib/b.go::Unwritten", "*.md"]`), `
 mkdir -p lib; printf 'package lib\nfunc Made() {}\n' >lib/a.go
 baton status --json >"$HOME/status"
 touch "$task"; commit`)
@@ -353,21 +353,21 @@ touch "$task"; commit`)
 	assert.ElementsMatch(t, []proto.Zone{"lib/a.go::Made", "lib/b.go", "*.md"}, held)
 
 	s.Write("src/a.go", "")
-	s.Write(s.plan, entry("a", "true", `zones = ["src"]`)+entry("b", "true", `zones = ["**/*.go"]`)+entry("c", "true", `zones = ["README.md"]`))
+	s.Write(s.plan, planTask("a", "true", `zones = ["src"]`)+planTask("b", "true", `zones = ["**/*.go"]`)+planTask("c", "true", `zones = ["README.md"]`))
 	assert.Contains(t, s.Baton("crew", s.plan, "--dry-run"), "1. plan-a plan-c\n  2. plan-b\n")
 }
 
 func TestAReopenedTaskWhoseWorkIsMerged(t *testing.T) {
-	s := newSite(t, entry("a", "test -f a.1"), `touch "a.$BATON_GENERATION"; commit`)
+	s := newScenario(t, planTask("a", "test -f a.1"), `touch "a.$BATON_GENERATION"; commit`)
 	s.crew(0)
-	s.Write(s.plan, entry("a", "test -f typo"))
+	s.Write(s.plan, planTask("a", "test -f typo"))
 	s.crew(1)
-	s.Write(s.plan, entry("a", "test -e a.1"))
+	s.Write(s.plan, planTask("a", "test -e a.1"))
 	s.Baton("task", "reopen", "a")
 	s.crew(0)
 	assert.Equal(t, []string{"a.1"}, s.sessions(), "a proof that passes again needs no agent")
 
-	s.Write(s.plan, entry("a", "test -f a.2"))
+	s.Write(s.plan, planTask("a", "test -f a.2"))
 	s.crew(1)
 	s.Baton("task", "reopen", "a")
 	s.crew(0)
@@ -375,7 +375,7 @@ func TestAReopenedTaskWhoseWorkIsMerged(t *testing.T) {
 }
 
 func TestACrewWithoutALauncherIsNotSentToSpawn(t *testing.T) {
-	s := newSite(t, entry("a", "false"), "")
+	s := newScenario(t, planTask("a", "false"), "")
 	s.Configure("")
 	result := s.Run("crew", s.plan)
 	assert.Equal(t, 2, result.Code)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheBranchIsWhatTheJournalSays(t *testing.T) {
-	s := newSite(t, entry("one", "test -f one")+entry("two", "test -f two", `after = ["one"]`), `
+	s := newScenario(t, planTask("one", "test -f one")+planTask("two", "test -f two", `after = ["one"]`), `
 if [ $task = two ]; then git reset -q --hard main; git update-ref refs/heads/baton/plan main; fi
 echo $task >$task; commit; baton leave`)
 	outcome, progress := s.crew(0)
@@ -24,7 +24,7 @@ echo $task >$task; commit; baton leave`)
 }
 
 func TestAProofSeesNothingThatAnotherLeft(t *testing.T) {
-	s := newSite(t, entry("one", "test -f made && sh make.sh && test -f build/out && test -f second"), `
+	s := newScenario(t, planTask("one", "test -f made && sh make.sh && test -f build/out && test -f second"), `
 printf 'build\nmade\n' >.gitignore
 if [ $BATON_GENERATION = 1 ]; then echo 'mkdir -p build; touch build/out' >make.sh; else : >make.sh; touch second; fi
 commit; baton leave`)
@@ -38,13 +38,13 @@ func TestAProofLeavesNoDaemon(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux can adopt orphans")
 	}
-	s := newSite(t, entry("one", `test -f one && (setsid env -i sh -c "echo \$\$ >$HOME/daemon; exec sleep 100" &) && until test -s $HOME/daemon; do :; done`), `touch one; commit; baton leave`)
+	s := newScenario(t, planTask("one", `test -f one && (setsid env -i sh -c "echo \$\$ >$HOME/daemon; exec sleep 100" &) && until test -s $HOME/daemon; do :; done`), `touch one; commit; baton leave`)
 	s.crew(0)
 	assert.False(t, launch.Alive(s.process("daemon")))
 }
 
 func TestAnInterruptedFastForwardIsFinished(t *testing.T) {
-	s := newSite(t, entry("one", "test -f a.slow")+entry("two", "test -f two", `after = ["one"]`), `
+	s := newScenario(t, planTask("one", "test -f a.slow")+planTask("two", "test -f two", `after = ["one"]`), `
 if [ $task = one ]; then echo '*.slow filter=slow' >.gitattributes; echo a >a.slow; echo b >b.slow; else touch two; fi
 commit; baton leave`)
 	s.Git("config", "filter.slow.clean", "cat")

@@ -26,8 +26,8 @@ type Plan struct {
 // Branch is where the plan's finished tasks are merged.
 func (p Plan) Branch() string { return p.Name.PlanBranch() }
 
-// entry is one [[task]] as it was written.
-type entry struct {
+// planTask is one [[task]] as it was written.
+type planTask struct {
 	ID       string   `toml:"id"`
 	Goal     string   `toml:"goal"`
 	After    []string `toml:"after"`
@@ -38,14 +38,14 @@ type entry struct {
 	lines map[string]int
 }
 
-// mistake is what is wrong with a plan, and where.
-type mistake struct {
+// planError is what is wrong with a plan, and where.
+type planError struct {
 	line        int
 	cause, hint string
 }
 
-func (e entry) mistake(key, hint, format string, args ...any) *mistake {
-	return &mistake{cmp.Or(e.lines[key], e.lines[""], 1), fmt.Sprintf(format, args...), hint}
+func (e planTask) mistake(key, hint, format string, args ...any) *planError {
+	return &planError{cmp.Or(e.lines[key], e.lines[""], 1), fmt.Sprintf(format, args...), hint}
 }
 
 const shapeHint = `Each [[task]] has id = "…", goal = "…" and done_when = "…", and may have after = ["…"] and zones = ["…"].`
@@ -69,10 +69,10 @@ func nameOf(file string) string {
 	return strings.Trim(strings.Join(words, "-"), "-_")
 }
 
-func parse(text, fileName string) (Plan, *mistake) {
+func parse(text, fileName string) (Plan, *planError) {
 	var document struct {
-		Name  string  `toml:"name"`
-		Tasks []entry `toml:"task"`
+		Name  string     `toml:"name"`
+		Tasks []planTask `toml:"task"`
 	}
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&document); err != nil {
 		return Plan{}, misspelling(err)
@@ -105,7 +105,7 @@ func parse(text, fileName string) (Plan, *mistake) {
 	return plan, bad
 }
 
-func misspelling(err error) *mistake {
+func misspelling(err error) *planError {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		path := unknown.Errors[0].Key()
@@ -114,7 +114,7 @@ func misspelling(err error) *mistake {
 			known = []string{"id", "goal", "after", "zones", "done_when"}
 		}
 		nearest, _ := display.Nearest(path[len(path)-1], known)
-		return &mistake{line, fmt.Sprintf("there is no key %q here; the nearest is %q", path[len(path)-1], nearest), shapeHint}
+		return &planError{line, fmt.Sprintf("there is no key %q here; the nearest is %q", path[len(path)-1], nearest), shapeHint}
 	}
 	line := 1
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -130,11 +130,11 @@ func misspelling(err error) *mistake {
 			cause = `this value must be a list, such as ["a", "b"]`
 		}
 	}
-	return &mistake{line, cause, shapeHint}
+	return &planError{line, cause, shapeHint}
 }
 
 // locate gives each entry the lines of its keys, and returns those of the top level.
-func locate(text string, entries []entry) entry {
+func locate(text string, entries []planTask) planTask {
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
 	found := []map[string]int{{}}
@@ -157,11 +157,11 @@ func locate(text string, entries []entry) entry {
 	for i := range min(len(entries), len(found)-1) {
 		entries[i].lines = found[i+1]
 	}
-	return entry{lines: found[0]}
+	return planTask{lines: found[0]}
 }
 
 // normalize checks an entry by itself and against the ids before it.
-func (e *entry) normalize(plan proto.Name, earlier []entry) *mistake {
+func (e *planTask) normalize(plan proto.Name, earlier []planTask) *planError {
 	e.Goal, e.DoneWhen = strings.TrimSpace(e.Goal), strings.TrimSpace(e.DoneWhen)
 	if e.ID == "" {
 		return e.mistake("id", shapeHint, "this task has no id")
@@ -201,16 +201,16 @@ func (e *entry) normalize(plan proto.Name, earlier []entry) *mistake {
 	return nil
 }
 
-func find(entries []entry, id string) int {
-	return slices.IndexFunc(entries, func(e entry) bool { return e.ID == id })
+func find(entries []planTask, id string) int {
+	return slices.IndexFunc(entries, func(e planTask) bool { return e.ID == id })
 }
 
 // order keeps the entries as written, but for putting dependencies first.
-func order(entries []entry) ([]entry, *mistake) {
-	var ordered []entry
+func order(entries []planTask) ([]planTask, *planError) {
+	var ordered []planTask
 	placed := map[string]bool{}
-	var place func(e entry, path []string) *mistake
-	place = func(e entry, path []string) *mistake {
+	var place func(e planTask, path []string) *planError
+	place = func(e planTask, path []string) *planError {
 		if placed[e.ID] {
 			return nil
 		}

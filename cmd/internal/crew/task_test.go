@@ -12,7 +12,7 @@ import (
 	"github.com/baton/baton/proto/client"
 )
 
-func (s site) task(id string) proto.Task {
+func (s scenario) task(id string) proto.Task {
 	s.t.Helper()
 	var reply proto.TasksReply
 	s.JSON(&reply, "task", "list", id)
@@ -20,7 +20,7 @@ func (s site) task(id string) proto.Task {
 }
 
 func TestTakingIsAtomic(t *testing.T) {
-	s := newSite(t, "", "")
+	s := newScenario(t, "", "")
 	operator := s.Dial("")
 	var want []proto.TaskID
 	for range 20 {
@@ -50,7 +50,7 @@ func TestTakingIsAtomic(t *testing.T) {
 }
 
 func TestATaskFollowsItsAgent(t *testing.T) {
-	s := newSite(t, "", "")
+	s := newScenario(t, "", "")
 	ann, bob := s.As(s.Join("ann")), s.As(s.Join("bob", "--read-only"))
 	assert.Equal(t, "Nothing is open.\n", ann.Baton("task", "take"))
 	s.Baton("task", "add", "Write the parser", "--id", "Parser")
@@ -90,7 +90,7 @@ func TestATaskFollowsItsAgent(t *testing.T) {
 }
 
 func TestOnlyTheOperatorHasAProofRun(t *testing.T) {
-	s := newSite(t, "", "")
+	s := newScenario(t, "", "")
 	token := s.Join("ann")
 	ann := s.As(token)
 	const proof = `touch "$HOME/ran"; grep right answer || { cat answer; exit 4; }`

@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 // askAgain is the pause after a spawn that was refused for now.
@@ -32,7 +33,7 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		// A halt that this run did not see is what it was started to get past.
+		// Ignore a stop from before this run: the user restarted the crew to get past it.
 		witnessed := spawned || waited
 		switch {
 		case !pending(task):
@@ -80,7 +81,7 @@ func (r *run) worktree(ctx context.Context, id proto.TaskID) (tree proto.NewWork
 	if err != nil {
 		return tree, err
 	}
-	return tree, git.FinishFastForward(ctx, tree.Path)
+	return tree, saved.FinishFastForward(ctx, tree.Path)
 }
 
 func (r *run) lockedTip(ctx context.Context) (proto.CommitID, error) {

@@ -82,7 +82,7 @@ func (a *actor) collide(claim proto.ClaimRequest) proto.Name {
 // receive waits for a message of one kind, and acknowledges all but requests.
 func (a *actor) receive(kind proto.MessageKind) proto.Message {
 	for after := proto.MessageID(""); a.err == nil; {
-		inbox := callAtOnce(a, proto.OpInbox, proto.InboxRequest{After: after, Wait: proto.Duration{Duration: patience}})
+		inbox := callAtOnce(a, proto.OpInbox, proto.InboxRequest{After: after, Wait: proto.Duration{Duration: timeout}})
 		for _, mail := range inbox.Messages {
 			after = mail.ID
 			if mail.Kind != proto.KindRequest {

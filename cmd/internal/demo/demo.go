@@ -48,8 +48,8 @@ type Result struct {
 	Elapsed  proto.Duration `json:"elapsed"`
 }
 
-// patience bounds each wait, so that a demo that has gone wrong comes to an end.
-const patience = 2 * time.Minute
+// timeout bounds each wait, so that a demo that has gone wrong comes to an end.
+const timeout = 2 * time.Minute
 
 // Play starts the agents, follows them to the end and checks their work.
 func (s *Stage) Play(ctx context.Context) (Result, error) {
@@ -86,12 +86,12 @@ func happened(kind proto.EventKind, agent proto.Name) func(proto.Event) bool {
 
 // follow tells the journal until it holds an awaited event.
 func (s *Stage) follow(ctx context.Context, awaited func(proto.Event) bool) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for !slices.ContainsFunc(s.events, awaited) {
-		events, err := s.read(ctx, patience)
+		events, err := s.read(ctx, timeout)
 		if errors.Is(err, context.DeadlineExceeded) {
-			return proto.Errorf(proto.CodeTimeout, "the demo made no progress for %s", patience).WithHint("Run it again.")
+			return proto.Errorf(proto.CodeTimeout, "the demo made no progress for %s", timeout).WithHint("Run it again.")
 		}
 		if err != nil {
 			return err

@@ -106,7 +106,7 @@ func writeCart(a *actor) {
 	claim := proto.ClaimRequest{Zones: []proto.Zone{routesFile}, Hard: true, Why: "adding a route"}
 	holder := a.collide(claim)
 	call(a, proto.OpSend, proto.SendRequest{To: proto.Address(holder), Request: true, Body: "I need one line in " + routesFile + ". May I have it next?"})
-	claim.Wait.Duration = patience
+	claim.Wait.Duration = timeout
 	call(a, proto.OpClaim, claim)
 	a.receive(proto.KindReply)
 	a.git("merge", "agent/"+string(holder))

@@ -114,7 +114,7 @@ func (s *Stage) startBroker(ctx context.Context) error {
 		return err
 	}
 	s.broker = broker
-	for deadline := time.Now().Add(patience); ctx.Err() == nil; time.Sleep(lookEvery) {
+	for deadline := time.Now().Add(timeout); ctx.Err() == nil; time.Sleep(lookEvery) {
 		if s.operator, err = client.Dial(ctx, client.Options{Dir: s.repository}); err == nil {
 			return nil
 		}

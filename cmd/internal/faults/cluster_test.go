@@ -98,7 +98,7 @@ func (c *cluster) point(r *batontest.Repo, servers ...int) {
 
 // leader waits until all replicas are up to date, and says which server leads them.
 func (c *cluster) leader() (leader int) {
-	conn, err := nats.Connect("tls://"+c.addresses[0], nats.RootCAs(c.cert), nats.UserInfo("baton", "change-this"), nats.Timeout(batontest.Patience))
+	conn, err := nats.Connect("tls://"+c.addresses[0], nats.RootCAs(c.cert), nats.UserInfo("baton", "change-this"), nats.Timeout(batontest.Timeout))
 	require.NoError(c.t, err)
 	defer conn.Close()
 	js, err := jetstream.New(conn)
@@ -163,7 +163,7 @@ func TestClusterHistoryIsLinearizableUnderAPartition(t *testing.T) {
 		h.advance(100, 0, 1)
 		c.eachRouteOf(alone, (*proxy).cut)
 		h.advance(100, 0)
-		c.eachRouteOf(alone, (*proxy).mend)
+		c.eachRouteOf(alone, (*proxy).repair)
 	}
 	h.advance(100, 0, 1)
 	h.requireLinearizable()
@@ -184,7 +184,7 @@ func TestClusterLeaderThatIsCutOffConfirmsNothing(t *testing.T) {
 	}, func() {
 		majority.Await("a new leader", func() bool { return majority.Run("stop", "old").Code == 0 })
 		auth.Baton("claim", "contested.go", "held.go", "--hard")
-	}, func() { c.eachRouteOf(alone, (*proxy).mend) })
+	}, func() { c.eachRouteOf(alone, (*proxy).repair) })
 	<-again.done
 	assert.Contains(t, []int{proto.CodeRetired.ExitCode(), proto.CodeUnavailable.ExitCode()}, again.ProcessState.ExitCode(), again.output.String())
 }

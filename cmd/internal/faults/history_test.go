@@ -144,7 +144,7 @@ func (h *history) await(what string, condition func() bool) {
 		h.t.Logf("%+v\n%s", r.Status().Broker, log[max(0, len(log)-2000):])
 	}
 	h.stop()
-	h.t.Fatalf("waited in vain for %s: %v answered of %d", what, h.answered, len(h.operations))
+	h.t.Fatalf("timed out waiting for %s: %v answered of %d", what, h.answered, len(h.operations))
 }
 
 // advance waits until each of the machines has answered so many more calls.
@@ -161,7 +161,7 @@ func (h *history) advance(calls int, machines ...int) {
 // check stops the clients, and says whether one caller at a time could have had its answers.
 func (h *history) check() (porcupine.CheckResult, porcupine.LinearizationInfo) {
 	h.stop()
-	return porcupine.CheckOperationsVerbose(model, h.operations, 5*batontest.Patience)
+	return porcupine.CheckOperationsVerbose(model, h.operations, 5*batontest.Timeout)
 }
 
 func (h *history) requireLinearizable() {

@@ -172,7 +172,7 @@ func TestTheOperatorTakesOverFromASilentMachine(t *testing.T) {
 	here.As(here.Join("auth")).Baton("send", "operator", "taken over")
 	assert.True(t, launch.Alive(spawned))
 
-	link.mend()
+	link.repair()
 	silent.Await("the machine to stop its own process", func() bool { return !launch.Alive(spawned) })
 	refused(t, old, proto.CodeRetired, "claim", "lib/", "--hard")
 	assert.Equal(t, []string{"taken over"}, bodies(silent))
@@ -184,8 +184,8 @@ func editByHook(r *batontest.Repo, conversation, path string) string {
 		conversation, r.Root, r.Path(path))).Baton("hook", "claude")
 }
 
-// requireEnforcesAndGrantsNothing cuts a machine off, until mend. Another holds lib/.
-func requireEnforcesAndGrantsNothing(t *testing.T, r *batontest.Repo, cut, meanwhile, mend func()) {
+// requireEnforcesAndGrantsNothing cuts a machine off, until repair. Another holds lib/.
+func requireEnforcesAndGrantsNothing(t *testing.T, r *batontest.Repo, cut, meanwhile, repair func()) {
 	r.Write(".git/baton/enabled", "")
 	r.Status()
 	// A busy machine must not make the hook give up.
@@ -206,7 +206,7 @@ func requireEnforcesAndGrantsNothing(t *testing.T, r *batontest.Repo, cut, meanw
 	assert.Contains(t, editByHook(r, "c2", "lib/b.go"), `"deny"`, "a client that has no session yet")
 	meanwhile()
 
-	mend()
+	repair()
 	<-claim.done
 	assert.NotZero(t, claim.ProcessState.ExitCode(), claim.output.String())
 	r.Await("the broker to catch up", func() bool { return r.Status().Broker.Stale == "" })
@@ -223,7 +223,7 @@ func TestACutOffBrokerEnforcesAndGrantsNothing(t *testing.T) {
 	cutOff.Configure(clusterSettings(link.address()))
 	auth := reader(here, "auth")
 	auth.Baton("claim", "lib/", "--hard")
-	requireEnforcesAndGrantsNothing(t, cutOff, link.cut, func() { auth.Baton("claim", "contested.go", "--hard") }, link.mend)
+	requireEnforcesAndGrantsNothing(t, cutOff, link.cut, func() { auth.Baton("claim", "contested.go", "--hard") }, link.repair)
 }
 
 func TestAProjectMovesToACluster(t *testing.T) {

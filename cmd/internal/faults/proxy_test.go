@@ -10,7 +10,7 @@ import (
 )
 
 // proxy is a link on loopback that can be cut. As in a real partition, nobody is
-// told: bytes are dropped, and the connections break only when it is mended.
+// told: bytes are dropped, and the connections break only when it is repaired.
 type proxy struct {
 	listener net.Listener
 
@@ -23,7 +23,7 @@ func newProxy(t *testing.T, target string) *proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	p := &proxy{listener: listener}
-	t.Cleanup(func() { listener.Close(); p.mend() })
+	t.Cleanup(func() { listener.Close(); p.repair() })
 	go func() {
 		for {
 			near, err := listener.Accept()
@@ -71,7 +71,7 @@ func (p *proxy) cut() {
 	p.severed = true
 }
 
-func (p *proxy) mend() {
+func (p *proxy) repair() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, conn := range p.conns {

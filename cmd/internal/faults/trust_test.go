@@ -98,14 +98,14 @@ type plainClient struct {
 
 func dialPlain(t *testing.T, url string, token proto.Token, options ...nats.Option) plainClient {
 	conn, err := nats.Connect(url, append(options, nats.Token(string(token)), nats.CustomInboxPrefix(token.Caller().ReplyPrefix()),
-		nats.NoReconnect(), nats.Timeout(batontest.Patience), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
+		nats.NoReconnect(), nats.Timeout(batontest.Timeout), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	return plainClient{conn, t, token.Caller()}
 }
 
 func (c plainClient) ask(op, body string) (response proto.Response) {
-	reply, err := c.Request(c.caller.Subject(op), []byte(body), batontest.Patience)
+	reply, err := c.Request(c.caller.Subject(op), []byte(body), batontest.Timeout)
 	require.NoError(c.t, err)
 	require.NoError(c.t, json.Unmarshal(reply.Data, &response))
 	return response

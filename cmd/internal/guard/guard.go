@@ -25,8 +25,8 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-// patience is how long a broker that does not answer may delay a commit.
-const patience = 10 * time.Second
+// brokerTimeout is how long a broker that does not answer may delay a commit.
+const brokerTimeout = 10 * time.Second
 
 // Main judges the commit that git is about to make in the current directory, and
 // returns the exit status: 0, or that of a refusal or a retired session.
@@ -77,7 +77,7 @@ func judgeByLastKnown(ctx context.Context, tree project.Tree, staged []git.Stage
 }
 
 func judge(ctx context.Context, tree project.Tree, staged []git.StagedChange) (warnings []string, err error) {
-	broker, err := patiently(ctx, func(ctx context.Context) (*client.Client, error) { return connect.Command(ctx, tree.Root) })
+	broker, err := withTimeout(ctx, func(ctx context.Context) (*client.Client, error) { return connect.Command(ctx, tree.Root) })
 	if err != nil {
 		// Whatever kept the broker from starting, it is no verdict on the commit.
 		cause := *proto.AsError(err)
@@ -110,18 +110,18 @@ func judge(ctx context.Context, tree project.Tree, staged []git.StagedChange) (w
 	return warnings, nil
 }
 
-func patiently[Result any](ctx context.Context, do func(context.Context) (Result, error)) (Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func withTimeout[Result any](ctx context.Context, do func(context.Context) (Result, error)) (Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
 	result, err := do(ctx)
 	if err != nil && ctx.Err() != nil {
-		err = proto.Errorf(proto.CodeUnavailable, "no broker answered within %s", patience).WithHint("Find out why:  baton doctor")
+		err = proto.Errorf(proto.CodeUnavailable, "no broker answered within %s", brokerTimeout).WithHint("Find out why:  baton doctor")
 	}
 	return result, err
 }
 
 func call[Request, Reply any](ctx context.Context, broker *client.Client, op proto.Op[Request, Reply], request Request) (Reply, error) {
-	return patiently(ctx, func(ctx context.Context) (Reply, error) { return client.Call(ctx, broker, op, request) })
+	return withTimeout(ctx, func(ctx context.Context) (Reply, error) { return client.Call(ctx, broker, op, request) })
 }
 
 // describe adds contents only where a symbol is claimed: only there do they change the answer.

@@ -24,15 +24,15 @@ import (
 const (
 	// EnvOff turns every hook off.
 	EnvOff = "BATON_OFF"
-	// EnvPatience replaces the time for which a hook waits for the broker.
-	EnvPatience = "BATON_HOOK_TIMEOUT"
+	// EnvTimeout replaces the time for which a hook waits for the broker.
+	EnvTimeout = "BATON_HOOK_TIMEOUT"
 )
 
 const (
-	// patience is how long the broker may hold up a tool call.
-	patience = 2 * time.Second
-	// longPatience is for the calls in which the broker may start, or read the worktree.
-	longPatience = 30 * time.Second
+	// brokerTimeout is how long the broker may hold up a tool call.
+	brokerTimeout = 2 * time.Second
+	// longBrokerTimeout is for the calls in which the broker may start, or read the worktree.
+	longBrokerTimeout = 30 * time.Second
 	// maxPayloadBytes is far above the largest tool result that a client passes on.
 	maxPayloadBytes = 256 << 20
 )
@@ -40,59 +40,59 @@ const (
 // Run answers one event of a client. A fault of its own is an error, which no
 // client reads as a denial unless the process then exits with status 2.
 func Run(ctx context.Context, kind proto.ClientKind, in io.Reader, out io.Writer) (err error) {
-	defer survive(&err)
-	v, err := open(kind, in)
-	if v == nil {
+	defer recoverPanic(&err)
+	h, err := open(kind, in)
+	if h == nil {
 		return err
 	}
-	defer v.close()
-	when := v.meaning.Moment
-	ctx, cancel := context.WithTimeout(ctx, patienceAt(when))
+	defer h.close()
+	when := h.meaning.Moment
+	ctx, cancel := context.WithTimeout(ctx, timeoutAt(when))
 	defer cancel()
 	if when == adapter.AfterTool {
-		v.mendSetUp(ctx)
+		h.repairSetUp(ctx)
 	}
 	switch when {
 	case adapter.Starting:
-		v.start(ctx)
+		h.start(ctx)
 	case adapter.Prompted:
-		v.prompt(ctx)
+		h.prompt(ctx)
 	case adapter.BeforeTool:
-		v.guard(ctx)
+		h.guard(ctx)
 	case adapter.AfterTool:
-		v.afterTool(ctx)
+		h.afterTool(ctx)
 	case adapter.TurnEnding:
-		v.endTurn(ctx)
+		h.endTurn(ctx)
 	case adapter.Compacting:
-		v.compact(ctx)
+		h.compact(ctx)
 	case adapter.Ending:
-		v.end(ctx)
+		h.end(ctx)
 	case adapter.Ignored:
 	}
-	return v.answer(ctx, out)
+	return h.answer(ctx, out)
 }
 
-// survive keeps a panic from ending the process with status 2, which denies the tool call.
-func survive(err *error) {
+// recoverPanic keeps a panic from ending the process with status 2, which denies the tool call.
+func recoverPanic(err *error) {
 	if cause := recover(); cause != nil {
 		*err = proto.Errorf(proto.CodeFailed, "the hook failed: %v", cause).
 			WithHint("Nothing was blocked. To turn the hooks off, start the client with %s=1.", EnvOff)
 	}
 }
 
-func patienceAt(when adapter.Moment) time.Duration {
-	wait := patience
-	if set, err := time.ParseDuration(os.Getenv(EnvPatience)); err == nil && set > 0 {
+func timeoutAt(when adapter.Moment) time.Duration {
+	wait := brokerTimeout
+	if set, err := time.ParseDuration(os.Getenv(EnvTimeout)); err == nil && set > 0 {
 		wait = set
 	}
 	if when == adapter.Starting || when == adapter.Compacting {
-		return max(wait, longPatience)
+		return max(wait, longBrokerTimeout)
 	}
 	return wait
 }
 
-// open reads the event. It returns no visit where Baton is not in use.
-func open(kind proto.ClientKind, in io.Reader) (*visit, error) {
+// open reads the event. It returns nil where Baton is not in use.
+func open(kind proto.ClientKind, in io.Reader) (*invocation, error) {
 	client := clients.Find(kind)
 	if client == nil {
 		return nil, proto.Errorf(proto.CodeFailed, "there are no hooks for %q", display.OneLine(string(kind), 80)).
@@ -128,13 +128,13 @@ func open(kind proto.ClientKind, in io.Reader) (*visit, error) {
 		return nil, proto.Errorf(proto.CodeFailed, "the hook's input is not an event of %s: %v", kind, err).
 			WithHint("Clients run this command themselves. Check their set-up:  baton doctor")
 	}
-	v := &visit{kind: kind, client: client, event: e, meaning: meaning, tree: tree, dir: dir, parent: findParent(client)}
+	h := &invocation{kind: kind, client: client, event: e, meaning: meaning, tree: tree, dir: dir, parent: findParent(client)}
 	if borrowed {
 		// Its subagents have ids of their own, so the process stands for the conversation.
-		v.event.Conversation = proto.ConversationID(fmt.Sprint(v.parent.PID, " ", v.parent.Start))
+		h.event.Conversation = proto.ConversationID(fmt.Sprint(h.parent.PID, " ", h.parent.Start))
 	}
-	v.memos = memosOf(tree, kind, v.event.Conversation, v.parent.PID)
-	return v, nil
+	h.markers = markersOf(tree, kind, h.event.Conversation, h.parent.PID)
+	return h, nil
 }
 
 // enabledProject finds the first of dirs that lies in a project which uses Baton.
@@ -165,35 +165,35 @@ func isEnabled(tree project.Tree) bool {
 
 // answer writes the reply, if there is anything to say, and only then records
 // the mail in it as shown.
-func (v *visit) answer(ctx context.Context, out io.Writer) error {
-	if text := strings.Join(v.context, "\n\n"); text != "" {
-		if !v.meaning.Unheard {
-			v.output.Specific.Event, v.output.Specific.Context = v.event.Name, text
+func (h *invocation) answer(ctx context.Context, out io.Writer) error {
+	if text := strings.Join(h.context, "\n\n"); text != "" {
+		if !h.meaning.Unheard {
+			h.output.Specific.Event, h.output.Specific.Context = h.event.Name, text
 		} else {
-			v.memos.add(deferredMemo, text+"\n")
+			h.markers.add(deferredMarker, text+"\n")
 		}
 	}
-	if v.output == (adapter.Reply{}) {
+	if h.output == (adapter.Reply{}) {
 		return nil
 	}
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v.output); err != nil {
+	if err := encoder.Encode(h.output); err != nil {
 		return err
 	}
-	if len(v.shown.IDs) > 0 {
+	if len(h.shown.IDs) > 0 {
 		// If this fails, the mail is only shown again.
-		_, _ = call(ctx, v, proto.OpShown, v.shown)
+		_, _ = call(ctx, h, proto.OpShown, h.shown)
 	}
 	return nil
 }
 
-// mendSetUp puts back what a command such as git clean has deleted, before the client notices.
-func (v *visit) mendSetUp(ctx context.Context) {
-	if executable, err := os.Executable(); err == nil && v.tree.SetUpChanged() {
-		mend := exec.CommandContext(ctx, executable, "hook", "--mend")
-		mend.Dir = connect.LastingDir(v.tree)
-		_ = mend.Run() // The broker tries too, and logs a failure.
+// repairSetUp puts back what a command such as git clean has deleted, before the client notices.
+func (h *invocation) repairSetUp(ctx context.Context) {
+	if executable, err := os.Executable(); err == nil && h.tree.SetUpChanged() {
+		repair := exec.CommandContext(ctx, executable, "hook", "--repair")
+		repair.Dir = connect.StableDir(h.tree)
+		_ = repair.Run() // The broker tries too, and logs a failure.
 	}
 }
 

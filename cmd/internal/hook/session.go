@@ -25,13 +25,13 @@ const (
 		"Where a message names a baton command, the baton tools do the same, and they also work where your shell cannot reach Baton."
 )
 
-func (v *visit) start(ctx context.Context) {
-	if v.event.Subagent != "" {
+func (h *invocation) start(ctx context.Context) {
+	if h.event.Subagent != "" {
 		return
 	}
-	v.memos.sweep()
-	v.memos.remove(delegatingMemo)
-	source := v.event.Source
+	h.markers.removeOld()
+	h.markers.remove(delegatingMarker)
+	source := h.event.Source
 	binding := source
 	switch source {
 	case proto.SourceResume, proto.SourceClear, proto.SourceCompact:
@@ -40,54 +40,54 @@ func (v *visit) start(ctx context.Context) {
 	default:
 		source, binding = proto.SourceStartup, proto.SourceStartup
 	}
-	if v.meaning.Replaces && v.parent.mode == adapter.Interactive {
+	if h.meaning.Replaces && h.parent.mode == adapter.Interactive {
 		binding = proto.SourceClear
 	}
-	if v.meaning.Idle {
-		v.memos.write(idleMemo, "")
+	if h.meaning.Idle {
+		h.markers.write(idleMarker, "")
 	}
-	started, err := v.bind(ctx, binding)
+	started, err := h.bind(ctx, binding)
 	switch {
 	case proto.HasCode(err, proto.CodeRetired):
-		v.tell("Baton: " + render.Error(err))
+		h.tell("Baton: " + render.Error(err))
 	case err != nil:
-		v.memos.write(disorientedMemo, string(source))
-		v.output.Warning = "Baton could not admit this session, and will try again: " + explain(err)
-	case v.meaning.Unheard:
-		v.memos.write(disorientedMemo, string(source))
+		h.markers.write(unannouncedMarker, string(source))
+		h.output.Warning = "Baton could not admit this session, and will try again: " + explain(err)
+	case h.meaning.Unheard:
+		h.markers.write(unannouncedMarker, string(source))
 	default:
-		v.memos.remove(disorientedMemo)
-		v.orient(ctx, started, source)
-		if mail, err := call(ctx, v, proto.OpInbox, proto.InboxRequest{Unshown: true}); err == nil {
-			v.tell(v.frames(mail))
+		h.markers.remove(unannouncedMarker)
+		h.introduce(ctx, started, source)
+		if mail, err := call(ctx, h, proto.OpInbox, proto.InboxRequest{Unshown: true}); err == nil {
+			h.tell(h.showMail(mail))
 		}
 	}
 }
 
-// reorient makes up for a start at which the model could not be told who it is.
-func (v *visit) reorient(ctx context.Context) {
-	source := v.memos.read(disorientedMemo)
+// introduceLate makes up for a start at which the model could not be told who it is.
+func (h *invocation) introduceLate(ctx context.Context) {
+	source := h.markers.read(unannouncedMarker)
 	if source == "" {
 		return
 	}
-	if self, err := call(ctx, v, proto.OpSelf, proto.None{}); err == nil {
-		v.memos.remove(disorientedMemo)
-		v.orient(ctx, proto.ClientStartReply{Self: self}, proto.StartSource(source))
+	if self, err := call(ctx, h, proto.OpSelf, proto.None{}); err == nil {
+		h.markers.remove(unannouncedMarker)
+		h.introduce(ctx, proto.ClientStartReply{Self: self}, proto.StartSource(source))
 	}
 }
 
-// orient gives the brief first, since its next step matters most, and then the situation.
-func (v *visit) orient(ctx context.Context, started proto.ClientStartReply, source proto.StartSource) {
+// introduce gives the brief first, since its next step matters most, and then the situation.
+func (h *invocation) introduce(ctx context.Context, started proto.ClientStartReply, source proto.StartSource) {
 	situation := cut(describe(started), proto.MaxInjectedChars/3)
 	// A resumed conversation still knows all that its last note would tell it.
 	if started.MustAccept || source != proto.SourceResume {
-		brief, err := call(ctx, v, proto.OpBrief, proto.AgentRequest{})
+		brief, err := call(ctx, h, proto.OpBrief, proto.AgentRequest{})
 		launchedWithGoal := started.Session.Runner != "" && brief.FirstPrompt != ""
 		if err == nil && (len(brief.Carried) > 0 || brief.Note != nil || launchedWithGoal) {
-			v.tell(summary(brief, v.room()-len(situation)-mailRoom))
+			h.tell(summary(brief, h.room()-len(situation)-mailRoom))
 		}
 	}
-	v.tell(situation)
+	h.tell(situation)
 }
 
 // summary fits a brief into a number of bytes, whatever its alphabet.
@@ -105,12 +105,12 @@ func describe(started proto.ClientStartReply) string {
 	lines := []string{
 		fmt.Sprintf("Baton coordinates the agents in this repository. You are %s, generation %d.", session.Agent, session.Generation),
 		workflow,
-		"Other agents: " + some(started.Crew, func(agent proto.AgentStatus) string { return fmt.Sprintf("%s (%s)", agent.Name, agent.State) }),
-		"Your claims: " + some(started.Claims, func(claim proto.Claim) string { return fmt.Sprintf("%s (%s)", line(claim.Zone), claim.Mode) }),
+		"Other agents: " + listSome(started.Crew, func(agent proto.AgentStatus) string { return fmt.Sprintf("%s (%s)", agent.Name, agent.State) }),
+		"Your claims: " + listSome(started.Claims, func(claim proto.Claim) string { return fmt.Sprintf("%s (%s)", line(claim.Zone), claim.Mode) }),
 		fmt.Sprintf("Unread mail: %d.", started.Unread),
 	}
 	if len(started.Lost) > 0 {
-		lines = append(lines, "Lost while you were away: "+some(started.Lost, func(lost proto.Conflict) string {
+		lines = append(lines, "Lost while you were away: "+listSome(started.Lost, func(lost proto.Conflict) string {
 			return fmt.Sprintf("%s (now %s's)", line(lost.Zone), lost.Claim.Agent)
 		}))
 	}
@@ -123,7 +123,7 @@ func describe(started proto.ClientStartReply) string {
 
 func line(zone proto.Zone) string { return display.OneLine(string(zone), 120) }
 
-func some[Item any](items []Item, word func(Item) string) string {
+func listSome[Item any](items []Item, word func(Item) string) string {
 	if len(items) == 0 {
 		return "none."
 	}
@@ -138,27 +138,27 @@ func some[Item any](items []Item, word func(Item) string) string {
 }
 
 // compact saves the state of the worktree before the model forgets how it came about.
-func (v *visit) compact(ctx context.Context) {
-	if v.isSubagent() {
+func (h *invocation) compact(ctx context.Context) {
+	if h.isSubagent() {
 		return
 	}
-	if v.event.Trigger == "auto" {
-		v.memos.write(compactedMemo, "")
+	if h.event.Trigger == "auto" {
+		h.markers.write(compactedMarker, "")
 	}
-	if v.meaning.Restarts {
-		v.memos.write(disorientedMemo, string(proto.SourceCompact))
+	if h.meaning.Restarts {
+		h.markers.write(unannouncedMarker, string(proto.SourceCompact))
 	}
-	_, _ = call(ctx, v, proto.OpCheckpoint, proto.CheckpointRequest{Evidence: true})
+	_, _ = call(ctx, h, proto.OpCheckpoint, proto.CheckpointRequest{Evidence: true})
 }
 
-func (v *visit) end(ctx context.Context) {
-	if v.event.Subagent != "" {
+func (h *invocation) end(ctx context.Context) {
+	if h.event.Subagent != "" {
 		return
 	}
-	v.memos.discard()
-	os.Remove(projectLink(v.kind, v.event.Conversation))
+	h.markers.discard()
+	os.Remove(projectLink(h.kind, h.event.Conversation))
 	// After a clear, the next conversation goes on as the same agent.
-	if v.event.Reason != "clear" && connect.Answers(v.tree) {
-		_, _ = call(ctx, v, proto.OpClientEnd, proto.None{})
+	if h.event.Reason != "clear" && connect.Answers(h.tree) {
+		_, _ = call(ctx, h, proto.OpClientEnd, proto.None{})
 	}
 }

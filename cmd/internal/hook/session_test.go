@@ -109,12 +109,12 @@ func TestIdentityComesFromTheBindingAlone(t *testing.T) {
 	daemon.conversation = uuid.NewString()
 	assert.Contains(t, daemon.start("startup").told(), "You are codex-2")
 
-	owner, heir := newClient(t, repo.As(token), claude.Kind), newClient(t, repo.As(token), claude.Kind)
+	owner, receiver := newClient(t, repo.As(token), claude.Kind), newClient(t, repo.As(token), claude.Kind)
 	assert.Contains(t, owner.start("startup").told(), "You are auth")
-	assert.Contains(t, heir.start("fork").told(), "You are claude-1", "a token binds once")
+	assert.Contains(t, receiver.start("fork").told(), "You are claude-1", "a token binds once")
 
-	heir.with(fields{"tool_response": fields{"stdout": "BATON_SESSION=" + string(token) + " baton run auth -- claude"}}).afterTool()
-	assert.Contains(t, heir.denial(heir.write("a.go")), "auth")
+	receiver.with(fields{"tool_response": fields{"stdout": "BATON_SESSION=" + string(token) + " baton run auth -- claude"}}).afterTool()
+	assert.Contains(t, receiver.denial(receiver.write("a.go")), "auth")
 }
 
 func TestASubagentLeavesItsParentAlone(t *testing.T) {

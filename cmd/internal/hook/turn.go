@@ -20,51 +20,51 @@ const (
 	answerRequests = "A request still waits for your answer. Reply to it, or close it with  baton ack ID  if it needs none."
 )
 
-func (v *visit) prompt(ctx context.Context) {
-	if v.event.Subagent != "" {
+func (h *invocation) prompt(ctx context.Context) {
+	if h.event.Subagent != "" {
 		return
 	}
-	v.memos.remove(idleMemo)
-	v.memos.remove(delegatingMemo)
-	if text := v.meaning.Prompt; !v.meaning.Automatic && !strings.Contains(text, wakeCall) {
-		_, _ = callBound(ctx, v, proto.OpClientPrompt, proto.PromptRequest{Text: cut(note.Mask(cut(strings.TrimSpace(text), 4*proto.MaxLineBytes)), proto.MaxLineBytes)})
+	h.markers.remove(idleMarker)
+	h.markers.remove(delegatingMarker)
+	if text := h.meaning.Prompt; !h.meaning.Automatic && !strings.Contains(text, wakePrompt) {
+		_, _ = callBound(ctx, h, proto.OpClientPrompt, proto.PromptRequest{Text: cut(note.Mask(cut(strings.TrimSpace(text), 4*proto.MaxLineBytes)), proto.MaxLineBytes)})
 	}
-	v.catchUp(ctx)
+	h.catchUp(ctx)
 }
 
-func (v *visit) afterTool(ctx context.Context) {
-	if v.meaning.Delegates {
-		v.memos.remove(delegatingMemo)
+func (h *invocation) afterTool(ctx context.Context) {
+	if h.meaning.Delegates {
+		h.markers.remove(delegatingMarker)
 	}
-	v.tell(v.memos.take(deferredMemo))
-	if v.event.Arguments().Command != "" {
-		if caught, err := call(ctx, v, proto.OpAfterCommand, proto.None{}); err == nil && len(caught.Warnings) > 0 {
-			v.tell("Baton: " + display.Printable(strings.Join(caught.Warnings, "\n")))
+	h.tell(h.markers.take(deferredMarker))
+	if h.event.Arguments().Command != "" {
+		if caught, err := call(ctx, h, proto.OpAfterCommand, proto.None{}); err == nil && len(caught.Warnings) > 0 {
+			h.tell("Baton: " + display.Printable(strings.Join(caught.Warnings, "\n")))
 		}
 	}
-	if !v.isSubagent() {
-		v.memos.remove(idleMemo)
-		v.catchUp(ctx)
+	if !h.isSubagent() {
+		h.markers.remove(idleMarker)
+		h.catchUp(ctx)
 	}
 }
 
 // catchUp tells the model whatever is new.
-func (v *visit) catchUp(ctx context.Context) {
-	mail, err := callBound(ctx, v, proto.OpInbox, proto.InboxRequest{Unshown: true})
+func (h *invocation) catchUp(ctx context.Context) {
+	mail, err := callBound(ctx, h, proto.OpInbox, proto.InboxRequest{Unshown: true})
 	if err != nil {
 		return
 	}
-	v.reorient(ctx)
-	v.tell(v.contextAdvice(ctx))
-	v.tell(v.frames(mail))
+	h.introduceLate(ctx)
+	h.tell(h.contextAdvice(ctx))
+	h.tell(h.showMail(mail))
 }
 
-// frames shows as much mail as there is room for, in order. The rest stays
+// showMail shows as much mail as there is room for, in order. The rest stays
 // unshown, for the next hook.
-func (v *visit) frames(page proto.InboxReply) string {
+func (h *invocation) showMail(page proto.InboxReply) string {
 	const margin = len(mailHeading) + len(moreMail) + len(answerRequests) + len("\n\n\n")
-	text, shown := inbox.Page(page.Messages, v.room()-margin, proto.MaxInjectedChars-margin)
-	switch v.shown = shown; {
+	text, shown := inbox.Page(page.Messages, h.room()-margin, proto.MaxInjectedChars-margin)
+	switch h.shown = shown; {
 	case len(page.Messages) == 0:
 		return ""
 	case text == "":
@@ -75,44 +75,44 @@ func (v *visit) frames(page proto.InboxReply) string {
 	return mailHeading + "\n" + text
 }
 
-func (v *visit) endTurn(ctx context.Context) {
-	if v.event.Subagent != "" {
+func (h *invocation) endTurn(ctx context.Context) {
+	if h.event.Subagent != "" {
 		return
 	}
-	v.memos.remove(delegatingMemo)
-	ended, err := call(ctx, v, proto.OpTurnEnd, proto.None{})
+	h.markers.remove(delegatingMarker)
+	ended, err := call(ctx, h, proto.OpTurnEnd, proto.None{})
 	if err == nil && !ended.Retired {
-		if reason := v.reasonToGoOn(ctx, ended.Requests); reason != "" {
-			v.output.Decision, v.output.Reason = "block", reason
+		if reason := h.reasonToContinue(ctx, ended.Requests); reason != "" {
+			h.output.Decision, h.output.Reason = "block", reason
 			return
 		}
 	}
 	if !ended.Retired {
-		v.memos.write(idleMemo, "")
-		v.detachWatcher()
+		h.markers.write(idleMarker, "")
+		h.detachWatcher()
 	}
 }
 
-func (v *visit) reasonToGoOn(ctx context.Context, requests []proto.Mail) string {
-	if len(requests) == 0 || !v.mayNudge(ctx, proto.NudgeContinue) {
-		return v.contextAdvice(ctx)
+func (h *invocation) reasonToContinue(ctx context.Context, requests []proto.Mail) string {
+	if len(requests) == 0 || !h.mayNudge(ctx, proto.NudgeContinue) {
+		return h.contextAdvice(ctx)
 	}
-	return v.frames(proto.InboxReply{Messages: requests}) + "\n" + answerRequests
+	return h.showMail(proto.InboxReply{Messages: requests}) + "\n" + answerRequests
 }
 
-func (v *visit) mayNudge(ctx context.Context, nudge proto.Nudge) bool {
-	reply, err := call(ctx, v, proto.OpNudge, proto.NudgeRequest{Nudge: nudge})
+func (h *invocation) mayNudge(ctx context.Context, nudge proto.Nudge) bool {
+	reply, err := call(ctx, h, proto.OpNudge, proto.NudgeRequest{Nudge: nudge})
 	return err == nil && reply.Allowed
 }
 
 // contextAdvice reads the transcript only if a setting makes its size matter.
-func (v *visit) contextAdvice(ctx context.Context) string {
-	request := proto.AdviceRequest{Compacted: v.memos.remove(compactedMemo), TurnEnding: v.meaning.Moment == adapter.TurnEnding}
-	if settings, _ := config.LastGood(v.tree.DataDir()); settings.HandoverAt > 0 {
-		request.Tokens = clients.ContextUse(v.kind, v.event.Transcript).Tokens
+func (h *invocation) contextAdvice(ctx context.Context) string {
+	request := proto.AdviceRequest{Compacted: h.markers.remove(compactedMarker), TurnEnding: h.meaning.Moment == adapter.TurnEnding}
+	if settings, _ := config.LastGood(h.tree.DataDir()); settings.HandoverAt > 0 {
+		request.Tokens = clients.ContextUse(h.kind, h.event.Transcript).Tokens
 	} else if !request.Compacted {
 		return ""
 	}
-	advice, _ := call(ctx, v, proto.OpAdvice, request) // The next hook asks again.
+	advice, _ := call(ctx, h, proto.OpAdvice, request) // The next hook asks again.
 	return advice.Text
 }

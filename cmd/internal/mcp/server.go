@@ -54,7 +54,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out, log io.Writer) er
 		s.addTools()
 		s.mcp.AddReceivingMiddleware(dropClientArguments)
 		// With its hooks gone, this is all of Baton that a client still starts.
-		_ = setup.Mend(ctx, s.home, os.Environ())
+		_ = setup.Repair(ctx, s.home, os.Environ())
 	} else {
 		fmt.Fprintf(log, "baton: offering no tools: %s\n", display.Printable(off.Error()))
 	}
@@ -81,7 +81,7 @@ func (s *server) locate() error {
 	if !found {
 		return errors.New("this folder is in no repository that is set up; run:  baton init")
 	}
-	s.home, s.dir = connect.LastingDir(tree), tree.Root
+	s.home, s.dir = connect.StableDir(tree), tree.Root
 	return nil
 }
 

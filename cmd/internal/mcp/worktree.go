@@ -8,7 +8,7 @@ import (
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/display"
-	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 type worktreeAction string
@@ -57,6 +57,6 @@ func restore(ctx context.Context, c *caller, ref string) (string, error) {
 	if _, err := client.Call(ctx, c.Client, proto.OpCheck, proto.EditRequest{Trees: []string{c.dir}}); err != nil {
 		return "", err
 	}
-	restored, err := git.Restore(ctx, c.dir, ref, false)
+	restored, err := saved.Restore(ctx, c.dir, ref, false)
 	return fmt.Sprintf("Restored %s in %s.", display.Count(len(restored.Files), "file"), c.dir), err
 }

@@ -46,7 +46,7 @@ const cannotStart = 127
 type runner struct {
 	Options
 	tree     project.Tree
-	link     *link
+	broker   *brokerConnection
 	terminal *launch.Terminal
 	env      []string
 	outcome  Outcome
@@ -62,15 +62,15 @@ func Run(ctx context.Context, options Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	r := &runner{Options: options, tree: tree, link: &link{tree: tree}, env: os.Environ()}
-	defer r.link.close()
+	r := &runner{Options: options, tree: tree, broker: &brokerConnection{tree: tree}, env: os.Environ()}
+	defer r.broker.close()
 	if options.Terminal {
 		r.terminal = launch.OpenTerminal()
 	}
 	if err := r.attach(ctx); err != nil {
 		return r.outcome, err
 	}
-	err = r.obey(ctx)
+	err = r.followOrders(ctx)
 	if err != nil && r.last.Session != "" {
 		// The session's own status matters more than the loss of its broker.
 		r.Say(render.Error(err))
@@ -84,7 +84,7 @@ func (r *runner) attach(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reply, err := call(ctx, r.link, needed, proto.OpRunnerAttach, proto.RunnerReport{Runner: r.ID, Process: self})
+	reply, err := call(ctx, r.broker, needed, proto.OpRunnerAttach, proto.RunnerReport{Runner: r.ID, Process: self})
 	r.outcome.Agent = reply.Agent
 	if len(reply.Env) > 0 {
 		r.env = reply.Env
@@ -106,7 +106,7 @@ func terminalEnv() []string {
 	return env
 }
 
-func (r *runner) obey(ctx context.Context) error {
+func (r *runner) followOrders(ctx context.Context) error {
 	for waiting := ""; r.quit == nil; {
 		order, err := r.nextOrder(ctx, waiting)
 		switch {
@@ -122,7 +122,7 @@ func (r *runner) obey(ctx context.Context) error {
 			} else {
 				r.last = r.runSession(ctx, order)
 			}
-			if _, err := call(ctx, r.link, needed, proto.OpRunnerExited, r.last); err != nil {
+			if _, err := call(ctx, r.broker, needed, proto.OpRunnerExited, r.last); err != nil {
 				return err
 			}
 		case order.Action == proto.ActionWait:
@@ -148,7 +148,7 @@ func (r *runner) nextOrder(ctx context.Context, waiting string) (order proto.Ord
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		order, err = call(ctx, r.link, awaited, proto.OpRunnerNext, proto.RunnerReport{Runner: r.ID, Waiting: waiting})
+		order, err = call(ctx, r.broker, awaited, proto.OpRunnerNext, proto.RunnerReport{Runner: r.ID, Waiting: waiting})
 	}()
 	select {
 	case r.quit = <-r.Signals:
@@ -168,6 +168,6 @@ func (r *runner) giveUp(ctx context.Context, unheeded proto.Order) error {
 	ctx, cancel := context.WithTimeout(ctx, newBrokerWait)
 	defer cancel()
 	// If this fails, the broker learns the same from our death.
-	_, _ = call(ctx, r.link, awaited, proto.OpRunnerExited, proto.RunnerReport{Runner: r.ID, Session: unheeded.Session.ID, Exit: exit, Quit: true})
+	_, _ = call(ctx, r.broker, awaited, proto.OpRunnerExited, proto.RunnerReport{Runner: r.ID, Session: unheeded.Session.ID, Exit: exit, Quit: true})
 	return nil
 }

@@ -101,12 +101,12 @@ func (r *runner) supervise(ctx context.Context, child *launch.Child, report prot
 // awaitStop reports the start, however soon the session ends, and then listens
 // for the order to stop it. Trouble with the broker never ends a session.
 func (r *runner) awaitStop(ctx, listening context.Context, report proto.RunnerReport) (proto.Order, bool) {
-	_, err := call(ctx, r.link, needed, proto.OpRunnerStarted, report)
+	_, err := call(ctx, r.broker, needed, proto.OpRunnerStarted, report)
 	if disowned(err) {
 		return proto.Order{}, true
 	}
 	for {
-		order, err := call(listening, r.link, optional, proto.OpRunnerNext, report)
+		order, err := call(listening, r.broker, optional, proto.OpRunnerNext, report)
 		if err == nil && (order.Action == proto.ActionStop || order.Action == proto.ActionExit) {
 			return order, true
 		}

@@ -13,11 +13,11 @@ import (
 	"github.com/baton/baton/cmd/internal/setup/install"
 )
 
-func (s site) guardLink() string { return filepath.Join(s.DataDir(), "bin", "baton") }
+func (s environment) guardLink() string { return filepath.Join(s.DataDir(), "bin", "baton") }
 
-// lastingPath prefers the PATH's name for the running binary, since a package
+// stablePath prefers the PATH's name for the running binary, since a package
 // manager keeps that name and changes the folder behind it.
-func (s site) lastingPath(executable string) string {
+func (s environment) stablePath(executable string) string {
 	onPath, err := launch.LookPath("baton", s.Dir, s.Env)
 	if err == nil && sameFile(onPath, executable) && onPath != s.ClientLink() && onPath != s.guardLink() {
 		return onPath
@@ -86,8 +86,8 @@ func replaceLink(link, target string) error {
 	return renameio.Symlink(target, link)
 }
 
-// reached is the binary that an invocation through link would run, if any.
-func (s site) reached(link string) (string, bool) {
+// reachedBinary is the binary that an invocation through link would run, if any.
+func (s environment) reachedBinary(link string) (string, bool) {
 	for _, name := range []string{link, "baton"} {
 		if path, err := launch.LookPath(name, s.Dir, s.Env); err == nil {
 			return path, true

@@ -49,7 +49,7 @@ func Diagnose(ctx context.Context, dir string, env []string, executable string) 
 	if !d.checkGit(ctx, dir) {
 		return d, nil
 	}
-	s, err := openSite(ctx, dir, env)
+	s, err := openEnvironment(ctx, dir, env)
 	if err != nil {
 		return d, err
 	}
@@ -81,7 +81,7 @@ func Diagnose(ctx context.Context, dir string, env []string, executable string) 
 		if slices.Contains(installed.Clients, kind) {
 			d.checkClient(ctx, s, s.plan(ctx, kind))
 		} else if s.hasClient(kind) {
-			d.doubt(string(kind), "it is on the PATH, but was not set up here", "Set it up:  baton init --client "+string(kind))
+			d.warn(string(kind), "it is on the PATH, but was not set up here", "Set it up:  baton init --client "+string(kind))
 		}
 	}
 	return d, nil
@@ -98,7 +98,7 @@ func (d *Diagnosis) check(name string, err error, detail string) (sound bool) {
 	return err == nil
 }
 
-func (d *Diagnosis) doubt(name, detail, fix string) {
+func (d *Diagnosis) warn(name, detail, fix string) {
 	d.Checks = append(d.Checks, Check{name, Doubtful, detail, fix})
 }
 
@@ -111,9 +111,9 @@ func (d *Diagnosis) checkGit(ctx context.Context, dir string) bool {
 	return d.check("git", err, version)
 }
 
-func (d *Diagnosis) checkBroker(ctx context.Context, s site) {
-	const patience = 30 * time.Second
-	soon, cancel := context.WithTimeout(ctx, patience)
+func (d *Diagnosis) checkBroker(ctx context.Context, s environment) {
+	const timeout = 30 * time.Second
+	soon, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var status proto.Status
 	operator, err := connect.Operator(soon, s.Dir)
@@ -139,7 +139,7 @@ func (d *Diagnosis) checkBroker(ctx context.Context, s site) {
 	case broker.Stale != "":
 		d.check("broker", proto.Errorf(proto.CodeUnavailable, "%s", broker.Stale).WithHint("Check the cluster that the settings name."), "")
 	case broker.Version != connect.Version():
-		d.doubt("broker", fmt.Sprintf("it is version %s, and this binary is %s", broker.Version, connect.Version()), "Restart it:  baton shutdown")
+		d.warn("broker", fmt.Sprintf("it is version %s, and this binary is %s", broker.Version, connect.Version()), "Restart it:  baton shutdown")
 	default:
 		d.check("broker", nil, fmt.Sprintf("pid %d, version %s", broker.PID, broker.Version))
 	}
@@ -156,19 +156,19 @@ func (d *Diagnosis) checkBroker(ctx context.Context, s site) {
 	d.check("journal", err, display.Count(health.Records, "record")+" read and intact")
 }
 
-func (d *Diagnosis) checkBinary(s site, name, link, executable string) {
-	reached, ok := s.reached(link)
+func (d *Diagnosis) checkBinary(s environment, name, link, executable string) {
+	reached, ok := s.reachedBinary(link)
 	if target, err := os.Readlink(reached); err == nil && reached == link {
 		reached = target
 	}
 	if ok && !sameContent(reached, executable) {
-		d.doubt(name, reached+" is another build than this one", "Point the hooks at this one:  baton init")
+		d.warn(name, reached+" is another build than this one", "Point the hooks at this one:  baton init")
 		return
 	}
 	d.check(name, s.requireBinary(link), reached)
 }
 
-func (d *Diagnosis) checkClient(ctx context.Context, s site, a install.Plan) {
+func (d *Diagnosis) checkClient(ctx context.Context, s environment, a install.Plan) {
 	name := string(a.Kind)
 	if err := s.RequireHome(); err != nil {
 		d.check(name, err, "")
@@ -181,14 +181,14 @@ func (d *Diagnosis) checkClient(ctx context.Context, s site, a install.Plan) {
 		}
 	}
 	if !s.hasClient(a.Kind) {
-		d.doubt(name, "it is not on the PATH", "Install it, or take its entries out:  baton init --remove --client "+name)
+		d.warn(name, "it is not on the PATH", "Install it, or take its entries out:  baton init --remove --client "+name)
 		return
 	}
 	if !installed {
 		return
 	}
 	if err := a.CheckHooksRun(ctx); err == nil && a.Untrusted {
-		d.doubt(name+" trust", "the folder is not trusted yet, which only a headless run does without", a.TrustStep)
+		d.warn(name+" trust", "the folder is not trusted yet, which only a headless run does without", a.TrustStep)
 	} else {
 		d.check(name+" trust", err, "its hooks will run here")
 	}

@@ -28,19 +28,19 @@ const (
 )
 
 // guardLine stops a commit only for a refusal, never because baton failed.
-func (s site) guardLine() string {
-	return "(" + install.Invocation(s.guardLink(), "hook git") + ") || case $? in 3|4) exit 1;; esac" + guardMark
+func (s environment) guardLine() string {
+	return "(" + install.ShellCommand(s.guardLink(), "hook git") + ") || case $? in 3|4) exit 1;; esac" + guardMark
 }
 
-func (s site) ownHooks() string     { return filepath.Join(s.CommonDir, "hooks") }
-func (s site) forwardHooks() string { return filepath.Join(s.DataDir(), "git", "hooks") }
+func (s environment) ownHooks() string     { return filepath.Join(s.CommonDir, "hooks") }
+func (s environment) forwardHooks() string { return filepath.Join(s.DataDir(), "git", "hooks") }
 
-func (s site) activeHooks(ctx context.Context) (string, error) {
+func (s environment) activeHooks(ctx context.Context) (string, error) {
 	return git.Run(ctx, s.Dir, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 }
 
 // guardStep installs the guard in the way that fits, and removes it from both.
-func (s site) guardStep(ctx context.Context) (install.Step, error) {
+func (s environment) guardStep(ctx context.Context) (install.Step, error) {
 	active, err := s.activeHooks(ctx)
 	if err != nil {
 		return install.Step{}, err
@@ -85,7 +85,7 @@ func withoutGuardLine(content []byte) string {
 	}), "")
 }
 
-func (s site) putGuardLine(content []byte) ([]byte, error) {
+func (s environment) putGuardLine(content []byte) ([]byte, error) {
 	if strings.Contains(string(content), "\n"+s.guardLine()) {
 		return content, nil
 	}
@@ -107,7 +107,7 @@ func takeGuardLine(content []byte) ([]byte, error) {
 // forwardedHooks names the hooks that get a forwarder. Four get one only if the
 // user has them: two run at nearly every git command, and two change what a
 // push does by merely existing.
-func (s site) forwardedHooks(ctx context.Context) []string {
+func (s environment) forwardedHooks(ctx context.Context) []string {
 	names := strings.Fields(`pre-commit pre-merge-commit prepare-commit-msg commit-msg post-commit
 		applypatch-msg pre-applypatch post-applypatch pre-rebase post-rewrite post-checkout post-merge
 		pre-push pre-receive update post-receive post-update pre-auto-gc sendemail-validate
@@ -130,7 +130,7 @@ func (s site) forwardedHooks(ctx context.Context) []string {
 }
 
 // forwarder looks the user's folder up at each run, so it follows later changes.
-func (s site) forwarder(name string) string {
+func (s environment) forwarder(name string) string {
 	script := emptyHook + "# Written by baton init. It runs the hook that git would run without Baton.\n"
 	if name == "pre-commit" {
 		script += s.guardLine()
@@ -144,7 +144,7 @@ exec "$folder/%[3]s" "$@"
 
 // forwardConfig sets core.hooksPath only while the repository is where it is
 // now: after a move, a stale absolute path would turn all hooks off.
-func (s site) forwardConfig() (include, setting string) {
+func (s environment) forwardConfig() (include, setting string) {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
 	place := quote(strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(s.CommonDir))
 	for _, pattern := range []string{place, place + "/worktrees/"} {
@@ -153,12 +153,12 @@ func (s site) forwardConfig() (include, setting string) {
 	return include, "[core]\n\thooksPath = \"" + quote(s.forwardHooks()) + "\"\n"
 }
 
-func (s site) includesForwarders(ctx context.Context) bool {
+func (s environment) includesForwarders(ctx context.Context) bool {
 	found, _ := git.Run(ctx, s.Dir, "config", "--local", "--fixed-value", "--get-all", "include.path", forwardInclude)
 	return found != ""
 }
 
-func (s site) putForwarders(ctx context.Context, dry bool) (bool, error) {
+func (s environment) putForwarders(ctx context.Context, dry bool) (bool, error) {
 	include, setting := s.forwardConfig()
 	files := map[string]string{"include": include, "hooks-path": setting}
 	for _, name := range s.forwardedHooks(ctx) {
@@ -198,7 +198,7 @@ func (s site) putForwarders(ctx context.Context, dry bool) (bool, error) {
 	return err == nil, err
 }
 
-func (s site) dropInclude(ctx context.Context) error {
+func (s environment) dropInclude(ctx context.Context) error {
 	if !s.includesForwarders(ctx) {
 		return nil
 	}
@@ -206,7 +206,7 @@ func (s site) dropInclude(ctx context.Context) error {
 	return err
 }
 
-func (s site) takeForwarders(ctx context.Context, dry bool) (bool, error) {
+func (s environment) takeForwarders(ctx context.Context, dry bool) (bool, error) {
 	included := s.includesForwarders(ctx)
 	if dry {
 		return included, nil

@@ -29,7 +29,7 @@ type Options struct {
 // the report, and the others go ahead.
 func Install(ctx context.Context, options Options) (Report, error) {
 	report := newReport(options.DryRun)
-	s, err := openSite(ctx, options.Dir, options.Env)
+	s, err := openEnvironment(ctx, options.Dir, options.Env)
 	if err != nil {
 		return report, err
 	}
@@ -44,7 +44,7 @@ func Install(ctx context.Context, options Options) (Report, error) {
 			report.Clients = append(report.Clients, kind)
 		}
 	}
-	executable := s.lastingPath(options.Executable)
+	executable := s.stablePath(options.Executable)
 	steps := []install.Step{linkStep("binary for git", s.guardLink(), executable), guard}
 	if len(report.Clients) > 0 {
 		if err := s.RequireHome(); err != nil {
@@ -90,11 +90,11 @@ func Install(ctx context.Context, options Options) (Report, error) {
 	return report, nil
 }
 
-func (s site) clientLinkStep(executable string) install.Step {
+func (s environment) clientLinkStep(executable string) install.Step {
 	return linkStep("binary for clients", s.ClientLink(), executable).SharedIf(true)
 }
 
-func (r *Report) explain(s site, a install.Plan) {
+func (r *Report) explain(s environment, a install.Plan) {
 	if a.UserLevel != "" {
 		r.note("The entries for %s are in your user-level settings, because %s. They do nothing in a repository without baton init.", a.Kind, a.UserLevel)
 	}
@@ -107,7 +107,7 @@ func (r *Report) explain(s site, a install.Plan) {
 	r.Next = append(r.Next, a.TrustStep)
 }
 
-func (r *Report) advise(s site, options Options, guard install.Step) {
+func (r *Report) advise(s environment, options Options, guard install.Step) {
 	if forwarding := s.forwardHooks() + "/pre-commit"; guard.File == forwarding {
 		r.note("Your git hooks are not Baton's to edit, so an include in the repository's config points core.hooksPath at forwarders that run them.")
 	}

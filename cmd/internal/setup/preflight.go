@@ -13,10 +13,10 @@ import (
 // hooks or tools, or returns nil. It sends nothing to a model.
 func Preflight(kind proto.ClientKind, dir string, env, arguments []string) error {
 	ctx := context.Background()
-	if err := Mend(ctx, dir, env); err != nil {
+	if err := Repair(ctx, dir, env); err != nil {
 		return err
 	}
-	s, err := openSite(ctx, dir, env)
+	s, err := openEnvironment(ctx, dir, env)
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func Preflight(kind proto.ClientKind, dir string, env, arguments []string) error
 	return a.CheckHooksRun(ctx, arguments...)
 }
 
-func (s site) requireClient(kind proto.ClientKind) error {
+func (s environment) requireClient(kind proto.ClientKind) error {
 	if s.hasClient(kind) {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (s site) requireClient(kind proto.ClientKind) error {
 		WithHint("Install it, or choose another launcher.")
 }
 
-func (s site) requireEnabled() error {
+func (s environment) requireEnabled() error {
 	if _, enabled := readRecord(s.DataDir()); !enabled {
 		return proto.Errorf(proto.CodeRefused, "Baton's hooks are not set up in this repository").WithHint("Set them up:  baton init")
 	}
@@ -50,8 +50,8 @@ func (s site) requireEnabled() error {
 	return nil
 }
 
-func (s site) requireBinary(link string) error {
-	if _, ok := s.reached(link); ok {
+func (s environment) requireBinary(link string) error {
+	if _, ok := s.reachedBinary(link); ok {
 		return nil
 	}
 	return proto.Errorf(proto.CodeRefused, "the hooks find no baton binary, neither at %s nor on the PATH", link).

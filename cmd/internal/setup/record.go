@@ -34,11 +34,11 @@ func readRecord(dataDir string) (r record, enabled bool) {
 
 // registration is a link from the user's folder to this project's data, by
 // which other projects learn that the shared files are in use.
-func (s site) registration() string {
+func (s environment) registration() string {
 	return filepath.Join(s.UserFolder(), "projects", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.DataDir()))))
 }
 
-func (s site) writeRecord(r record) error {
+func (s environment) writeRecord(r record) error {
 	slices.Sort(r.Clients)
 	slices.Sort(r.Shared)
 	content, err := json.Marshal(record{slices.Compact(r.Clients), slices.Compact(r.Shared)})
@@ -51,7 +51,7 @@ func (s site) writeRecord(r record) error {
 	return replaceLink(s.registration(), s.DataDir())
 }
 
-func (s site) dropRecord() error {
+func (s environment) dropRecord() error {
 	if s.RequireHome() == nil {
 		_ = os.Remove(s.registration())
 		_ = os.Remove(filepath.Dir(s.registration()))
@@ -63,7 +63,7 @@ func (s site) dropRecord() error {
 }
 
 // otherUser names another repository that relies on a shared file, if one does.
-func (s site) otherUser(file string) string {
+func (s environment) otherUser(file string) string {
 	folder := filepath.Dir(s.registration())
 	links, _ := os.ReadDir(folder)
 	for _, link := range links {

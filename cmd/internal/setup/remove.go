@@ -11,13 +11,14 @@ import (
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/saved"
 )
 
 // Remove takes out what Install put in, and stops the broker. With clients
 // named, it takes out only theirs. The journal and all work stay.
 func Remove(ctx context.Context, options Options) (Report, error) {
 	report := newReport(options.DryRun)
-	s, err := openSite(ctx, options.Dir, options.Env)
+	s, err := openEnvironment(ctx, options.Dir, options.Env)
 	if err != nil {
 		return report, err
 	}
@@ -68,7 +69,7 @@ func Remove(ctx context.Context, options Options) (Report, error) {
 	return report, report.close(ctx, s)
 }
 
-func (r *Report) take(s site, step install.Step) {
+func (r *Report) take(s environment, step install.Step) {
 	user := ""
 	if step.Shared {
 		user = s.otherUser(step.File)
@@ -82,7 +83,7 @@ func (r *Report) take(s site, step install.Step) {
 }
 
 // close stops the broker and lists what stays.
-func (r *Report) close(ctx context.Context, s site) error {
+func (r *Report) close(ctx context.Context, s environment) error {
 	if address, err := s.Address(); err == nil && connect.Answers(s.Tree) {
 		if !r.DryRun {
 			if err := StopBroker(ctx, s.Tree); err != nil {
@@ -103,7 +104,7 @@ func (r *Report) close(ctx context.Context, s site) error {
 			r.Worktrees = append(r.Worktrees, worktree.Root)
 		}
 	}
-	saved, err := git.ListWork(ctx, s.Dir)
+	saved, err := saved.List(ctx, s.Dir)
 	for _, work := range saved {
 		r.SavedRefs = append(r.SavedRefs, work.Ref)
 	}
@@ -115,7 +116,7 @@ func StopBroker(ctx context.Context, tree project.Tree) error {
 	if !connect.Answers(tree) {
 		return nil
 	}
-	operator, err := client.Dial(ctx, client.Options{Dir: connect.LastingDir(tree)})
+	operator, err := client.Dial(ctx, client.Options{Dir: connect.StableDir(tree)})
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func unattendedAllows() string {
 		strings.Join(allowed, "; ") + ". Clients that you start yourself are as before."
 }
 
-func (s site) unattendedStep() install.Step {
+func (s environment) unattendedStep() install.Step {
 	set := func(on bool) install.Rewrite {
 		return func(content []byte) ([]byte, error) {
 			var settings struct{ Unattended bool }

@@ -35,8 +35,8 @@ func openPage(t *testing.T, r *batontest.Repo) tab {
 	require.NoError(t, err, "this test needs Chromium on the PATH")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-lcd-text", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(batontest.Patience))
-	ctx, cancel := context.WithTimeout(context.Background(), 3*batontest.Patience)
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(batontest.Timeout))
+	ctx, cancel := context.WithTimeout(context.Background(), 3*batontest.Timeout)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)

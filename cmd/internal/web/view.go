@@ -29,25 +29,25 @@ type view struct {
 	MoreClaims bool           `json:"more_claims"`
 	Letters    []proto.Letter `json:"letters"`
 	Chains     []chain        `json:"chains"`
-	Journal    []entry        `json:"journal"`
+	Journal    []logLine      `json:"journal"`
 }
 
 // chain is the last few generations of an agent that has been handed over.
 type chain struct {
-	Agent proto.Name `json:"agent"`
-	Links []link     `json:"links"`
+	Agent proto.Name  `json:"agent"`
+	Links []chainLink `json:"links"`
 	// NextStep is that of the newest note that has one.
 	NextStep string `json:"next_step,omitempty"`
 }
 
-type link struct {
+type chainLink struct {
 	Generation int `json:"generation"`
 	// Outcome is empty for a session that is at work.
 	Outcome string `json:"outcome,omitempty"`
 }
 
-// entry is one event of the journal, in words.
-type entry struct {
+// logLine is one event of the journal, in words.
+type logLine struct {
 	At    time.Time       `json:"at"`
 	Kind  proto.EventKind `json:"kind"`
 	Agent proto.Name      `json:"agent,omitempty"`
@@ -59,7 +59,7 @@ type viewer struct {
 	operator *client.Client
 	root     string
 	seq      uint64
-	journal  []entry
+	journal  []logLine
 	chains   map[proto.Name]chain
 }
 
@@ -113,7 +113,7 @@ func (v *viewer) readJournal(ctx context.Context, upTo uint64) error {
 				event.Worktree.Path = "the main checkout"
 			}
 			if text := event.Text; text != "" {
-				v.journal = append(v.journal, entry{At: event.At, Kind: event.Kind, Agent: event.Agent, Text: note.Relative(text, v.root)})
+				v.journal = append(v.journal, logLine{At: event.At, Kind: event.Kind, Agent: event.Agent, Text: note.Relative(text, v.root)})
 			}
 		}
 		v.seq, v.journal = page.Seq, last(v.journal, mostEntries)
@@ -155,7 +155,7 @@ func (v *viewer) readChains(ctx context.Context, status proto.Status) ([]chain, 
 func chainOf(history proto.HistoryReply) chain {
 	c := chain{Agent: history.Agent}
 	for _, generation := range history.Generations {
-		c.Links = append(c.Links, link{Generation: generation.Generation, Outcome: generation.End.Words()})
+		c.Links = append(c.Links, chainLink{Generation: generation.Generation, Outcome: generation.End.Words()})
 		for _, stored := range generation.Notes {
 			if stored.NextStep != "" {
 				c.NextStep = stored.NextStep

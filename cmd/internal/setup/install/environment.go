@@ -22,6 +22,7 @@ type Environment struct {
 	Main string
 }
 
+// OpenEnvironment finds the project around dir.
 func OpenEnvironment(ctx context.Context, dir string, env []string) (Environment, error) {
 	dir, err := project.Resolve(dir)
 	if err != nil {
@@ -39,6 +40,7 @@ func OpenEnvironment(ctx context.Context, dir string, env []string) (Environment
 	return e, err
 }
 
+// Getenv reads one of the clients' variables.
 func (e Environment) Getenv(name string) string {
 	for _, variable := range slices.Backward(e.Env) {
 		if value, ok := strings.CutPrefix(variable, name+"="); ok {
@@ -56,6 +58,7 @@ func (e Environment) Folder(variable string, inHome ...string) string {
 	return filepath.Join(e.Getenv("HOME"), filepath.Join(inHome...))
 }
 
+// RequireHome fails unless HOME is set.
 func (e Environment) RequireHome() error {
 	if filepath.IsAbs(e.Getenv("HOME")) {
 		return nil
@@ -69,6 +72,7 @@ func (e Environment) UserFolder() string {
 	return filepath.Join(e.Folder("XDG_DATA_HOME", ".local", "share"), "baton")
 }
 
+// Tracks reports whether git tracks a path of the main checkout.
 func (e Environment) Tracks(ctx context.Context, path string) bool {
 	listed, _ := git.Run(ctx, e.Main, "ls-files", "--", path)
 	return listed != ""
@@ -83,11 +87,11 @@ func (e Environment) LinksToTracked(ctx context.Context, file string) bool {
 // fallback is the part of an invocation by which init knows its own entries.
 const fallback = "command -v baton >/dev/null && exec baton "
 
-// Invocation is shell text that runs baton through a link, or else from the
+// ShellCommand is shell text that runs baton through a link, or else from the
 // PATH, or else not at all. It names the link and not the binary, so that it
 // never changes: a client may revoke its trust in a hook that does. It has
 // no variables, which a client might expand and fish would not read.
-func Invocation(link, arguments string) string {
+func ShellCommand(link, arguments string) string {
 	return fmt.Sprintf("test -x %[1]s && exec %[1]s %[2]s; %[3]s%[2]s; exit 0", display.ShellWord(link), arguments, fallback)
 }
 

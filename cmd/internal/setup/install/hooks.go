@@ -36,13 +36,14 @@ func (e Environment) HookEntries(kind proto.ClientKind, subscriptions []Subscrip
 			arguments += " --wake"
 		}
 		entries = append(entries, hookEntry{subscription.Event, subscription.Matcher, hookHandler{
-			Type: "command", Command: Invocation(e.ClientLink(), arguments),
+			Type: "command", Command: ShellCommand(e.ClientLink(), arguments),
 			Timeout: int64(subscription.Timeout / unit), AsyncRewake: subscription.Wake,
 		}})
 	}
 	return entries
 }
 
+// IsOurHook knows a command that init wrote.
 func IsOurHook(command string) bool { return strings.Contains(command, fallback+"hook ") }
 
 // setHooks makes Baton's entries exactly the wanted ones. Those that are right
@@ -85,6 +86,7 @@ func setHooks(root *JSONNode, wanted []hookEntry) error {
 	return nil
 }
 
+// HooksStep keeps Baton's hooks in a settings file.
 func HooksStep(kind proto.ClientKind, file string, wanted []hookEntry) Step {
 	return JSONStep(string(kind)+" hooks", file, 0o600,
 		func(root *JSONNode) error { return setHooks(root, wanted) },

@@ -25,6 +25,7 @@ type JSONNode struct {
 	value  hujson.ValueTrimmed
 }
 
+// JSONStep edits a JSON file in place.
 func JSONStep(what, file string, mode fs.FileMode, put, take func(root *JSONNode) error) Step {
 	return FileStep(what, file, mode, editJSON(put), editJSON(take))
 }

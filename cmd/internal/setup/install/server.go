@@ -24,10 +24,12 @@ type ServerEntry struct {
 	Trust   bool     `json:"trust,omitempty" toml:"-"`
 }
 
+// ServerEntry starts Baton's MCP server.
 func (e Environment) ServerEntry() ServerEntry {
-	return ServerEntry{Command: "/bin/sh", Args: []string{"-c", Invocation(e.ClientLink(), "mcp")}}
+	return ServerEntry{Command: "/bin/sh", Args: []string{"-c", ShellCommand(e.ClientLink(), "mcp")}}
 }
 
+// IsOurs knows an entry that init wrote.
 func (e ServerEntry) IsOurs() bool {
 	return slices.ContainsFunc(e.Args, func(arg string) bool { return strings.Contains(arg, fallback+"mcp") })
 }
@@ -37,6 +39,7 @@ func (e ServerEntry) StartsAs(other ServerEntry) bool {
 	return e.Command == other.Command && reflect.DeepEqual(e.Args, other.Args)
 }
 
+// NameTaken is the error for an entry of the user's own.
 func NameTaken() error {
 	return proto.Errorf(proto.CodeInvalid, "it already has an MCP server named %s, which init did not write", ServerName).
 		WithHint("Remove or rename that entry, then run this again.")

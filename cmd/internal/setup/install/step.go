@@ -30,6 +30,7 @@ type Step struct {
 // Rewrite gives a file's new content. Empty content stands for no file.
 type Rewrite func(content []byte) ([]byte, error)
 
+// FileStep edits a file, which is made with mode if it is new.
 func FileStep(what, file string, mode fs.FileMode, put, take Rewrite) Step {
 	return Step{What: what, File: file,
 		Put:  func(dry bool) (bool, error) { return RewriteFile(file, mode, put, dry) },
@@ -37,6 +38,7 @@ func FileStep(what, file string, mode fs.FileMode, put, take Rewrite) Step {
 	}
 }
 
+// SharedIf marks a step that the user's other projects rely on too.
 func (s Step) SharedIf(shared bool) Step {
 	s.Shared = shared
 	return s
@@ -55,11 +57,13 @@ func (s Step) RemovingEmptyFolder() Step {
 	return s
 }
 
+// IsFolder is false for a link to one.
 func IsFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
 }
 
+// ReplaceWith ignores what the file holds.
 func ReplaceWith(text string) Rewrite {
 	return func([]byte) ([]byte, error) { return []byte(text), nil }
 }
@@ -72,6 +76,7 @@ func readIfPresent(file string) ([]byte, error) {
 	return content, err
 }
 
+// RewriteFile reports whether the content changes, and writes it unless dry.
 func RewriteFile(file string, mode fs.FileMode, change Rewrite, dry bool) (bool, error) {
 	// A running client rewrites its own settings, so the file may change meanwhile.
 	const attempts = 5
@@ -101,7 +106,7 @@ func replaceFile(file string, content []byte, mode fs.FileMode) error {
 	if target, err := os.Readlink(file); err == nil {
 		if file, err = filepath.EvalSymlinks(file); err != nil {
 			return proto.Errorf(proto.CodeInvalid, "it is a link to %s, which cannot be followed", target).
-				WithHint("Mend or remove the link, then run this again.")
+				WithHint("Repair or remove the link, then run this again.")
 		}
 		if len(content) == 0 && filepath.Ext(file) == ".json" {
 			content = []byte("{}\n")
@@ -117,6 +122,7 @@ func replaceFile(file string, content []byte, mode fs.FileMode) error {
 	return WriteWhole(file, content, mode)
 }
 
+// WriteWhole replaces a file in one step, and makes its folder.
 func WriteWhole(file string, content []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err

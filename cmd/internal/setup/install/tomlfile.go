@@ -8,6 +8,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
+// DecodeTOML gives an error with the line and a remedy.
 func DecodeTOML[T any](content []byte, into *T) error {
 	_, text, _ := SplitText(content)
 	err := toml.Unmarshal(text, into)

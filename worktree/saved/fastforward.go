@@ -1,0 +1,45 @@
+package saved
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/baton/baton/worktree/git"
+)
+
+// FinishFastForward does nothing unless a fast-forward of the worktree was cut short.
+func FinishFastForward(ctx context.Context, root string) error {
+	tree, err := git.WorktreeAt(root)
+	if err != nil {
+		return err
+	}
+	marker := filepath.Join(tree.GitDir, git.ForwardingFile)
+	content, err := os.ReadFile(marker)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	lock := flock.New(marker)
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return err
+	}
+	if commits := strings.Fields(string(content)); len(commits) == 2 && string(git.Head(tree)) == commits[0] {
+		_ = os.Remove(filepath.Join(tree.GitDir, "index.lock"))
+		// A person may have edited the tree since.
+		now := time.Now().UTC()
+		if _, err := Save(ctx, root, savedRefs+"before-reset-"+now.Format("20060102-150405.000000"), now); err != nil {
+			return err
+		}
+		if err := git.NewCommand(root, "reset", "--quiet", "--hard", commits[1], "--").Run(ctx); err != nil {
+			return err
+		}
+	}
+	return os.Remove(marker)
+}
