@@ -59,19 +59,27 @@ func (s *services) launcher(name proto.LauncherName) (config.Launcher, error) {
 	if launcher, err := settings.Launcher(name, nil); err == nil {
 		return launcher, nil
 	}
-	if s.builtIn.Load() == nil {
-		executable, err := s.executable()
-		if err != nil {
-			return config.Launcher{}, err
-		}
-		var kinds []proto.ClientKind
-		listed, err := exec.CommandContext(s.ctx, executable, "launcher", "--json").Output()
-		if err = cmp.Or(err, json.Unmarshal(listed, &kinds)); err != nil {
-			return config.Launcher{}, fmt.Errorf("listing the built-in launchers: %w", err)
-		}
-		s.builtIn.Store(&kinds)
+	builtIn, err := s.builtInLaunchers()
+	if err != nil {
+		return config.Launcher{}, err
 	}
-	return settings.Launcher(name, *s.builtIn.Load())
+	return settings.Launcher(name, builtIn)
+}
+
+func (s *services) builtInLaunchers() (kinds []proto.ClientKind, _ error) {
+	if known := s.builtIn.Load(); known != nil {
+		return *known, nil
+	}
+	executable, err := s.executable()
+	if err != nil {
+		return nil, err
+	}
+	listed, err := exec.CommandContext(s.ctx, executable, "launcher", "--json").Output()
+	if err = cmp.Or(err, json.Unmarshal(listed, &kinds)); err != nil {
+		return nil, fmt.Errorf("listing the built-in launchers: %w", err)
+	}
+	s.builtIn.Store(&kinds)
+	return kinds, nil
 }
 
 // launchCommand starts the session of an order.

@@ -71,8 +71,9 @@ func (c *call) prepare(s *state.SpawnPlan) (err error) {
 			s.Launcher = slices.Collect(maps.Keys(settings.Launchers))[0]
 		}
 		if s.Launcher == "" {
+			examples, _ := c.builtInLaunchers()
 			return proto.Errorf(proto.CodeInvalid, "no launcher was named").
-				WithHint("Add --launcher NAME to the command, or set default_launcher:  baton help settings")
+				WithHint("Add one to the command, as in --launcher %s, or set default_launcher:  baton help settings", cmp.Or(cmp.Or(examples...), "NAME"))
 		}
 		launcher, err := c.launcher(s.Launcher)
 		if err != nil {

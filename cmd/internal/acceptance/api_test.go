@@ -143,7 +143,7 @@ func exportedType(spec *ast.TypeSpec) []string {
 			tag, _, _ := strings.Cut(strings.Trim(field.Tag.Value, "`"), " help:")
 			kind += " " + tag
 		}
-		if len(field.Names) == 0 {
+		if len(field.Names) == 0 && kind != strings.ToLower(kind) {
 			lines = append(lines, fmt.Sprintf("type %s embeds %s", spec.Name.Name, kind))
 		}
 		for _, name := range field.Names {
