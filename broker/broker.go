@@ -8,13 +8,17 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
+	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -131,4 +135,93 @@ func (b *Broker) listen() error {
 		return err
 	}
 	return b.server.Listen(socket)
+}
+
+// services are what handlers and background work share. They do not include the
+// server, the routes or the means to close the broker.
+type services struct {
+	ctx       context.Context
+	options   Options
+	log       *slog.Logger
+	folder    *folder
+	settings  *settings
+	loop      *commit.Loop
+	effects   effects
+	radar     *radarState
+	processes launch.ProcessWatcher
+	// builtIn lists the built-in launchers, once they have been asked for.
+	builtIn  atomic.Pointer[[]proto.ClientKind]
+	lastCall atomic.Int64
+	// offline marks those of a LastKnown, whose loop can only be read.
+	offline bool
+
+	workers  sync.WaitGroup
+	done     chan struct{}
+	doneOnce sync.Once
+}
+
+func (s *services) read(look func(state.View)) { s.loop.Read(look) }
+
+func query[T any](s *services, look func(state.View) (T, error)) (result T, err error) {
+	s.read(func(v state.View) { result, err = look(v) })
+	return result, err
+}
+
+func (s *services) requestStop(why string) {
+	s.doneOnce.Do(func() {
+		s.log.Info("stopping", "because", why)
+		close(s.done)
+	})
+}
+
+func (s *services) status() proto.BrokerStatus {
+	seq, stale := s.loop.Position()
+	status := proto.BrokerStatus{PID: os.Getpid(), Version: s.options.Version, Host: s.folder.host, Seq: seq}
+	if fault := s.settings.fault.Load(); fault != nil {
+		status.Settings = *fault
+	}
+	if stale != nil {
+		status.Stale = stale.Error()
+	}
+	return status
+}
+
+// reconcile brings the state up to date with what happened while no broker ran.
+func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
+	repaired, moved := b.folder.journalReplaced(), b.folder.formerly != ""
+	from, to := checkoutOf(b.folder.formerly), checkoutOf(b.folder.CommonDir)
+	if moved {
+		if err := git.Relink(b.folder.CommonDir, from, to); err != nil {
+			return err
+		}
+	}
+	gone := b.goneProcesses()
+	err := b.loop.Change(ctx, func(tx *state.Tx) {
+		tx.Opened(foldCase)
+		if moved {
+			tx.Moved(from, to)
+		}
+		if repaired {
+			tx.RetireAll()
+		}
+		tx.Tick(gone)
+	})
+	hidden := false
+	for _, tree := range git.Linked(b.folder.CommonDir) {
+		if b.lockTree(tree.Root); !hidden && b.madeAs(tree.Root) != "" {
+			hidden = b.excludeFromGit(tree.Root) == nil
+		}
+	}
+	b.followMoves()
+	if !repaired && !moved {
+		// A full disk must not keep the broker from answering; the next tick tries again.
+		return nil
+	}
+	if err == nil && moved {
+		err = b.folder.recordPlace()
+	}
+	if err == nil && repaired {
+		err = b.folder.markJournalReplaced(false)
+	}
+	return err
 }

@@ -26,9 +26,9 @@ func (s *services) gather(session proto.Session, roots []string) proto.Evidence 
 	ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
 	defer cancel()
 	ref := saved.Ref(session.Agent, fmt.Sprintf("%d-%.6s", session.Generation, session.ID))
-	var tenure state.Tenure
+	var tenure proto.Tenure
 	s.read(func(v state.View) { tenure = v.TenureIn(session.Agent, roots[0]) })
-	gathering := saved.Gathering{Tenure: git.Tenure(tenure)}
+	gathering := saved.Gathering{Tenure: tenure}
 	if s.mayHaveWritten(session, roots[0]) {
 		gathering.SaveAs = ref
 	}
@@ -46,7 +46,7 @@ func (s *services) gather(session proto.Session, roots []string) proto.Evidence 
 	for i, root := range roots[1:] {
 		tree, _ := s.treeOf(root)
 		head := git.Head(tree)
-		other := s.gatherTree(ctx, session.Agent, root, saved.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2), Tenure: git.Tenure{Began: head, Since: head, From: tenure.From}})
+		other := s.gatherTree(ctx, session.Agent, root, saved.Gathering{SaveAs: fmt.Sprintf("%s-%d", ref, i+2), Tenure: proto.Tenure{Began: head, Since: head, From: tenure.From}})
 		if i >= othersNoted {
 			continue
 		}

@@ -14,27 +14,14 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-// Loss says what a repair had to give up.
-type Loss struct {
-	Damaged bool `json:"damaged"`
-	// Intact counts the records that the state rests on, and Lost those whose changes are undone.
-	Intact uint64 `json:"intact"`
-	Lost   uint64 `json:"lost"`
-	// Forgotten counts records that are missing from the log, but not from the state.
-	Forgotten uint64 `json:"forgotten"`
-	// Kept is the folder that holds the damaged store.
-	Kept string `json:"kept,omitempty"`
-}
-
 // Repair continues a damaged journal from its last intact record. No broker may
 // be running; the next one retires all sessions.
-func Repair(ctx context.Context, options Options) (Loss, error) {
-	var loss journal.Loss
-	err := replaceJournal(options, func(store journal.Options) (changed bool, err error) {
+func Repair(ctx context.Context, options Options) (loss proto.Loss, err error) {
+	err = replaceJournal(options, func(store journal.Options) (changed bool, err error) {
 		loss, err = journal.Repair(ctx, store)
 		return loss.Damaged, err
 	})
-	return Loss{Damaged: loss.Damaged, Intact: loss.Intact, Lost: loss.Lost, Forgotten: loss.Forgotten, Kept: loss.Kept}, err
+	return loss, err
 }
 
 // Restore replaces the journal with a backup, keeping the old store aside. No
@@ -77,8 +64,7 @@ func (c *call) verify(proto.None) (proto.JournalHealth, error) {
 	if err := c.operatorOnly("verify the journal"); err != nil {
 		return proto.JournalHealth{}, err
 	}
-	health, err := c.loop.Journal().Verify(c.ctx)
-	return proto.JournalHealth{First: health.First, Last: health.Last, Records: health.Records}, err
+	return c.loop.Journal().Verify(c.ctx)
 }
 
 func (c *call) backup(request proto.BackupRequest) (proto.JournalHealth, error) {

@@ -24,16 +24,14 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpStop, (*call).stop)
 	serve(r, proto.OpForget, (*call).forget)
 	serve(r, proto.OpToken, (*call).token)
-	serve(r, proto.OpSelf, func(c *call, _ proto.None) (proto.Self, error) {
-		return answerFromState(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
-	})
+	serve(r, proto.OpSelf, reading(func(v state.View, who state.Who, _ proto.None) (proto.Self, error) { return v.Self(who) }))
 
 	serve(r, proto.OpClientStart, (*call).clientStart)
-	serve(r, proto.OpClientPrompt, (*call).prompt)
+	serve(r, proto.OpClientPrompt, acting(func(tx *state.Tx, who state.Who, prompt proto.PromptRequest) error {
+		return tx.Prompt(who, prompt.Text)
+	}))
 	serve(r, proto.OpTurnEnd, (*call).turnEnd)
-	serve(r, proto.OpClientEnd, func(c *call, _ proto.None) (proto.None, error) {
-		return c.decideNoReply(func(tx *state.Tx) error { tx.ClientEnd(c.who); return nil })
-	})
+	serve(r, proto.OpClientEnd, acting(func(tx *state.Tx, who state.Who, _ proto.None) error { tx.ClientEnd(who); return nil }))
 	serve(r, proto.OpClientAct, func(c *call, request proto.ActRequest) (proto.None, error) {
 		return query(c.services, func(v state.View) (proto.None, error) { return proto.None{}, v.May(c.who, request.Act) })
 	})
@@ -47,19 +45,13 @@ func (b *Broker) allRoutes() map[string]route {
 
 	serve(r, proto.OpSend, deciding((*state.Tx).Send))
 	serve(r, proto.OpInbox, (*call).inbox)
-	serve(r, proto.OpAck, func(c *call, request proto.MessagesRequest) (proto.AckReply, error) {
-		return decide(c, func(tx *state.Tx) (proto.AckReply, error) { return tx.Ack(c.who, request.IDs) })
-	})
-	serve(r, proto.OpShown, func(c *call, request proto.MessagesRequest) (proto.None, error) {
-		return c.decideNoReply(func(tx *state.Tx) error { return tx.Shown(c.who, request) })
-	})
+	serve(r, proto.OpAck, deciding((*state.Tx).Ack))
+	serve(r, proto.OpShown, acting((*state.Tx).Shown))
 	serve(r, proto.OpLetters, reading(state.View.Letters))
 
 	serve(r, proto.OpClaim, (*call).claim)
 	serve(r, proto.OpRelease, (*call).release)
-	serve(r, proto.OpUnqueue, func(c *call, _ proto.None) (proto.None, error) {
-		return c.decideNoReply(func(tx *state.Tx) error { return tx.Unqueue(c.who) })
-	})
+	serve(r, proto.OpUnqueue, acting(func(tx *state.Tx, who state.Who, _ proto.None) error { return tx.Unqueue(who) }))
 	serve(r, proto.OpCheck, (*call).check)
 	serve(r, proto.OpEdit, (*call).edit)
 	serve(r, proto.OpCommit, (*call).commit)
@@ -73,12 +65,8 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpBrief, (*call).brief)
 	serve(r, proto.OpHistory, (*call).history)
 	serve(r, proto.OpAccept, deciding((*state.Tx).Accept))
-	serve(r, proto.OpDrop, func(c *call, request proto.AgentRequest) (proto.Handover, error) {
-		return decide(c, func(tx *state.Tx) (proto.Handover, error) { return tx.Drop(c.who, request.Agent) })
-	})
-	serve(r, proto.OpWithdraw, func(c *call, request proto.WithdrawRequest) (proto.Carried, error) {
-		return decide(c, func(tx *state.Tx) (proto.Carried, error) { return tx.Withdraw(c.who, request.ID) })
-	})
+	serve(r, proto.OpDrop, deciding((*state.Tx).Drop))
+	serve(r, proto.OpWithdraw, deciding((*state.Tx).Withdraw))
 
 	serve(r, proto.OpSpawn, (*call).spawn)
 	serve(r, proto.OpPause, func(c *call, request proto.PauseRequest) (proto.PauseRequest, error) {
@@ -198,5 +186,12 @@ func deciding[Request, Reply any](decision func(*state.Tx, state.Who, Request) (
 func reading[Request, Reply any](answer func(state.View, state.Who, Request) (Reply, error)) func(*call, Request) (Reply, error) {
 	return func(c *call, request Request) (Reply, error) {
 		return answerFromState(c, func(v state.View) (Reply, error) { return answer(v, c.who, request) })
+	}
+}
+
+// acting is deciding for an operation with nothing to reply.
+func acting[Request any](decision func(*state.Tx, state.Who, Request) error) func(*call, Request) (proto.None, error) {
+	return func(c *call, request Request) (proto.None, error) {
+		return c.decideNoReply(func(tx *state.Tx) error { return decision(tx, c.who, request) })
 	}
 }

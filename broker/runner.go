@@ -54,7 +54,7 @@ func (c *call) detachRunner(runner proto.Runner, env []string) error {
 	command := launch.Command{Args: []string{executable, "runner", string(runner.ID)}, Dir: c.folder.CommonDir, Env: env, Log: log}
 	if launcher.Tmux {
 		window := []string{"tmux", "new-session", "-d", "-s", "baton-" + string(runner.Agent) + "-" + string(runner.ID[:4])}
-		if hasVariable(env, "TMUX") {
+		if launch.Getenv(env, "TMUX") != "" {
 			window = []string{"tmux", "new-window", "-d"}
 		}
 		// tmux expands # in a start directory.
@@ -63,15 +63,6 @@ func (c *call) detachRunner(runner proto.Runner, env []string) error {
 	}
 	_, _, err = launch.Detach(command)
 	return err
-}
-
-func hasVariable(env []string, name string) bool {
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok && value != "" {
-			return true
-		}
-	}
-	return false
 }
 
 func (c *call) awaitAttach(runner proto.Runner) error {

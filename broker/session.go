@@ -81,29 +81,6 @@ func (c *call) token(request proto.AgentRequest) (proto.TokenReply, error) {
 	return proto.TokenReply{Token: c.folder.tokens.Issue(proto.Caller(server.RemoteAgent + string(name)))}, err
 }
 
-func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartReply, error) {
-	if c.caller != proto.CallerHook {
-		return proto.ClientStartReply{}, proto.Errorf(proto.CodeForbidden, "only a hook can bind a client").WithHint("Join instead:  baton join NAME")
-	}
-	if c.who.Subagent && c.session().Live() && c.who.Session != "" {
-		self, err := answerFromState(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
-		return proto.ClientStartReply{Self: self}, err
-	}
-	var predecessor proto.Name
-	c.read(func(v state.View) { predecessor = v.Predecessor(request.Binding) })
-	if predecessor != "" && (request.Source == proto.SourceResume || request.Source == proto.SourcePrompt) {
-		if err := c.awaitPredecessor(predecessor); err != nil {
-			return proto.ClientStartReply{}, err
-		}
-	}
-	place := c.callerTree()
-	reply, err := decide(c, func(tx *state.Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, c.presented, place) })
-	if err == nil && reply.Session.Runner == "" {
-		c.effects.holdEnv(string(reply.Session.ID), request.Env)
-	}
-	return reply, err
-}
-
 func (c *call) inbox(request proto.InboxRequest) (reply proto.InboxReply, err error) {
 	c.syncCluster()
 	if !request.Idle {

@@ -79,7 +79,7 @@ func (c *call) measure(account state.ReportFacts) (string, *proto.Diffstat) {
 	if account.Note != nil && account.Note.Evidence != nil {
 		evidence = *account.Note.Evidence
 	}
-	tenure := func() (tenure state.Tenure) {
+	tenure := func() (tenure proto.Tenure) {
 		c.read(func(v state.View) { tenure = v.TenureIn(account.Name, account.Worktree) })
 		return tenure
 	}
@@ -87,7 +87,7 @@ func (c *call) measure(account state.ReportFacts) (string, *proto.Diffstat) {
 	if here && (account.State.Working() || evidence.Worktree == "") && git.Intact(account.Worktree) {
 		var writer proto.Name
 		c.read(func(v state.View) { writer = v.Writer(account.Worktree).Writer })
-		work, branch, err := git.OwnWork(c.ctx, account.Worktree, git.Tenure(tenure()))
+		work, branch, err := git.OwnWork(c.ctx, account.Worktree, tenure())
 		switch {
 		case err != nil:
 			return branch, nil
@@ -122,4 +122,17 @@ func shorten(text string, limit int) string {
 		return string(runes[:limit]) + "…"
 	}
 	return strings.TrimSpace(text)
+}
+
+func (c *call) listTasks(request proto.TaskRequest) (proto.TasksReply, error) {
+	return answerFromState(c, func(v state.View) (proto.TasksReply, error) { return v.Tasks(request.ID) })
+}
+
+func (c *call) progress(request proto.ProgressRequest) (reply proto.Progress, err error) {
+	c.syncCluster()
+	_, err = c.await(waitSpec{topic: request.Agent, limit: request.Wait.Duration, idle: true}, func(v state.View) bool {
+		reply = v.Progress(request.Agent)
+		return !reply.Busy || reply.Working > request.After
+	})
+	return reply, err
 }

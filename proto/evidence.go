@@ -133,3 +133,20 @@ type Diffstat struct {
 	Insertions int `json:"insertions"`
 	Deletions  int `json:"deletions"`
 }
+
+// Tenure is an agent's time in a worktree, over all its sessions there.
+type Tenure struct {
+	// Began and From are the head and the time at the start of the first session.
+	Began CommitID
+	From  time.Time
+	// Held and HeldFrom are those from which it has had the worktree without a break.
+	Held     CommitID
+	HeldFrom time.Time
+	// Since is the head at the start of the latest session.
+	Since CommitID
+	// Commits are those that the earlier sessions made.
+	Commits []CommitID
+	// Until and UntilAt are the head and the time at which another agent began there, if one has since.
+	Until   CommitID
+	UntilAt time.Time
+}

@@ -17,3 +17,18 @@ type JournalHealth struct {
 	Last    uint64 `json:"last"`
 	Records int    `json:"records"`
 }
+
+// Loss is what Repair found and did.
+type Loss struct {
+	// Damaged is false if there was nothing to repair.
+	Damaged bool `json:"damaged"`
+	// Intact is the record from which the journal continues.
+	Intact uint64 `json:"intact"`
+	// Lost counts the records after Intact: their changes are undone.
+	Lost uint64 `json:"lost"`
+	// Forgotten counts lost records that a snapshot covers: their changes
+	// stand, but they are gone from history.
+	Forgotten uint64 `json:"forgotten"`
+	// Kept is the folder that holds what was replaced, if anything was.
+	Kept string `json:"kept,omitempty"`
+}

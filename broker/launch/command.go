@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,7 +48,7 @@ func LookPath(name, dir string, env []string) (string, error) {
 		return path, nil
 	}
 	var denied string
-	for _, folder := range filepath.SplitList(searchPath(env)) {
+	for _, folder := range filepath.SplitList(cmp.Or(Getenv(env, "PATH"), "/usr/local/bin:/usr/bin:/bin")) {
 		if folder == "" {
 			continue
 		}

@@ -56,11 +56,12 @@ func lastValues(env []string) []string {
 	return kept
 }
 
-func searchPath(env []string) string {
+// Getenv reads a variable from a list of them. The last value counts.
+func Getenv(env []string, name string) string {
 	for _, variable := range slices.Backward(env) {
-		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
-			return path
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
 		}
 	}
-	return "/usr/local/bin:/usr/bin:/bin"
+	return ""
 }

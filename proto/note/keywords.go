@@ -80,6 +80,9 @@ func keywordRows() []keywordRow {
 		{meaning: proto.MeaningOpenWork, phrases: `
 			remaining, remains, what's left, whats left, is left, left to, work left, still to, still open, still need*, outstanding, pending,
 			todo, todos, to do, to dos, open work, open item*, open loop*, open task*, open thread*, open issue*, open point*, is open, what's open,
+			recommended action*, recommended fix*, suggested order, proposed fix*, required manual step*, required step*, owner action*, priorities for, work queue, work plan,
+			way forward, go from here, to investigate, before merging, you need to do, empfohlene reihenfolge, arbeitsplan, travaux prévus, plan de travail, plan de trabajo,
+			рекомендовані завдання, дальнейшая работа, план работ*, 建议的工作, 开发计划, 推奨タスク, これからの予定, 권장 작업,
 			not done, not yet done, not started, not yet implemented, not implemented, not yet built, not built, unfinished, incomplete, loose end*, backlog,
 			follow up*, followup*, action item*, to be done, needs to be done, needs doing, needs to happen, future work, upcoming,
 			not completed, not finished, not yet committed, to finish, to complete, to implement, to fix, still missing, is missing, what's missing,

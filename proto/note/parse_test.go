@@ -166,7 +166,7 @@ func TestShapesOfTheNextStep(t *testing.T) {
 		"## Steps to release\nTag it\n## Steps to reproduce\nClick":                 "Tag it",
 		"## Where we left off\nOn main.\n## Remaining\nAdd it":                      "Add it\n\nOn main.",
 		"## Status\n- [ ] Add the\n  index\n- [x] Cart\n  and tax":                  "- [ ] Add the\n  index",
-		"Ya compila. Falta probarlo:\n\n```\nmake\n\nls\n```\n\nFin.":               "Ya compila. Falta probarlo:\n```\nmake\n\nls\n```",
+		"Ya compila. Falta probarlo:\n\n```\nmake\n\nls\n```\n\nFin.":               "",
 		"| Part | To do |\n|---|---|\n| Cart | done |\n| Tax | TODO |":              "| Tax | TODO |",
 		"Falta el índice en la copia antigua.":                                      "",
 		"## Pending, not committed\na.go\n## Waiting for Ops\nAdd it":               "Add it\n\na.go",

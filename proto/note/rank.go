@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/baton/baton/proto"
 )
@@ -35,9 +36,6 @@ func (p part) rank() stepRank {
 	if isDeferred(p.Title) {
 		return rankDeferred
 	}
-	if p.isNumberedTask() {
-		return rankOpen
-	}
 	if !p.sense.ahead && p.Meaning != proto.MeaningNextStep && p.Meaning != proto.MeaningOpenWork {
 		return rankNone
 	}
@@ -49,8 +47,6 @@ func (p part) rank() stepRank {
 		return rankMixed
 	case kinds.has(classResume) && kinds.has(classAdvice) && !kinds.has(classNext):
 		return rankBackground
-	case p.Meaning == proto.MeaningNextStep && !kinds.has(classNext) && isReadingList(p.Text):
-		return rankResume
 	case p.namesStep() && (p.labelled || kinds.has(classResume) && !kinds.has(classNext|classUrgent)):
 		return rankLabelled
 	case p.namesStep() && kinds.has(classUrgent):
@@ -59,7 +55,7 @@ func (p part) rank() stepRank {
 		return rankHeaded
 	case kinds.has(classAdvice):
 		return rankBackground
-	case p.Meaning == proto.MeaningNextStep && kinds.has(classResume) && !kinds.has(classUrgent|classTask):
+	case p.Meaning == proto.MeaningNextStep && kinds.has(classResume) && !kinds.has(classUrgent):
 		return rankResume
 	case p.Meaning == proto.MeaningNextStep:
 		return rankLoose
@@ -74,14 +70,94 @@ var taskNumber = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^\PL*(?:task|job|aufgabe|tâche|tarea|задача|завдання) #?\d+(?: \([^()]*\))?\PL*`)
 })
 
-// isNumberedTask reports whether a title is an order such as "Task 1: add the index".
-func (p part) isNumberedTask() bool {
-	number := taskNumber().FindString(p.Title)
-	return number != "" && !p.labelled && classesAt(fold(p.Title[len(number):], "")).has(classVerb) && !p.titleClasses().has(classPast)
+// class is a set of kinds of word, which rank the titles that name work ahead.
+type class uint16
+
+const (
+	classUrgent   class = 1 << iota // first, now
+	classDeferred                   // future, optional
+	classPast                       // completed, previous
+	classAdvice                     // notes, how to, left off
+	classResume                     // continue, pick up: getting back to the work
+	classNext                       // next: the step itself
+	classStale                      // previous, superseded
+)
+
+func (c class) has(kinds class) bool { return c&kinds != 0 }
+
+// classWords is written like keywordRows.
+//
+//nolint:misspell // Most of these words are not English.
+func classWords() map[class]string {
+	return map[class]string{
+		classUrgent: `first, now, immediate*, urgent*, start here, top priority, highest priority, zuerst, sofort, jetzt, d'abord, premier, immédiat*, maintenant,
+			primero, ahora, inmediat*, agora, сначала, сейчас, срочн*, спочатку, зараз, термінов*, 立即, 马上, 首先, 最优先, 最優先, まず, 最初, 먼저, 즉시, 바로`,
+		classDeferred: `future, later, someday, eventually, optional, deferred, parked, backlog, idea*, nice to have, wishlist, long term, longer term, low priority, not blocking, non blocking, not part of,
+			später, ideen, künftig*, zukünftig*, plus tard, futur*, idées, más adelante, opcional*, потом, позже, пізніше, будущ*, майбутн*, 未来, 未來, 长期, 可选, 将来, 나중, 장기`,
+		classPast: `done, completed, finished, fixed, resolved, closed, applied, made, taken, performed, shipped, delivered, added, landed, implemented, did, was, were,
+			previous, prior, earlier, old, former, superseded, archived, historical, history, obsolete, last session, this session,
+			erledigt*, bisherig*, früher*, terminé*, réalisé*, effectué*, précédent*, ancien*, hech*, realizad*, completad*, anterior*, feit*,
+			выполнен*, сделан*, предыдущ*, виконан*, зроблен*, попередн*, 已, 历史, 歷史, 上次, 上一, 済, 完了, 前回, 완료, 이전`,
+		classAdvice: `left off, how to, comment, cómo, как, як, 如何, checklist, check list, kickoff, committed, note*, context, tips, advice, guidance, reminder*, to know, read, reading, prompt, command*, quick start,
+			hinweis*, nota*, contexte, contexto, conseil*, consejo*, заметк*, нотатк*, 提示, 须知, メモ, 메모, 참고`,
+		classResume: `resum*, continu*, pick up, pick this up, picking up, pickup, new session, new chat, fresh session, weitermachen, wiedereinstieg, fortsetz*,
+			reprendre, reprise, retom*, riprendere, продовж*, продолж*, 继续, 繼續, 再開, 재개`,
+		classNext: `next, nächst*, prochain*, próxim*, siguiente*, prossim*, наступн*, следующ*, 下一, 次の, 次に, 다음`,
+		classStale: `previous, prior, earlier, old, older, superseded, archive*, historical, obsolete, outdated, stale,
+			veraltet*, frühere*, obsolète*, ancien*, obsolet*, anterior*, устарев*, застаріл*, 旧, 过时, 已过期, 이전`,
+	}
 }
 
-// isReadingList reports whether a text begins by saying what to read.
-func isReadingList(text string) bool {
-	first, _ := cutBullet(text[:min(len(text), maxTitleBytes)])
-	return strings.HasPrefix(fold(first, "")+" ", "read ")
+type classPhrase struct {
+	phrase
+	class class
+}
+
+var classPhrases = sync.OnceValue(func() map[string][]classPhrase {
+	byPrefix := map[string][]classPhrase{}
+	for kind, list := range classWords() {
+		for _, p := range phrasesOf(list, 0) {
+			key := classKey(p.pieces[0])
+			byPrefix[key] = append(byPrefix[key], classPhrase{p, kind})
+		}
+	}
+	return byPrefix
+})
+
+// classKey returns the first character of an unspaced script, or else the first two bytes.
+func classKey(words string) string {
+	_, size := utf8.DecodeRuneInString(words)
+	return words[:min(len(words), max(size, 2))]
+}
+
+// classesOf returns the kinds of all the words of a folded text.
+func classesOf(words string) class {
+	var found class
+	previous := ' '
+	for at, r := range words {
+		if r != ' ' && (previous == ' ' || unspaced(r) || unspaced(previous)) {
+			found |= classesAt(words[at:])
+		}
+		previous = r
+	}
+	return found
+}
+
+// classesAt returns the kinds of the phrases that begin a folded text.
+func classesAt(words string) class {
+	var found class
+	for _, p := range classPhrases()[classKey(words)] {
+		if !found.has(p.class) && p.match(words) > 0 {
+			found |= p.class
+		}
+	}
+	return found
+}
+
+// isDeferred reports whether a title puts its work off, and names no other work beside it.
+func isDeferred(title string) bool {
+	title = title[:min(len(title), maxTitleBytes)]
+	kinds := classesOf(fold(title, ""))
+	alsoNow := kinds.has(classUrgent) || containsAny(strings.ToLower(title), "next steps and ", "next steps &", "next steps /")
+	return kinds.has(classDeferred) && !alsoNow
 }

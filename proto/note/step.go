@@ -29,7 +29,7 @@ func (c candidates) take(wanted ...stepRank) string {
 			}
 			if step := p.work(); step != "" {
 				// A section of another meaning keeps its own place in the brief.
-				steps, c.parts[i].inStep = append(steps, labelFirst(step)), p.Meaning == proto.MeaningNextStep || p.Meaning == proto.MeaningOpenWork
+				steps, c.parts[i].inStep = append(steps, step), p.Meaning == proto.MeaningNextStep || p.Meaning == proto.MeaningOpenWork
 			}
 		}
 	}
@@ -73,35 +73,8 @@ func (c candidates) unnamedStep() string {
 			rest = append(rest, p)
 		}
 	}
-	step := joinBlocks([]string{c.take(rankLoose, rankOpen), buriedWork(rest), c.take(rankMixed)})
+	step := c.take(rankLoose, rankOpen, rankMixed)
 	return joinBlocks([]string{cmp.Or(step, openItems(rest)), c.take(rankResume, rankBackground)})
-}
-
-// labelFirst moves a paragraph such as "Next action: …" ahead of the account of
-// the situation that leads up to it. A list of steps keeps its order.
-func labelFirst(text string) string {
-	lines := scan(text)
-	for i, l := range lines {
-		if !l.says() {
-			continue
-		}
-		row, bullet := cutBullet(l.text)
-		if l.heading > 0 || bullet && startsWithNumber(l.text) || isCheckbox(row) {
-			break
-		}
-		if bullet || i == 0 || !lines[i-1].blank() {
-			continue
-		}
-		// "Next: …" in running text may only mean "after that".
-		if m, ok := label(l.text, row, true); ok && m.meaning == proto.MeaningNextStep && m.exact() && (m.title != "Next" || !m.inline) {
-			end := paragraphEnd(lines[i:])
-			if end == l.end() && !m.inline {
-				end = len(text)
-			}
-			return joinBlocks([]string{text[l.start:end], trimBlock(text[:l.start]), trimBlock(text[end:])})
-		}
-	}
-	return text
 }
 
 var datePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`20\d\d-[01]\d-[0-3]\d`) })

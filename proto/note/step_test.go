@@ -9,16 +9,17 @@ import (
 func TestTitlesAreReadByTheirKindsOfWord(t *testing.T) {
 	for _, title := range []string{
 		"Recommended actions", "Suggested order of work", "Proposed fixes", "Required manual steps", "Owner actions", "Priorities for the week",
-		"Product roadmap", "Work queue", "The way forward", "Where to go from here", "Things to investigate", "Before merging", "What you need to do",
-		"Possible improvements", "Next three concrete steps", "Gotchas and open items", "Questions and follow-ups",
-		"Release (not done yet)", "Empfohlene Reihenfolge", "Ausblick", "Travaux prévus", "Mejoras sugeridas", "Hoja de ruta",
+		"Work queue", "The way forward", "Where to go from here", "Things to investigate", "Before merging", "What you need to do",
+		"Next three concrete steps", "Gotchas and open items", "Questions and follow-ups",
+		"Release (not done yet)", "Empfohlene Reihenfolge", "Travaux prévus",
 		"Рекомендовані завдання", "Дальнейшая работа", "建议的工作", "开发计划", "推奨タスク", "これからの予定", "권장 작업",
 	} {
 		text := "# Shop\n## Done\nThe cart.\n## " + title + "\nAn index for orders.\n## Key files\na.go\n"
 		assert.Equal(t, "An index for orders.", parse(t, text).NextStep, title)
 	}
 	for _, title := range []string{
-		"Completed roadmap", "Manual fixes applied", "Required environment", "Open source licences", "Recommended setup steps", "Pricing plan", "Future directions", "已完成的计划",
+		"Completed roadmap", "Manual fixes applied", "Required environment", "Open source licences", "Recommended setup steps", "Pricing plan", "Possible improvements", "Product roadmap", "Mejoras sugeridas",
+		"Future directions", "已完成的计划",
 	} {
 		assert.Empty(t, parse(t, "# Shop\n## Done\nThe cart.\n## "+title+"\nAn index for orders.\n").NextStep, title)
 	}
@@ -32,7 +33,6 @@ func TestThePlainestCandidateComesFirst(t *testing.T) {
 		"## 2026-03-01\n### Next\nTax\n## 2026-03-09\n### Next\nIndex":            "Index\n\nTax",
 		"## 2026-03-09\n### Next\nIndex\n## 2026-03-01\n### Next\nTax":            "Index\n\nTax",
 		"## Next\nIndex\n## Log 2026-03-09\n### Next\nTax":                        "Index\n\nTax",
-		"## Start here\nIt is slow.\n\n**Next action:** index\n\nIt is old.":      "**Next action:** index\n\nIt is slow.\n\nIt is old.",
 		"## Start here\n1. Index\n\n**Next action:** tax":                         "1. Index\n\n**Next action:** tax",
 		"## Next\n- Cart ✅ done\n- ✅ Done: tax\n- ✅ Complete the index":           "- ✅ Complete the index",
 		"## The cart (shipped, with a follow-up)\nIt adds up.":                    "",
@@ -43,8 +43,6 @@ func TestThePlainestCandidateComesFirst(t *testing.T) {
 		"## Done and not done\nTax\n## Remaining\nIndex":                          "Index\n\nTax",
 		"## Tax engine (the next milestone after this)\nTax\n## Remaining\nIndex": "Index\n\nTax",
 		"## Pending\nTax\n## Roadmap (next)\nIndex":                               "Index\n\nTax",
-		"## Start here\nRead these:\n- a.md\n## Remaining\nIndex":                 "Index\n\nRead these:\n- a.md",
-		"## Start here\nIt is slow.\n\n**Next**\n1. Index":                        "**Next**\n1. Index\n\nIt is slow.",
 		"## Previous next steps\nTax":                                             "Tax",
 		"## Notes for the next agent\nIt is slow.\n## Open tasks\nIndex":          "Index\n\nIt is slow.",
 		"## Cart\n- Next: VAT\n## Remaining\nIndex":                               "VAT\n\nIndex",
@@ -53,7 +51,6 @@ func TestThePlainestCandidateComesFirst(t *testing.T) {
 		"It is new. Your first job is the index.\n## Not started\nTax":            "Tax",
 		"## Open, but not part of this work\nTax\n## Remaining\nIndex":            "Index",
 		"## Later\nTax\n## Your mission\nIndex":                                   "Index",
-		"## Progress\nIt builds.\n\nNext suggested trial:\n\n- Pay twice":         "Next suggested trial:\n- Pay twice",
 	} {
 		assert.Equal(t, want, parse(t, text).NextStep, text)
 	}
@@ -69,10 +66,7 @@ func TestMarksShowTheStepAndProseDoesNot(t *testing.T) {
 		"| Part | State |\n|---|---|\n| Cart | done |\n| Tax | 🚧 half |":              "| Tax | 🚧 half |",
 		"## Done\nThe cart.\n## In progress\nThe index, in a.go":                      "",
 		"## Done\n- The cart\n- Tax, though VAT still needs\n  a rate\n- Mail":        "",
-		"## Done\nThe cart.\n### Left to port from the old Perl billing code\n- Tax":  "### Left to port from the old Perl billing code\n- Tax",
 		"## В понедельник\n- Пересобрать индекс\n- Выгрузить заказы":                  "",
-		"## Shop\nIt runs.\n## Task 1: add the index\nOn orders.":                     "Task 1: add the index\nOn orders.",
-		"## Shop\nIt runs.\n## Task 1: add the index (done)\nOn orders.":              "",
 		"The cart works. The index is next, after lunch.":                             "",
 		"The button is next to the cart.":                                             "",
 		"This file says what is done and what is next.":                               "",

@@ -195,9 +195,8 @@ func senseOfWords(words string) titleMeaning {
 		}
 	}
 	s := titleMeaning{meaning: proto.MeaningOther, extra: (halves + 1) / 2}
-	kinds := classesOf(words)
 	// "Notes for the next agent" are advice, where "For the next agent" is a step.
-	advice := kinds.has(classAdvice) && best < len(v.rows) && v.rows[best].loose
+	advice := classesOf(words).has(classAdvice) && best < len(v.rows) && v.rows[best].loose
 	if bestBare < best && s.extra == 0 && !advice && !outweighsBare(v.rows, best, bestBare) {
 		best = bestBare
 	}
@@ -206,10 +205,7 @@ func senseOfWords(words string) titleMeaning {
 		s.meaning, s.loose, s.known = v.rows[best].meaning, v.rows[best].loose, true
 	}
 	s.passing = s.meaning == proto.MeaningOpenWork && (done || s.extra > 5)
-	s.ahead = s.isWork() || !isCarried(s.meaning) && (open || kinds.namesWork())
-	if s.ahead && s.meaning == proto.MeaningOther && s.extra <= 4 && !kinds.has(classManual) {
-		s.meaning, s.known = proto.MeaningOpenWork, true
-	}
+	s.ahead = s.isWork() || !isCarried(s.meaning) && open
 	return s
 }
 

@@ -15,9 +15,6 @@ func (p part) work() string {
 		return p.Title
 	}
 	text := unfinished(p.Text)
-	if p.isNumberedTask() {
-		return strings.TrimSpace(p.Title + "\n" + text)
-	}
 	_, body, _ := strings.Cut(text, "\n")
 	if isNothing(text) || p.titled && hasWord(body) && isNothing(body) {
 		return ""
@@ -119,4 +116,54 @@ func isStamped(row string) bool {
 	before, after, ticked := strings.Cut(row, "✅")
 	words := strings.Fields(fold(after[:min(len(after), maxTitleBytes)], ""))
 	return ticked && len(words) > 0 && isVerdict(words[0]) && (len(words) == 1 || !hasWord(before) && strings.ContainsAny(after[:min(len(after), 16)], ":—"))
+}
+
+// says reports whether a line is the writer's own, and not finished.
+func (l line) says() bool {
+	return l.prose() && !l.blank() && !isObserved(l.text) && !isFinished(l.text)
+}
+
+// openItems returns the boxes, items and table rows that are marked as open.
+func openItems(parts []part) string {
+	var open []string
+	for _, p := range parts {
+		lines := scan(p.Text)
+		// boxIndent is that of the box whose text may go on in the next line.
+		boxIndent := -1
+		for i, l := range lines {
+			row, bullet := cutBullet(l.text)
+			if bullet || l.blank() || indentOf(l.text) <= boxIndent {
+				boxIndent = -1
+			}
+			header := i+1 < len(lines) && isTableRule(lines[i+1].text)
+			switch {
+			case !l.says():
+			case hasOpenMark(row) && !isPlaceholder(row):
+				open, boxIndent = append(open, strings.TrimSpace(l.text)), indentOf(l.text)
+			case boxIndent >= 0:
+				open = append(open, l.text[boxIndent:])
+			case !header && isOpenRow(row):
+				open = append(open, row)
+			}
+		}
+	}
+	return strings.Join(open, "\n")
+}
+
+func hasOpenMark(text string) bool {
+	return slices.ContainsFunc([]string{"[ ]", "[~]", "☐", "⬜", "🔲", "⏳", "🚧", "🔜"}, func(sign string) bool { return strings.HasPrefix(text, sign) })
+}
+
+// isOpenRow reports whether a table row has a status such as "not started".
+func isOpenRow(row string) bool {
+	cells, ok := strings.CutPrefix(row, "|")
+	if !ok || isPlaceholder(row) {
+		return false
+	}
+	return slices.ContainsFunc(strings.Split(cells, "|")[1:], func(cell string) bool {
+		return hasOpenMark(strings.TrimSpace(cell)) || slices.Contains([]string{
+			"todo", "to do", "not started", "not done", "next", "pending", "in progress", "planned", "blocked",
+			"offen", "a faire", "en cours", "pendiente", "pendente", "не начато", "未着手", "未开始", "待办", "进行中", "대기", "예정",
+		}, fold(cell, ""))
+	})
 }

@@ -136,26 +136,9 @@ func CommittedHere(ctx context.Context, root string, since proto.CommitID, at ti
 	return Union(files), err
 }
 
-// Tenure is an agent's time in a worktree, over all its sessions there.
-type Tenure struct {
-	// Began and From are the head and the time at the start of the first session.
-	Began proto.CommitID
-	From  time.Time
-	// Held and HeldFrom are those from which it has had the worktree without a break.
-	Held     proto.CommitID
-	HeldFrom time.Time
-	// Since is the head at the start of the latest session.
-	Since proto.CommitID
-	// Commits are those that the earlier sessions made.
-	Commits []proto.CommitID
-	// Until and UntilAt are the head and the time at which another agent began there, if one has since.
-	Until   proto.CommitID
-	UntilAt time.Time
-}
-
 // OwnWork measures what was done during a tenure. What was uncommitted before it,
 // and what came in with others' commits, does not count.
-func OwnWork(ctx context.Context, root string, tenure Tenure) (work proto.Work, branch string, err error) {
+func OwnWork(ctx context.Context, root string, tenure proto.Tenure) (work proto.Work, branch string, err error) {
 	tree, s, err := StatusAt(ctx, root)
 	if err != nil {
 		return work, "", err
@@ -173,7 +156,7 @@ func OwnWork(ctx context.Context, root string, tenure Tenure) (work proto.Work, 
 }
 
 // ownWork is given the commits of the latest session's time.
-func ownWork(ctx context.Context, tree project.Tree, s Status, tenure Tenure, log reflog, commits []loggedCommit) (work proto.Work, err error) {
+func ownWork(ctx context.Context, tree project.Tree, s Status, tenure proto.Tenure, log reflog, commits []loggedCommit) (work proto.Work, err error) {
 	own := map[proto.CommitID]bool{}
 	for _, id := range tenure.Commits {
 		own[id] = true

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/internal/gittest"
 	"github.com/baton/baton/worktree/saved"
 )
@@ -58,7 +58,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 		handovers++
 		r.Write("pkg3/file150.go", fmt.Sprint(handovers))
 		for range 2 {
-			e := saved.Gather(b.Context(), r.Root, saved.Gathering{Tenure: git.Tenure{Since: since}, SaveAs: fmt.Sprint(gittest.SavedRef, handovers)}, gittest.Noon)
+			e := saved.Gather(b.Context(), r.Root, saved.Gathering{Tenure: proto.Tenure{Since: since}, SaveAs: fmt.Sprint(gittest.SavedRef, handovers)}, gittest.Noon)
 			require.Empty(b, e.Warnings)
 		}
 	})

@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 )
 
@@ -91,4 +94,48 @@ func AddedAt(tree project.Tree) time.Time {
 		return time.Time{}
 	}
 	return info.ModTime()
+}
+
+// Fault says why git would not take root for the worktree that it was of this repository, or returns nil.
+// It starts git only if a setting that moves a worktree is there.
+func Fault(ctx context.Context, commonDir, root string) error {
+	repair := "cd " + display.ShellWord(CheckoutOf(commonDir)) + " && git worktree repair"
+	tree, err := WorktreeAt(root)
+	switch {
+	case isMissing(root):
+		return proto.Errorf(proto.CodeNotWriter, "the worktree %s is gone", root).WithHint("See what is saved of it:  baton saved list")
+	case err != nil || !project.SameFile(tree.CommonDir, commonDir) || tree.GitDir == tree.CommonDir && filepath.Base(commonDir) == ".git" && !project.SameFile(root, filepath.Dir(commonDir)) ||
+		tree.GitDir != tree.CommonDir && !project.SameFile(CheckoutOf(tree.GitDir), root):
+		return proto.Errorf(proto.CodeNotWriter, "the link from %s to its repository, the file .git, is missing or damaged", root).WithHint("Repair it:  %s", repair)
+	}
+	common, _ := os.ReadFile(filepath.Join(tree.CommonDir, "config"))
+	own, _ := os.ReadFile(filepath.Join(tree.GitDir, "config.worktree"))
+	settings := strings.Join(strings.Fields(strings.ToLower(string(common)+string(own))), "")
+	if !strings.Contains(settings, "worktree=") && strings.Count(settings, "bare") == strings.Count(settings, "bare=false") {
+		return nil
+	}
+	top, err := NewCommand(root, "rev-parse", "--show-toplevel").Line(ctx)
+	if ctx.Err() != nil || err == nil && project.SameFile(top, root) {
+		return nil
+	}
+	return proto.Errorf(proto.CodeNotWriter, "git no longer takes %s for a worktree, because core.bare or core.worktree has changed", root).
+		WithHint("See where that is set, and unset it:  git -C %s config --show-origin --get-regexp 'core.(bare|worktree)'", display.ShellWord(root))
+}
+
+// Relink repairs the links between a repository and the worktrees that lay in its
+// main checkout, once that was moved or copied from another place. In a copy, git
+// worktree repair would take the original's worktrees away from it.
+func Relink(commonDir, from, to string) error {
+	records, _ := os.ReadDir(filepath.Join(commonDir, "worktrees"))
+	var failures []error
+	for _, record := range records {
+		gitDir := filepath.Join(commonDir, "worktrees", record.Name())
+		inside, ok := strings.CutPrefix(project.LinkedRoot(gitDir), from+"/")
+		root := filepath.Join(to, inside)
+		if tree, err := project.Locate(root); !ok || err != nil || tree.Root != root || tree.GitDir != gitDir {
+			continue
+		}
+		failures = append(failures, LinkedTree{Root: root, GitDir: gitDir}.link())
+	}
+	return errors.Join(failures...)
 }

@@ -28,7 +28,7 @@ func TestGather(t *testing.T) {
 	r.Write("a.txt", "staged")
 	r.Git("add", "a.txt")
 	r.Write("a.txt", "working", gittest.OddName, "")
-	e := saved.Gather(t.Context(), r.Root, saved.Gathering{Tenure: git.Tenure{Since: since}}, gittest.Noon)
+	e := saved.Gather(t.Context(), r.Root, saved.Gathering{Tenure: proto.Tenure{Since: since}}, gittest.Noon)
 	assert.NotEmpty(t, e.Fingerprint)
 	assert.Equal(t, proto.Evidence{
 		At: gittest.Noon, Worktree: r.Root, Branch: "main", Head: second, Since: since,
@@ -43,7 +43,7 @@ func TestGatherTurnsProblemsIntoWarnings(t *testing.T) {
 	r := gittest.NewRepo(t)
 	assert.Nil(t, r.Save().Saved, "a clean tree is not saved")
 	r.Write("new", "x")
-	for _, g := range []saved.Gathering{{SaveAs: "refs/heads/main"}, {SaveAs: "refs/baton/a b"}, {Tenure: git.Tenure{Since: "nowhere"}}} {
+	for _, g := range []saved.Gathering{{SaveAs: "refs/heads/main"}, {SaveAs: "refs/baton/a b"}, {Tenure: proto.Tenure{Since: "nowhere"}}} {
 		r.Untouched(func() {
 			e := saved.Gather(t.Context(), r.Root, g, gittest.Noon)
 			assert.Len(t, e.Warnings, 1)

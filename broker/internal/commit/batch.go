@@ -265,7 +265,7 @@ func (l *Loop) catchUp(ctx context.Context) error {
 		}
 		// What was missed meanwhile may have held signs of life.
 		l.RestartTimers()
-		l.listeners.wakeAll()
+		l.Wake()
 	}
 	if _, stale := l.Position(); err == nil && stale != nil {
 		// Nobody could renew a lease while the cluster was away.

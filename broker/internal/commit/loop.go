@@ -8,6 +8,8 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,11 +36,11 @@ type Options struct {
 // Loop holds the state twice. Readers see only what is committed, while
 // decisions are made on a draft that runs ahead of it by the batch in flight.
 type Loop struct {
-	options   Options
-	ctx       context.Context
-	journal   atomic.Pointer[journal.Journal]
-	jobs      chan *Job
-	listeners listeners
+	options Options
+	ctx     context.Context
+	journal atomic.Pointer[journal.Journal]
+	jobs    chan *Job
+	listeners
 
 	mu        sync.RWMutex
 	committed *state.State
@@ -100,14 +102,6 @@ func (l *Loop) RestartTimers() { l.awake.Store(new(time.Now().UTC())) }
 // SnapshotSoon asks for one after the next batch.
 func (l *Loop) SnapshotSoon() { l.snapshotDue.Store(true) }
 
-// Listen signals each record that concerns an agent, or any with AnyChange.
-func (l *Loop) Listen(topic proto.Name) (woken <-chan struct{}, stop func()) {
-	return l.listeners.listen(topic)
-}
-
-// Wake signals a topic that no record is about.
-func (l *Loop) Wake(topic proto.Name) { l.listeners.wake(topic) }
-
 func (l *Loop) announce(entries []state.Entry, own bool) {
 	l.appendKnown(entries)
 	l.options.Committed(entries, own)
@@ -117,7 +111,7 @@ func (l *Loop) announce(entries []state.Entry, own bool) {
 			topics = append(append(topics, event.Agent, event.Into), event.Recipients...)
 		}
 	}
-	l.listeners.wake(topics...)
+	l.Wake(topics...)
 }
 
 // NewID makes the id of a session, runner or waiter.
@@ -125,4 +119,56 @@ func NewID() string {
 	var id [8]byte
 	_, _ = rand.Read(id[:]) // It never fails.
 	return hex.EncodeToString(id[:])
+}
+
+// AnyChange is the topic of a listener that wants to hear of every record.
+const AnyChange proto.Name = ""
+
+// listeners wakes the requests that wait for something to happen to an agent.
+type listeners struct {
+	mu     sync.Mutex
+	topics map[proto.Name]map[chan struct{}]struct{}
+}
+
+// Listen signals each record that concerns an agent, or any with AnyChange.
+func (l *listeners) Listen(topic proto.Name) (woken <-chan struct{}, stop func()) {
+	signal := make(chan struct{}, 1)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.topics == nil {
+		l.topics = map[proto.Name]map[chan struct{}]struct{}{}
+	}
+	if l.topics[topic] == nil {
+		l.topics[topic] = map[chan struct{}]struct{}{}
+	}
+	l.topics[topic][signal] = struct{}{}
+	return signal, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if delete(l.topics[topic], signal); len(l.topics[topic]) == 0 {
+			delete(l.topics, topic)
+		}
+	}
+}
+
+// Wake signals those who listen for the topics, or with none given everyone.
+func (l *listeners) Wake(topics ...proto.Name) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if topics == nil {
+		topics = slices.Collect(maps.Keys(l.topics))
+	}
+	for _, topic := range topics {
+		for signal := range l.topics[topic] {
+			Signal(signal)
+		}
+	}
+}
+
+// Signal fills a channel of one place, without waiting.
+func Signal(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
 }

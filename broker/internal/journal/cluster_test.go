@@ -165,7 +165,7 @@ func TestTwoWritersThroughALeaderStop(t *testing.T) {
 	for _, record := range records {
 		assert.Equal(t, string(record.Payload), a.lines[record.Seq-1])
 	}
-	assert.Equal(t, Health{First: 1, Last: 2 * each, Records: 2 * each}, b.health())
+	assert.Equal(t, proto.JournalHealth{First: 1, Last: 2 * each, Records: 2 * each}, b.health())
 }
 
 func TestAnEmbeddedProjectMovesToAClusterAndIsPruned(t *testing.T) {
@@ -222,7 +222,7 @@ func TestRepairPrefersAnIntactReplica(t *testing.T) {
 
 	_, err := tryOpen(t, opts)
 	requireCode(t, proto.CodeDamaged, err)
-	assert.Equal(t, Loss{Damaged: true, Intact: 11}, repair(t, opts))
+	assert.Equal(t, proto.Loss{Damaged: true, Intact: 11}, repair(t, opts))
 	requireMended(t, opts, 11)
 }
 
@@ -279,7 +279,7 @@ func TestRepairRebuildsAStreamWithNoIntactReplica(t *testing.T) {
 	_, err := tryOpen(t, opts)
 	requireCode(t, proto.CodeDamaged, err)
 	loss := repair(t, opts)
-	assert.Equal(t, Loss{Damaged: true, Intact: 24, Lost: 6, Kept: loss.Kept}, loss)
+	assert.Equal(t, proto.Loss{Damaged: true, Intact: 24, Lost: 6, Kept: loss.Kept}, loss)
 	remains, err := os.ReadFile(filepath.Join(loss.Kept, remainsFile))
 	require.NoError(t, err)
 	assert.Contains(t, string(remains), line(30))

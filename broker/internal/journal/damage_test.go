@@ -66,7 +66,7 @@ func afterEachStop(t *testing.T, test func(t *testing.T, opts Options)) {
 	t.Run("unclean stop", func(t *testing.T) { test(t, unclean) })
 }
 
-func repair(t *testing.T, opts Options) Loss {
+func repair(t *testing.T, opts Options) proto.Loss {
 	t.Helper()
 	loss, err := Repair(bounded(t), opts)
 	require.NoError(t, err)
@@ -143,7 +143,7 @@ func TestRepairLosesOnlyTheDamagedPartOfOldHistory(t *testing.T) {
 				requireCode(t, proto.CodeDamaged, err)
 
 				loss := repair(t, opts)
-				assert.Equal(t, Loss{Damaged: true, Intact: 30, Forgotten: 1, Kept: loss.Kept}, loss)
+				assert.Equal(t, proto.Loss{Damaged: true, Intact: 30, Forgotten: 1, Kept: loss.Kept}, loss)
 				l = requireMended(t, opts, 30)
 				assert.Equal(t, slices.Delete(lines(1, 31), n-1, n), l.history(0, time.Time{}))
 				assert.Equal(t, 30, l.health().Records)
@@ -191,7 +191,7 @@ func TestDamageInASealedBlockIsForVerifyToFind(t *testing.T) {
 				l.stop()
 
 				loss := repair(t, opts)
-				assert.Equal(t, Loss{Damaged: true, Intact: 12, Forgotten: c.forgotten, Kept: loss.Kept}, loss)
+				assert.Equal(t, proto.Loss{Damaged: true, Intact: 12, Forgotten: c.forgotten, Kept: loss.Kept}, loss)
 				requireMended(t, opts, 12)
 			}
 		})
@@ -217,7 +217,7 @@ func TestSealedBlocksAreCopiedOnceAndPruned(t *testing.T) {
 	assert.EqualValues(t, 9, l.prune(time.Now().Add(time.Hour)))
 	assert.NoFileExists(t, copied)
 	assert.NoFileExists(t, streamFile(folderOf(opts), "msgs/1.blk"))
-	assert.Equal(t, Health{First: 10, Last: 13, Records: 4}, l.health())
+	assert.Equal(t, proto.JournalHealth{First: 10, Last: 13, Records: 4}, l.health())
 }
 
 func TestACrashDuringRecoveryLosesNothing(t *testing.T) {
@@ -251,7 +251,7 @@ func TestHarmlessDamage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			afterEachStop(t, func(t *testing.T, opts Options) {
 				damage(t, folderOf(opts))
-				assert.Equal(t, Loss{Intact: 30}, repair(t, opts))
+				assert.Equal(t, proto.Loss{Intact: 30}, repair(t, opts))
 				requireMended(t, opts, 30)
 			})
 		})
@@ -282,7 +282,7 @@ func TestABadSnapshotGivesWayToThePreviousOne(t *testing.T) {
 				assert.Equal(t, []uint64{30, 10}, kept)
 
 				loss := repair(t, repaired)
-				assert.Equal(t, Loss{Damaged: true, Intact: 30, Kept: loss.Kept}, loss)
+				assert.Equal(t, proto.Loss{Damaged: true, Intact: 30, Kept: loss.Kept}, loss)
 				requireMended(t, repaired, 30)
 			})
 		})
@@ -299,7 +299,7 @@ func TestPrunedHistoryWithNoSnapshotIsAllLost(t *testing.T) {
 	_, err := tryOpen(t, opts)
 	requireCode(t, proto.CodeDamaged, err)
 	loss := repair(t, opts)
-	assert.Equal(t, Loss{Damaged: true, Lost: 12, Kept: loss.Kept}, loss)
+	assert.Equal(t, proto.Loss{Damaged: true, Lost: 12, Kept: loss.Kept}, loss)
 	requireMended(t, opts, 0)
 }
 

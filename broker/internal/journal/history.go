@@ -8,13 +8,6 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// Health describes a journal that passed Verify. Records is less than the
-// range from First to Last if a repair could not recover some old ones.
-type Health struct {
-	First, Last uint64
-	Records     int
-}
-
 var errEnough = errors.New("the reader has had enough")
 
 // Read hands over the records from sequence from and time since (zero for no
@@ -47,21 +40,21 @@ func (j *Journal) Read(ctx context.Context, from uint64, since time.Time, each f
 }
 
 // Verify checks all history and this machine's snapshots.
-func (j *Journal) Verify(ctx context.Context) (Health, error) {
+func (j *Journal) Verify(ctx context.Context) (proto.JournalHealth, error) {
 	// What is read before the extent cannot be ahead of it.
 	reached := j.mark.get().head.Seq
 	good, bad, err := j.snapshots.read(allSnapshots)
 	if err != nil {
-		return Health{}, err
+		return proto.JournalHealth{}, err
 	}
 	span, err := j.stream.extentReaching(ctx, reached)
 	if err != nil {
-		return Health{}, err
+		return proto.JournalHealth{}, err
 	}
 	if floor := max(j.mark.get().floor, 1); j.stream.private && span.first > floor {
-		return Health{}, damaged(0, "records %d to %d are missing", floor, span.first-1)
+		return proto.JournalHealth{}, damaged(0, "records %d to %d are missing", floor, span.first-1)
 	}
-	health := Health{Last: span.last}
+	health := proto.JournalHealth{Last: span.last}
 	err = j.walkHistory(ctx, span, func(e storedRecord) error {
 		for _, s := range good {
 			if s.at.Seq == e.Seq && s.at.hash != e.hash {
@@ -82,11 +75,11 @@ func (j *Journal) Verify(ctx context.Context) (Health, error) {
 	}
 	switch {
 	case err != nil:
-		return Health{}, err
+		return proto.JournalHealth{}, err
 	case span.last < reached:
-		return Health{}, cutTail(span.last, span.last, reached)
+		return proto.JournalHealth{}, cutTail(span.last, span.last, reached)
 	case len(bad) > 0:
-		return Health{}, damaged(span.last, "the snapshot %s fails its check", j.snapshots.path(bad[0]))
+		return proto.JournalHealth{}, damaged(span.last, "the snapshot %s fails its check", j.snapshots.path(bad[0]))
 	}
 	return health, nil
 }

@@ -107,7 +107,7 @@ func (l *testLog) history(from uint64, since time.Time) (all []string) {
 	return all
 }
 
-func (l *testLog) health() Health {
+func (l *testLog) health() proto.JournalHealth {
 	l.t.Helper()
 	health, err := l.Verify(bounded(l.t))
 	require.NoError(l.t, err)
@@ -170,7 +170,7 @@ func TestStartsFromTheNewestSnapshot(t *testing.T) {
 	assert.Equal(t, lines(1, 30), again.lines)
 	assert.Equal(t, 10, again.replayed)
 	assert.Equal(t, first.Head(), again.Head())
-	assert.Equal(t, Health{First: 1, Last: 30, Records: 30}, again.health())
+	assert.Equal(t, proto.JournalHealth{First: 1, Last: 30, Records: 30}, again.health())
 	assert.Nil(t, again.Changed())
 	kept, err := again.snapshots.list()
 	require.NoError(t, err)
@@ -182,7 +182,7 @@ func TestEmptyJournal(t *testing.T) {
 	opts := scratch(t)
 	open(t, opts).stop()
 	l := open(t, opts)
-	assert.Equal(t, Health{}, l.health())
+	assert.Equal(t, proto.JournalHealth{}, l.health())
 	assert.Empty(t, l.history(0, time.Now()))
 	assert.Zero(t, l.prune(time.Now()))
 	assert.EqualValues(t, 1, l.add("").Seq)
@@ -230,7 +230,7 @@ func TestPrune(t *testing.T) {
 	assert.EqualValues(t, 30-len(recent), l.prune(fifth.At))
 	assert.Equal(t, recent, l.history(0, time.Time{}))
 	l.prune(time.Now().Add(time.Hour))
-	assert.Equal(t, Health{First: 10, Last: 30, Records: 21}, l.health())
+	assert.Equal(t, proto.JournalHealth{First: 10, Last: 30, Records: 21}, l.health())
 
 	for _, opts := range []Options{crashImage(t, opts), opts} {
 		l.stop()

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/baton/baton/proto"
 )
 
 // survivors hands over the records that pass their own checksum, in order.
@@ -101,7 +103,7 @@ var errForeign = errors.New("the snapshot is of another history")
 // salvage writes a backup of what is intact to path: the newest of the
 // candidates that fits the records, the history before it, and the unbroken
 // chain after it. Records from floor to reached are known to have existed.
-func salvage(path string, records survivors, candidates []snapshot, floor, reached uint64) (Loss, error) {
+func salvage(path string, records survivors, candidates []snapshot, floor, reached uint64) (proto.Loss, error) {
 	for {
 		s := &salvager{floor: max(floor, 1), reached: reached}
 		base := candidates[:min(1, len(candidates))]
@@ -119,7 +121,7 @@ func salvage(path string, records survivors, candidates []snapshot, floor, reach
 			return s.out.finish()
 		})
 		if !errors.Is(err, errForeign) {
-			return Loss{Damaged: true, Intact: s.head.Seq, Lost: max(s.reached, s.head.Seq) - s.head.Seq, Forgotten: s.forgotten}, err
+			return proto.Loss{Damaged: true, Intact: s.head.Seq, Lost: max(s.reached, s.head.Seq) - s.head.Seq, Forgotten: s.forgotten}, err
 		}
 		candidates = candidates[1:]
 	}

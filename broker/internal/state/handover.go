@@ -131,12 +131,12 @@ func (v View) offeredTo(name proto.Name) []*agent {
 
 // Drop ends a pending handover with no successor, and frees what the agent held.
 // From the agent that it was offered to, it declines the offer.
-func (tx *Tx) Drop(who Who, name proto.Name) (proto.Handover, error) {
+func (tx *Tx) Drop(who Who, request proto.AgentRequest) (proto.Handover, error) {
 	caller, err := tx.activeSpeaker(who)
 	if err = cmp.Or(err, tx.May(who, proto.ActDrop)); err != nil {
 		return proto.Handover{}, err
 	}
-	a, err := tx.subject(who, name)
+	a, err := tx.subject(who, request.Agent)
 	if err != nil {
 		return proto.Handover{}, err
 	}

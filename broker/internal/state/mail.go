@@ -282,8 +282,8 @@ func (v View) asMail(who Who, message proto.Message) proto.Mail {
 }
 
 // Ack closes messages in the caller's inbox. Closing one again does no harm.
-func (tx *Tx) Ack(who Who, ids []proto.MessageID) (proto.AckReply, error) {
-	name, open, err := tx.ownMail(who, ids)
+func (tx *Tx) Ack(who Who, request proto.MessagesRequest) (proto.AckReply, error) {
+	name, open, err := tx.ownMail(who, request.IDs)
 	if err != nil {
 		return proto.AckReply{}, err
 	}

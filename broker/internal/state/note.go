@@ -139,14 +139,14 @@ func (tx *Tx) Amend(who Who, name proto.Name, writing CheckedNote) (proto.Checkp
 }
 
 // Withdraw stops an item from being carried further.
-func (tx *Tx) Withdraw(who Who, typed proto.CarriedID) (proto.Carried, error) {
+func (tx *Tx) Withdraw(who Who, request proto.WithdrawRequest) (proto.Carried, error) {
 	name, err := tx.activeSpeaker(who)
 	if err = cmp.Or(err, tx.May(who, proto.ActWithdraw)); err != nil {
 		return proto.Carried{}, err
 	}
 	for _, a := range tx.roster() {
 		for _, item := range a.Carried {
-			if !strings.EqualFold(string(item.ID), string(typed)) || !who.Operator && a.Name != name {
+			if !strings.EqualFold(string(item.ID), string(request.ID)) || !who.Operator && a.Name != name {
 				continue
 			}
 			if item.WithdrawnBy == "" {
@@ -159,7 +159,7 @@ func (tx *Tx) Withdraw(who Who, typed proto.CarriedID) (proto.Carried, error) {
 			return item, nil
 		}
 	}
-	return proto.Carried{}, proto.Errorf(proto.CodeNotFound, "there is no carried item %q that %s can withdraw", display.OneLine(string(typed), 40), name).
+	return proto.Carried{}, proto.Errorf(proto.CodeNotFound, "there is no carried item %q that %s can withdraw", display.OneLine(string(request.ID), 40), name).
 		WithHint("Their ids, such as c3, are in the brief:  baton brief NAME")
 }
 

@@ -3,7 +3,6 @@ package state
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/baton/baton/proto"
 )
@@ -33,20 +32,8 @@ func (v View) PendingWorkOf(name proto.Name) (PendingWork, bool) {
 	return PendingWork{}, false
 }
 
-// Tenure is an agent's time in a worktree, over all its sessions there.
-type Tenure struct {
-	Began    proto.CommitID
-	From     time.Time
-	Held     proto.CommitID
-	HeldFrom time.Time
-	Since    proto.CommitID
-	Commits  []proto.CommitID
-	Until    proto.CommitID
-	UntilAt  time.Time
-}
-
 // TenureIn is zero for a worktree that was never the agent's home.
-func (v View) TenureIn(name proto.Name, root string) (tenure Tenure) {
+func (v View) TenureIn(name proto.Name, root string) (tenure proto.Tenure) {
 	a := cmp.Or(v.agents[name], &agent{})
 	held := false
 	for _, session := range a.Sessions {

@@ -94,8 +94,10 @@ func (c *crowd) commands() map[string]func(*rapid.T) {
 		"spawn": byOperator(func(tx *Tx, name proto.Name) error {
 			return failure(tx.Spawn(operator, SpawnPlan{SpawnRequest: proto.SpawnRequest{Agent: name, Launcher: "script"}, Place: treeOf(name)}))
 		}),
-		"stop":  byOperator(func(tx *Tx, name proto.Name) error { return failure(tx.Stop(operator, name)) }),
-		"drop":  byOperator(func(tx *Tx, name proto.Name) error { return failure(tx.Drop(operator, name)) }),
+		"stop": byOperator(func(tx *Tx, name proto.Name) error { return failure(tx.Stop(operator, name)) }),
+		"drop": byOperator(func(tx *Tx, name proto.Name) error {
+			return failure(tx.Drop(operator, proto.AgentRequest{Agent: name}))
+		}),
 		"take":  byOperator(func(tx *Tx, name proto.Name) error { return failure(tx.GiveTree(operator, name, treeOf("main"))) }),
 		"pause": byOperator(func(tx *Tx, name proto.Name) error { return tx.Pause(operator, name == "ann") }),
 		"attach": func(t *rapid.T) {
@@ -150,7 +152,9 @@ func (c *crowd) commands() map[string]func(*rapid.T) {
 			page, err := c.view.Inbox(who, proto.InboxRequest{})
 			if len(page.Messages) > 0 {
 				id := page.Messages[0].ID
-				must(c.world, func(tx *Tx) (proto.AckReply, error) { return tx.Ack(who, []proto.MessageID{id}) })
+				must(c.world, func(tx *Tx) (proto.AckReply, error) {
+					return tx.Ack(who, proto.MessagesRequest{IDs: []proto.MessageID{id}})
+				})
 				delete(c.owed, id)
 			}
 			return err

@@ -38,7 +38,7 @@ func runDoctor(ctx context.Context, a *app, repair bool) error {
 		return err
 	}
 	var result struct {
-		Repair *broker.Loss `json:"repair,omitempty"`
+		Repair *proto.Loss `json:"repair,omitempty"`
 		setup.Diagnosis
 		failure
 	}
@@ -62,25 +62,25 @@ func runDoctor(ctx context.Context, a *app, repair bool) error {
 	return exitStatus(result.Error.Code.ExitCode())
 }
 
-func repairJournal(ctx context.Context, a *app) (broker.Loss, error) {
+func repairJournal(ctx context.Context, a *app) (proto.Loss, error) {
 	options, err := a.brokerOptions(broker.Options{})
 	if err != nil {
-		return broker.Loss{}, err
+		return proto.Loss{}, err
 	}
 	if err := mayActOffline(ctx, proto.ActRepairJournal); err != nil {
-		return broker.Loss{}, err
+		return proto.Loss{}, err
 	}
 	options.Log = slog.New(slog.DiscardHandler)
 	tree, err := locate()
 	if err != nil {
-		return broker.Loss{}, err
+		return proto.Loss{}, err
 	}
 	// Any agent's hook may start a broker again before the repair has the lock,
 	// and one that then finds the damage holds it for a moment without answering.
 	const attempts, between = 100, 50 * time.Millisecond
 	for attempt := 1; ; attempt++ {
 		if err := setup.StopBroker(ctx, tree); err != nil {
-			return broker.Loss{}, err
+			return proto.Loss{}, err
 		}
 		if loss, err := broker.Repair(ctx, options); !proto.HasCode(err, proto.CodeRefused) || attempt == attempts {
 			return loss, err
@@ -89,7 +89,7 @@ func repairJournal(ctx context.Context, a *app) (broker.Loss, error) {
 	}
 }
 
-func describeLoss(loss broker.Loss) string {
+func describeLoss(loss proto.Loss) string {
 	if !loss.Damaged {
 		return "The journal is not damaged, so nothing was changed."
 	}

@@ -128,7 +128,7 @@ func localEvidence(ctx context.Context) *proto.Evidence {
 	if err != nil || tree.Root == "" {
 		return nil
 	}
-	evidence := saved.Gather(ctx, tree.Root, saved.Gathering{Tenure: git.Tenure{Since: sessionHead(ctx)}}, time.Now())
+	evidence := saved.Gather(ctx, tree.Root, saved.Gathering{Tenure: proto.Tenure{Since: sessionHead(ctx)}}, time.Now())
 	return &evidence
 }
 

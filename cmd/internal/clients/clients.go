@@ -4,10 +4,12 @@ package clients
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/clients/claude"
 	"github.com/baton/baton/cmd/internal/clients/codex"
@@ -79,4 +81,22 @@ func Parse(name string) (proto.ClientKind, error) {
 			WithHint("Choose one of %s. Any other agent connects through:  baton mcp", display.List(Kinds()))
 	}
 	return kind, nil
+}
+
+// Environ is this process's environment, for a program that Baton starts.
+func Environ() []string { return CleanEnv(os.Environ()) }
+
+// CleanEnv is launch.CleanEnv that also drops what ties a process to a client's session.
+func CleanEnv(env []string) []string {
+	var patterns []string
+	for _, client := range All() {
+		patterns = append(patterns, client.Facts().SessionVariables...)
+	}
+	return slices.DeleteFunc(launch.CleanEnv(env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			prefix, open := strings.CutSuffix(pattern, "*")
+			return name == pattern || open && strings.HasPrefix(name, prefix)
+		})
+	})
 }

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"os"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/worktree/git"
 )
 
 // caller is the agent behind one tool call. It is found anew at each, since a
@@ -44,7 +44,7 @@ func (s *server) origin(meta sdk.Meta) *proto.Origin {
 
 func (s *server) identify(ctx context.Context, origin *proto.Origin) (*caller, error) {
 	c := &caller{origin: origin, dir: s.home}
-	if exists(s.dir) {
+	if git.Exists(s.dir) {
 		c.dir = s.dir
 	}
 	var err error
@@ -65,17 +65,12 @@ func (s *server) identify(ctx context.Context, origin *proto.Origin) (*caller, e
 		c.Close()
 		return nil, err
 	}
-	if worktree := c.self.Session.Worktree; worktree != c.dir && exists(worktree) && !connect.Remote() {
+	if worktree := c.self.Session.Worktree; worktree != c.dir && git.Exists(worktree) && !connect.Remote() {
 		c.Close()
 		c.dir = worktree
 		c.Client, err = connect.Hook(ctx, c.dir, origin)
 	}
 	return c, err
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // hooked reports whether the client's hooks speak for this session too.

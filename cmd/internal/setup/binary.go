@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/setup/install"
+	"github.com/baton/baton/proto/project"
 )
 
 func (s environment) guardLink() string { return filepath.Join(s.DataDir(), "bin", "baton") }
@@ -19,20 +20,14 @@ func (s environment) guardLink() string { return filepath.Join(s.DataDir(), "bin
 // manager keeps that name and changes the folder behind it.
 func (s environment) stablePath(executable string) string {
 	onPath, err := launch.LookPath("baton", s.Dir, s.Env)
-	if err == nil && sameFile(onPath, executable) && onPath != s.ClientLink() && onPath != s.guardLink() {
+	if err == nil && project.SameFile(onPath, executable) && onPath != s.ClientLink() && onPath != s.guardLink() {
 		return onPath
 	}
 	return executable
 }
 
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
-}
-
 func sameContent(a, b string) bool {
-	if sameFile(a, b) {
+	if project.SameFile(a, b) {
 		return true
 	}
 	first, errFirst := os.ReadFile(a)
@@ -62,7 +57,7 @@ func linkStep(what, link, executable string) install.Step {
 			}
 			return true, install.WriteWhole(link, content, 0o755)
 		}
-		if target == executable || target == "" && sameFile(link, executable) {
+		if target == executable || target == "" && project.SameFile(link, executable) {
 			return false, nil
 		}
 		if dry {

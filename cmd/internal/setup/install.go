@@ -2,8 +2,11 @@ package setup
 
 import (
 	"context"
+	_ "embed"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/setup/install"
@@ -131,4 +134,56 @@ func (r *Report) advise(s environment, options Options, guard install.Step) {
 		r.Next = append(r.Next, "To let agents that Baton starts edit, run any command and commit without asking:  baton init --unattended")
 	}
 	r.Next = append(r.Next, "Check every link:  baton doctor")
+}
+
+//go:embed SKILL.md
+var skill string
+
+// skillMark is in the skill's last line. A file without it is the user's.
+const skillMark = "<!-- baton init keeps this file"
+
+func skillStep(a install.Plan) install.Step {
+	foreign := func(content []byte) bool { return len(content) > 0 && !strings.Contains(string(content), skillMark) }
+	put := func(content []byte) ([]byte, error) {
+		if foreign(content) {
+			return nil, proto.Errorf(proto.CodeInvalid, "it is a skill of your own").WithHint("Move it away, or leave out --skill.")
+		}
+		return []byte(skill), nil
+	}
+	take := func(content []byte) ([]byte, error) {
+		if foreign(content) {
+			return content, nil
+		}
+		return nil, nil
+	}
+	return install.FileStep(string(a.Kind)+" skill", filepath.Join(a.Home, "skills", "baton", "SKILL.md"), 0o644, put, take).
+		RemovingEmptyFolder().SharedIf(true)
+}
+
+func unattendedAllows() string {
+	var allowed []string
+	for _, client := range clients.All() {
+		allowed = append(allowed, client.Facts().Unattended)
+	}
+	return "Unattended work is on. Agents that Baton starts edit files and run commands, tests and commits without asking: " +
+		strings.Join(allowed, "; ") + ". Clients that you start yourself are as before."
+}
+
+func (s environment) unattendedStep() install.Step {
+	set := func(on bool) install.Rewrite {
+		return func(content []byte) ([]byte, error) {
+			var settings struct{ Unattended bool }
+			if err := install.DecodeTOML(content, &settings); err != nil || settings.Unattended == on {
+				return content, err
+			}
+			mark, text, lineEnd := install.SplitText(content)
+			rest := install.WithoutKey(string(text), "unattended")
+			if on {
+				// Further down, the key would belong to a table.
+				rest = "unattended = true" + lineEnd + rest
+			}
+			return []byte(mark + rest), nil
+		}
+	}
+	return install.FileStep("unattended work", filepath.Join(s.DataDir(), "config.toml"), 0o600, set(true), set(false))
 }

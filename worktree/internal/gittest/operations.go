@@ -64,7 +64,7 @@ func (r Repo) Snapshot() proto.CommitID {
 
 func (r Repo) Stat(base string) proto.Diffstat {
 	began := r.Inspect(base).MergeBase
-	work, _, err := git.OwnWork(r.T.Context(), r.Root, git.Tenure{Began: began, Since: began})
+	work, _, err := git.OwnWork(r.T.Context(), r.Root, proto.Tenure{Began: began, Since: began})
 	require.NoError(r.T, err)
 	return work.Diffstat
 }

@@ -2,6 +2,8 @@
 package claude
 
 import (
+	"slices"
+
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/proto"
 )
@@ -22,4 +24,47 @@ func (Client) Facts() adapter.Facts {
 		},
 		Unattended: "Claude Code may run any shell command",
 	}
+}
+
+func grammar() adapter.Grammar {
+	return adapter.Grammar{
+		Switches: "-p --print -c --continue --fork-session --verbose --bare --ide --chrome --no-chrome --strict-mcp-config " +
+			"--dangerously-skip-permissions --allow-dangerously-skip-permissions --disable-slash-commands " +
+			"--include-partial-messages --include-hook-events --replay-user-messages --no-session-persistence " +
+			"--tmux --ax-screen-reader --brief --restricted --safe-mode --forward-subagent-text --exclude-dynamic-system-prompt-sections",
+		Valued: "--system-prompt --append-system-prompt --settings --agents --json-schema -n --name -r --resume " +
+			"--system-prompt-file --append-system-prompt-file --debug-file --plugin-dir",
+		Lists: "--allowedTools --allowed-tools --disallowedTools --disallowed-tools --tools --add-dir --mcp-config --betas --file",
+		Once:  "-c --continue -r --resume --fork-session --session-id --from-pr --teleport -w --worktree --tmux",
+	}
+}
+
+// Mode tells from its arguments how it runs.
+func (Client) Mode(arguments []string) adapter.Mode {
+	if slices.Contains(arguments, "-p") || slices.Contains(arguments, "--print") {
+		return adapter.Headless
+	}
+	return adapter.Interactive
+}
+
+// LaunchArguments start a session in the background.
+func (Client) LaunchArguments(launch adapter.Launch) []string {
+	arguments := []string{launch.Prompt, "--allowedTools", permission}
+	if launch.Unattended {
+		arguments = append(arguments, "Bash", "--permission-mode", "acceptEdits")
+	}
+	if launch.Terminal {
+		return arguments
+	}
+	return append([]string{"-p"}, arguments...)
+}
+
+// RunArguments are those of one generation of baton run.
+func (Client) RunArguments(given []string, first bool, prompt string) []string {
+	line := grammar().Parse(given, first)
+	if prompt == "" || !line.TakesPrompt {
+		return line.Words
+	}
+	// In front, no list of values can swallow it.
+	return append([]string{prompt}, line.Words...)
 }

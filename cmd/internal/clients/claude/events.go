@@ -2,6 +2,7 @@ package claude
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"strconv"
 	"strings"
@@ -48,4 +49,30 @@ func (Client) Waking() adapter.Waking {
 		own := os.Getenv("CLAUDE_PID")
 		return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" && (own == "" || own == strconv.Itoa(pid))
 	}}
+}
+
+// borrowerVariable is set in the hooks that Copilot CLI runs.
+const borrowerVariable = "COPILOT_PROJECT_DIR"
+
+// borrower names the program that sent an event, if it is not Claude Code.
+// Copilot CLI, VS Code and Cursor all run the hooks in Claude Code's settings.
+func borrower(e adapter.Event) proto.ClientKind {
+	switch {
+	case e.Cursor != nil:
+		return "cursor"
+	case os.Getenv(borrowerVariable) != "" && (e.Timestamp != nil || e.Transcript == ""):
+		return "copilot"
+	case e.Timestamp != nil:
+		return "guest"
+	}
+	return ""
+}
+
+// readBorrowed takes whole files, as the arguments that hold the text have other names.
+func readBorrowed(e adapter.Event) shell.Reading {
+	var patch string
+	if json.Unmarshal(e.Input, &patch) == nil {
+		return e.Patched(patch)
+	}
+	return e.Change(proto.Change{Path: e.Arguments().Path})
 }

@@ -14,6 +14,40 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
+func (c *call) turnEnd(proto.None) (proto.TurnEndReply, error) {
+	reply, err := decide(c, func(tx *state.Tx) (proto.TurnEndReply, error) { return tx.TurnEnd(c.who) })
+	// Even a journal that cannot be written is no reason not to save.
+	var roots []string
+	c.read(func(v state.View) { roots = v.Trees(c.who) })
+	for _, root := range roots {
+		c.autosave(c.who.Session, root)
+	}
+	return reply, err
+}
+
+func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartReply, error) {
+	if c.caller != proto.CallerHook {
+		return proto.ClientStartReply{}, proto.Errorf(proto.CodeForbidden, "only a hook can bind a client").WithHint("Join instead:  baton join NAME")
+	}
+	if c.who.Subagent && c.session().Live() && c.who.Session != "" {
+		self, err := answerFromState(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
+		return proto.ClientStartReply{Self: self}, err
+	}
+	var predecessor proto.Name
+	c.read(func(v state.View) { predecessor = v.Predecessor(request.Binding) })
+	if predecessor != "" && (request.Source == proto.SourceResume || request.Source == proto.SourcePrompt) {
+		if err := c.awaitPredecessor(predecessor); err != nil {
+			return proto.ClientStartReply{}, err
+		}
+	}
+	place := c.callerTree()
+	reply, err := decide(c, func(tx *state.Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, c.presented, place) })
+	if err == nil && reply.Session.Runner == "" {
+		c.effects.holdEnv(string(reply.Session.ID), request.Env)
+	}
+	return reply, err
+}
+
 const (
 	// A look after a command keeps to so many zones, and gives up in time for the hook. The radar has the rest.
 	zonesLookedAt = 200
