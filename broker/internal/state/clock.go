@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -143,7 +144,7 @@ func (tx *Tx) Opened(foldCase bool) {
 // Prune forgets the agents that had settled before a time, and the others' generations
 // and notes from before then, but for the last.
 func (tx *Tx) Prune(before time.Time) {
-	for _, a := range tx.settled() {
+	for _, a := range slices.SortedFunc(slices.Values(tx.settled()), latestFirst) {
 		if a.last().EndedAt.Before(before) {
 			tx.forget(a)
 		}

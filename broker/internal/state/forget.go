@@ -22,7 +22,7 @@ func (a *agent) ended() bool { return !a.present() && !a.settling() && a.Runner 
 
 func (a *agent) workLanded() bool { return a.Landed == a.last().Generation }
 
-// settled lists the agents that have ended with nothing open, the latest first.
+// settled lists the agents that have ended with nothing open, in no order.
 func (v View) settled() []*agent {
 	involved := map[proto.Name]bool{}
 	for request, asked := range v.mail.Requests() {
@@ -31,39 +31,42 @@ func (v View) settled() []*agent {
 	for _, task := range v.tasks {
 		involved[task.Agent] = involved[task.Agent] || !finished(task)
 	}
-	type ending struct {
-		*agent
-		at time.Time
-	}
-	var endings []ending
+	var agents []*agent
 	for _, a := range v.agents {
 		if a.workLanded() && a.ended() && !involved[a.Name] {
-			endings = append(endings, ending{a, a.last().EndedAt})
+			agents = append(agents, a)
 		}
-	}
-	slices.SortFunc(endings, func(a, b ending) int {
-		if order := b.at.Compare(a.at); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.Name, b.Name)
-	})
-	agents := make([]*agent, len(endings))
-	for i, ending := range endings {
-		agents[i] = ending.agent
 	}
 	return agents
 }
 
-// hidden holds the settled agents that the default views leave out.
+// hidden holds the settled agents that the default views leave out: all but the latest few.
 func (v View) hidden() map[proto.Name]bool {
-	settled := v.settled()
-	names := make(map[proto.Name]bool, len(settled))
-	for i, a := range settled {
-		if i >= settledShown || v.Now.Sub(a.last().EndedAt) >= settledShownFor {
-			names[a.Name] = true
+	names := make(map[proto.Name]bool, len(v.agents))
+	var shown []*agent
+	for _, a := range v.settled() {
+		names[a.Name] = true
+		if v.Now.Sub(a.endedAt()) >= settledShownFor {
+			continue
 		}
+		at, _ := slices.BinarySearchFunc(shown, a, latestFirst)
+		shown = slices.Insert(shown, at, a)[:min(len(shown)+1, settledShown)]
+	}
+	for _, a := range shown {
+		delete(names, a.Name)
 	}
 	return names
+}
+
+func latestFirst(a, b *agent) int {
+	return cmp.Or(b.endedAt().Compare(a.endedAt()), cmp.Compare(a.Name, b.Name))
+}
+
+func (a *agent) endedAt() time.Time {
+	if len(a.Sessions) == 0 {
+		return time.Time{}
+	}
+	return a.Sessions[len(a.Sessions)-1].EndedAt
 }
 
 // Unlanded is an ended agent's work, of which only git can say whether it is still open.
@@ -131,9 +134,11 @@ func (tx *Tx) MarkLanded(landed []Unlanded) {
 		}
 		tx.markMail(proto.MailAcked, a.Name, notices)
 	}
-	settled := tx.settled()
-	for _, a := range settled[min(len(settled), settledKept):] {
-		tx.forget(a)
+	if settled := tx.settled(); len(settled) > settledKept {
+		slices.SortFunc(settled, latestFirst)
+		for _, a := range settled[settledKept:] {
+			tx.forget(a)
+		}
 	}
 	tx.lapseHidden()
 }
