@@ -60,7 +60,7 @@ func (s *services) reportMissingTrees(gone map[string]bool) {
 			if !git.CommitExists(s.ctx, s.home(), saved) {
 				saved = s.lastSave(session, root)
 			}
-			gone[root] = s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Vanished(root, saved, s.home()) }) == nil
+			gone[root] = s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Vanished(session.Agent, root, saved, s.home()) }) == nil
 		}
 	}
 }

@@ -42,8 +42,8 @@ func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartR
 	}
 	place := c.callerTree()
 	reply, err := decide(c, func(tx *state.Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, c.presented, place) })
-	if err == nil && reply.Session.Runner == "" {
-		c.effects.holdEnv(string(reply.Session.ID), request.Env)
+	if err == nil && reply.Session.Runner == "" && len(request.Env) > 0 {
+		c.effects.envs.Store(reply.Session.ID, request.Env)
 	}
 	return reply, err
 }

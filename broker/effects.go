@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
+	"github.com/baton/baton/worktree/git"
 )
 
 const (
@@ -33,9 +34,10 @@ type effects struct {
 	landingDue chan struct{}
 	gathering  chan struct{}
 
-	mu sync.Mutex
 	// envs are environments by session or runner. They hold secrets, and are never written.
-	envs map[string][]string
+	envs sync.Map
+
+	mu sync.Mutex
 	// underway holds the effects that run, and whether each is to run again.
 	underway map[string]bool
 }
@@ -43,27 +45,14 @@ type effects struct {
 func (e *effects) init() {
 	e.due, e.operatorsMail = make(chan struct{}, 1), make(chan proto.Message, notifyQueue)
 	e.landingDue, e.gathering = make(chan struct{}, 1), make(chan struct{}, gatheredAtOnce)
-	e.envs, e.underway = map[string][]string{}, map[string]bool{}
+	e.underway = map[string]bool{}
 }
 
-func (e *effects) holdEnv(owner string, env []string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if len(env) > 0 {
-		e.envs[owner] = env
-	}
-}
-
-func (e *effects) heldEnv(owner string) []string {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.envs[owner]
-}
-
-func (e *effects) dropEnv(owner string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.envs, owner)
+// heldEnv is nil where there is none.
+func heldEnv[Owner proto.SessionID | proto.RunnerID](e *effects, owner Owner) []string {
+	held, _ := e.envs.Load(owner)
+	env, _ := held.([]string)
+	return env
 }
 
 // runOnce runs an effect in the background, unless the same one is under way.
@@ -113,7 +102,7 @@ func (s *services) committed(entries []state.Entry, own bool) {
 	for _, entry := range entries {
 		for _, event := range entry.Events {
 			if event.Kind == proto.SessionEnded && event.Session.End != proto.EndRenamed {
-				s.effects.dropEnv(string(event.Session.ID))
+				s.effects.envs.Delete(event.Session.ID)
 			}
 			if event.Session != nil || event.Handover != nil {
 				commit.Signal(s.effects.due)
@@ -152,9 +141,15 @@ func (s *services) runEffects() {
 			s.effects.gathering <- struct{}{}
 			defer func() { <-s.effects.gathering }()
 			evidence := s.gather(session, session.Unsaved)
-			if s.ctx.Err() == nil {
-				s.logFailure("saving an ended session's work", s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Saved(session.ID, evidence) }))
+			lost, checkout := evidence.Saved != nil && !git.Intact(evidence.Worktree), s.home()
+			if s.ctx.Err() != nil {
+				return
 			}
+			s.logFailure("saving an ended session's work", s.loop.Change(s.ctx, func(tx *state.Tx) {
+				if tx.Saved(session.ID, evidence); lost {
+					tx.Vanished(session.Agent, evidence.Worktree, evidence.Saved.Ref, checkout)
+				}
+			}))
 		})
 	}
 	for _, session := range orphans {

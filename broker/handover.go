@@ -25,7 +25,7 @@ func (c *call) handover(request proto.HandoverRequest) (proto.HandoverReply, err
 		return proto.HandoverReply{}, err
 	}
 	session := c.session()
-	env := c.effects.heldEnv(string(session.ID))
+	env := heldEnv(&c.effects, session.ID)
 	if len(env) == 0 {
 		env = request.Env
 	}

@@ -25,8 +25,8 @@ func (c *call) startRunner(name proto.Name, env []string) error {
 		return nil
 	}
 	env = launch.CleanEnv(env)
-	c.effects.holdEnv(string(runner.ID), env)
-	defer c.effects.dropEnv(string(runner.ID))
+	c.effects.envs.Store(runner.ID, env)
+	defer c.effects.envs.Delete(runner.ID)
 	err := c.detachRunner(runner, env)
 	if err == nil {
 		err = c.awaitAttach(runner)
@@ -82,7 +82,7 @@ func (c *call) runnerAttach(report proto.RunnerReport) (proto.AttachReply, error
 	if err := c.operatorOnly("act as a runner"); err != nil {
 		return proto.AttachReply{}, err
 	}
-	env := c.effects.heldEnv(string(report.Runner))
+	env := heldEnv(&c.effects, report.Runner)
 	name, err := decide(c, func(tx *state.Tx) (proto.Name, error) { return tx.Attach(report) })
 	return proto.AttachReply{Agent: name, Env: env}, err
 }

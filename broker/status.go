@@ -54,6 +54,9 @@ func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
 		}
 		if stored := account.Note; stored != nil {
 			document, _ := note.Parse([]byte(stored.Text)) // It was parsed before it was stored.
+			for _, other := range cmp.Or(stored.Evidence, &proto.Evidence{}).Others {
+				report.OtherBranches = append(report.OtherBranches, cmp.Or(other.Branch, string(other.Head)))
+			}
 			report.NoteKind, report.NotVerified = stored.Kind, shorten(document.Part(proto.MeaningNotVerified))
 			report.Note = strings.TrimSpace(withNextStep(shorten(stored.Text), *stored))
 			if questions := shorten(document.Part(proto.MeaningOpenQuestions)); questions != "" {

@@ -148,6 +148,8 @@ type AgentReport struct {
 	Outcome  string    `json:"outcome"`
 	Branch   string    `json:"branch,omitempty"`
 	Diffstat *Diffstat `json:"diffstat,omitempty"`
+	// OtherBranches are those of the other worktrees that it held, such as one that was handed to it.
+	OtherBranches []string `json:"other_branches,omitempty"`
 	// NoteKind and Note are its last note, cut short if it is long.
 	NoteKind    NoteKind `json:"note_kind,omitempty"`
 	Note        string   `json:"note,omitempty"`

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"os/exec"
 	"slices"
 	"strings"
 )
@@ -41,20 +42,8 @@ func ofGitHook(name string) bool {
 	return false
 }
 
-// lastValues keeps the last value of each variable, since programs disagree on
-// which of two counts.
-func lastValues(env []string) []string {
-	seen := make(map[string]bool, len(env))
-	var kept []string
-	for _, variable := range slices.Backward(env) {
-		if name, _, _ := strings.Cut(variable, "="); !seen[name] {
-			seen[name] = true
-			kept = append(kept, variable)
-		}
-	}
-	slices.Reverse(kept)
-	return kept
-}
+// lastValues keeps the last value of each variable, since programs disagree on which of two counts.
+func lastValues(env []string) []string { return (&exec.Cmd{Env: append([]string{}, env...)}).Environ() }
 
 // Getenv reads a variable from a list of them. The last value counts.
 func Getenv(env []string, name string) string {

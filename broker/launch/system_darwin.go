@@ -28,27 +28,27 @@ const (
 var bootID = sync.OnceValues(func() (string, error) { return unix.Sysctl("kern.bootsessionuuid") })
 
 // inspect fails with ESRCH if there is no such process.
-func inspect(pid int) (entry, error) {
+func inspect(pid int) (processInfo, error) {
 	if pid <= 0 || pid != int(int32(pid)) {
-		return entry{}, unix.ESRCH
+		return processInfo{}, unix.ESRCH
 	}
 	boot, err := bootID()
 	if err != nil {
-		return entry{}, err
+		return processInfo{}, err
 	}
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if errors.Is(err, unix.EIO) { // how x/sys reports the kernel's empty answer
-		return entry{}, unix.ESRCH
+		return processInfo{}, unix.ESRCH
 	}
 	if err != nil {
-		return entry{}, err
+		return processInfo{}, err
 	}
-	return entryOf(boot, info), nil
+	return infoOf(boot, info), nil
 }
 
-func entryOf(boot string, info *unix.KinfoProc) entry {
+func infoOf(boot string, info *unix.KinfoProc) processInfo {
 	start := info.Proc.P_starttime // stamped at the fork and never adjusted
-	return entry{
+	return processInfo{
 		Process: proto.Process{PID: int(info.Proc.P_pid), Start: fmt.Sprintf("%s:%d.%06d", boot, start.Sec, start.Usec)},
 		name:    unix.ByteSliceToString(info.Proc.P_comm[:]),
 		parent:  int(info.Eproc.Ppid),
@@ -59,7 +59,7 @@ func entryOf(boot string, info *unix.KinfoProc) entry {
 }
 
 // processTable lists the processes whose pids are wanted.
-func processTable(wanted func(pid int) bool) ([]entry, error) {
+func processTable(wanted func(pid int) bool) ([]processInfo, error) {
 	boot, err := bootID()
 	if err != nil {
 		return nil, err
@@ -68,10 +68,10 @@ func processTable(wanted func(pid int) bool) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var table []entry
+	var table []processInfo
 	for i := range infos {
 		if pid := int(infos[i].Proc.P_pid); pid > 0 && wanted(pid) {
-			table = append(table, entryOf(boot, &infos[i]))
+			table = append(table, infoOf(boot, &infos[i]))
 		}
 	}
 	return table, nil

@@ -1,6 +1,7 @@
 package note
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func layOut(brief proto.Brief, now time.Time) (string, []block) {
 		}
 	}
 	blocks := []block{
-		{"Next step", orElse(contained(step), "None is given. Work it out from the goal and the repository, or ask the operator.")},
+		{"Next step", cmp.Or(contained(step), "None is given. Work it out from the goal and the repository, or ask the operator.")},
 		{"Constraints", b.carried(proto.MeaningConstraints)},
 		{"Goal", b.goal()},
 		{"In flight", b.own(proto.MeaningInFlight)},
@@ -78,13 +79,6 @@ func layOut(brief proto.Brief, now time.Time) (string, []block) {
 		blocks[i].text = display.Printable(blocks[i].text)
 	}
 	return display.Printable(b.opening()), blocks
-}
-
-func orElse(text, instead string) string {
-	if text == "" {
-		return instead
-	}
-	return text
 }
 
 func (b briefing) opening() string {
@@ -205,7 +199,7 @@ func (b briefing) goal() string {
 
 func (b briefing) notVerified() string {
 	text := joinBlocks([]string{b.own(proto.MeaningNotVerified), contained(unverifiedRemarks(b.sections()))})
-	text = orElse(text, "Unknown: the note does not say.")
+	text = cmp.Or(text, "Unknown: the note does not say.")
 	if b.Note == nil || b.Note.Kind != proto.NoteRecovery {
 		return text
 	}
@@ -244,7 +238,7 @@ func (b briefing) holdings() string {
 		}
 		rows = append(rows, row)
 	}
-	return orElse(bullets(rows), "No claims, worktree or unread mail.")
+	return cmp.Or(bullets(rows), "No claims, worktree or unread mail.")
 }
 
 func (b briefing) tasks() string {

@@ -35,7 +35,10 @@ var secretPatterns = sync.OnceValue(func() []secretPattern {
 	return append(patterns,
 		newSecretPattern("-----begin", `-----BEGIN[ A-Z0-9]*PRIVATE KEY[ A-Z]*-----((?s:.+?))(?:-----END|$)`, func(body string) bool { return keyBody().MatchString(body) }),
 		newSecretPattern("://", `://[^\s:/@]*:([^\s/]+)@[\w\[]`, literal),
+		// A port and a path are no password with a slash in it.
+		newSecretPattern("://", `://[^\s:/@]*:(\d*[^\s\d/@][^\s@/]*/[^\s@]*)@[\w\[]`, literal),
 		newSecretPattern("://", `://([\w-]{24,})@`, mixed),
+		newSecretPattern("mysql mariadb", `\b(?:mysql|mariadb)[\w-]* (?:[^\n]* )?-p["']?([^\s"']+)`, literal),
 		newSecretPattern(hints, `\b[A-Z0-9_]*(?:PASS(?:WORD|WD|PHRASE)?|SECRET|TOKEN|_KEY)=["']?([^\s"'&;`+"`"+`]{4,})`, literal),
 		newSecretPattern("passw", `(?i)passw(?:or)?d["']?(?:=|\s*[:=]\s*["'])["']?([^\s"'&;,(`+"`"+`]{4,})`, literal),
 		newSecretPattern(hints, names+`(?:["'*`+"`"+`]*\s?[:=]| is| )[ "'*`+"`"+`]*([^\s"',;|&`+"`"+`]{7,}[^\s"',;|&.)`+"`"+`])`, likely),
@@ -55,7 +58,7 @@ func Mask(text string) string {
 		var out strings.Builder
 		done := 0
 		for _, at := range secret.pattern().FindAllStringSubmatchIndex(text, -1) {
-			if value := text[at[2]:at[3]]; secret.isSecret(value) && !strings.Contains(value, Masked[:len("[secret")]) {
+			if value := text[at[2]:at[3]]; secret.isSecret(value) && !touchesMask(text, at[2], at[3]) {
 				out.WriteString(text[done:at[2]] + Masked)
 				done = at[3]
 			}
@@ -63,4 +66,9 @@ func Mask(text string) string {
 		text = out.String() + text[done:]
 	}
 	return text
+}
+
+// touchesMask keeps a mask's own words from being taken for a secret.
+func touchesMask(text string, from, to int) bool {
+	return strings.Contains(text[max(from-len(Masked)+1, 0):min(to+len(Masked)-1, len(text))], Masked)
 }

@@ -19,6 +19,8 @@ func TestMask(t *testing.T) {
 		"sk-ant-api03-" + key:                                 key,
 		"AKIA" + "IOSFODNN7EXAMPLE":                           "IOSFODNN7EXAMPLE",
 		"postgres://app:PASSWORD@host":                        "PASSWORD",
+		"mysql -u root -pS3cretPw9 db":                        "S3cretPw9",
+		"postgres://app:pa/ss9word@db/x":                      "ss9word",
 		"redis://:p@ss@localhost":                             "p@ss",
 		"https://" + key + "@example.com/repo":                key,
 		"export STRIPE_SECRET_KEY='opensesame'":               "opensesame",
@@ -33,8 +35,9 @@ func TestMask(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(masked, note.Masked), masked)
 		assert.Equal(t, masked, note.Mask(masked))
 	}
+	assert.Equal(t, "redis://:[secret removed]@cache2.example.com/0 now", note.Mask("redis://:hunter2pass@cache2.example.com/0 now"))
 	for _, text := range []string{
-		"Fix the token refresh in src/auth/token2.go", "postgres://app:$PASSWORD@host", "password = readPassword()", "API_KEY=$API_KEY",
+		"mysql -u root -p db", "Fix the token refresh in src/auth/token2.go", "postgres://app:$PASSWORD@host", "password = readPassword()", "API_KEY=$API_KEY",
 		"See http://localhost:8080/users/@me", "Revert 3f2a9c1e3f2a9c1e3f2a9c1e3f2a9c1e3f2a9c1e", "The secret is that it must pass tests",
 	} {
 		assert.Equal(t, text, note.Mask(text))

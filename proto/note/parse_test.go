@@ -93,7 +93,7 @@ func TestEncodingsGiveTheSameDocument(t *testing.T) {
 func TestBinaryAndOversizeAreRefused(t *testing.T) {
 	for _, raw := range []string{
 		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01", "\x7fELF\x02\x01\x01\x00\x00\x00", strings.Repeat("\x00", 64),
-		"Next: fix it\x00 now.", "\x00\x01\x00\x02\x00\x03\x00\x04", "\x01\x02\x03\x04abc", "Next: caf\xe9", "\ufeffNext: caf\xe9", asUTF16(binary.LittleEndian, "Next: x"),
+		"Next: fix it\x00 now.", "\x00\x01\x00\x02\x00\x03\x00\x04", "\x01\x02\x03\x04abc", "\xff\xfeN\x00\x00\xd8b\x00", "Next: caf\xe9", "\ufeffNext: caf\xe9", asUTF16(binary.LittleEndian, "Next: x"),
 	} {
 		_, err := note.Parse([]byte(raw))
 		assert.True(t, proto.HasCode(err, proto.CodeInvalid), "%q", raw)

@@ -93,6 +93,7 @@ func classWords() map[class]string {
 		classUrgent: `first, now, immediate*, urgent*, start here, top priority, highest priority, zuerst, sofort, jetzt, d'abord, premier, immédiat*, maintenant,
 			primero, ahora, inmediat*, agora, сначала, сейчас, срочн*, спочатку, зараз, термінов*, 立即, 马上, 首先, 最优先, 最優先, まず, 最初, 먼저, 즉시, 바로`,
 		classDeferred: `future, later, someday, eventually, optional, deferred, parked, backlog, idea*, nice to have, wishlist, long term, longer term, low priority, not blocking, non blocking, not part of,
+			out of scope, not in scope, won't do, wont do, won't fix, not planned, non goal*, possible follow*, potential follow*,
 			später, ideen, künftig*, zukünftig*, plus tard, futur*, idées, más adelante, opcional*, потом, позже, пізніше, будущ*, майбутн*, 未来, 未來, 长期, 可选, 将来, 나중, 장기`,
 		classPast: `done, completed, finished, fixed, resolved, closed, applied, made, taken, performed, shipped, delivered, added, landed, implemented, did, was, were,
 			previous, prior, earlier, old, former, superseded, archived, historical, history, obsolete, last session, this session,

@@ -91,13 +91,16 @@ func TestDeferredWorkAndPlaceholdersAreNeverTheStep(t *testing.T) {
 	for _, rest := range []string{
 		"Future ideas: rewrite it in Rust", "## Future ideas\nRewrite it in Rust", "## Someday\n- [ ] Rewrite it in Rust", "## Backlog\n- Rust",
 		"## Next steps (optional)\nRust", "## Summary\nIt works.\n\nPossible future improvements:\n- Rust", "## Next step\nNone.\n## Nice to have\nRust",
+		"## Next steps\nNone.\n### Future ideas\n- [ ] Rust", "## Next steps\nFuture ideas: rewrite it in Rust", "## Next steps\n**Later:**\n- Rust\n- Go",
+		"## Out of scope\n- [ ] Rust", "## Won't do\n- [ ] Rust", "## Not planned\n- [ ] Rust", "## Possible follow-ups\n- [ ] Rust",
 		"## Next step\n(to be filled in)", "Next step: _To be determined by the next session_", "## Next steps\n- (fill in later)",
 	} {
 		doc := parse(t, "# Shop\n## Done\nThe cart is finished.\n\n"+rest)
 		assert.Empty(t, doc.NextStep, rest)
 	}
-	for _, text := range []string{"## Next steps and future work\nIndex", "## Next step\nIndex\n## Future ideas\nRust"} {
+	for _, text := range []string{"## Next steps and future work\nIndex", "## Next step\nIndex\n## Future ideas\nRust", "## Next step\nIndex\nLater: Rust"} {
 		assert.Equal(t, "Index", parse(t, text).NextStep, text)
 	}
+	assert.NotEmpty(t, parse(t, "## Next step\nFix optional fields: they panic").NextStep)
 	assert.NotEmpty(t, parse(t, "Next step: to be added to the index are the orders").NextStep)
 }

@@ -38,26 +38,33 @@ func hasVerdict(text string) bool {
 	return slices.ContainsFunc(strings.Fields(words), isVerdict) && !forbids(words)
 }
 
-// unfinished removes comments, placeholders, and finished items with their details.
+// unfinished removes comments, placeholders, and finished or deferred items with their details.
 func unfinished(text string) string {
 	var kept []string
 	lines := scan(text)
 	// A finished item reaches as far as its indent, and a finished heading as its level.
 	indent, level := -1, 0
-	said := false
+	// deferring lasts for the list that a label such as "Future ideas:" introduces, and putOff for such a heading.
+	said, deferring, putOff := false, false, false
 	for i, l := range lines {
-		row, _ := cutBullet(l.text)
+		row, bullet := cutBullet(l.text)
+		label, rest, labelled := strings.Cut(row, ":")
+		deferring = deferring && l.heading == 0 && (bullet || l.blank() || indentOf(l.text) > 0)
 		if l.heading > 0 && l.heading <= level {
-			level = 0
+			level, putOff = 0, false
 		}
 		open := l.prose() && strings.HasPrefix(row, "[ ]")
 		if !l.blank() && indentOf(l.text) <= indent || open {
 			indent = -1
 		}
 		switch {
-		case l.comment, indent >= 0, level > 0 && !open:
+		case l.comment, indent >= 0, level > 0 && !open, deferring, putOff:
 		case l.code:
 			kept, said = append(kept, l.text), said || !isFence(l.text) && hasWord(l.text)
+		case l.heading > 0 && isDeferred(row):
+			level, putOff = l.heading, true
+		case labelled && len(strings.Fields(label)) <= 3 && classesAt(fold(label, "")).has(classDeferred):
+			indent, deferring = indentOf(l.text), !bullet && !hasWord(rest)
 		case isFinished(row) && l.heading > 0:
 			level = l.heading
 		case isFinished(row):

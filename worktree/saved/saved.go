@@ -216,9 +216,14 @@ func Prune(ctx context.Context, tree project.Tree, how Pruning) (proto.PruneRepl
 		return reply, err
 	}
 	var going []Work
-	held := map[fileState]bool{}
+	// Only a save of the same worktree stands in for another: a lost tree is rebuilt from its own.
+	type placed struct {
+		worktree string
+		fileState
+	}
+	held := map[placed]bool{}
 	for _, saved := range slices.Backward(all) {
-		duplicate := how.Duplicates && len(saved.chain) > 0 && !slices.ContainsFunc(saved.uncommitted, func(state fileState) bool { return !held[state] })
+		duplicate := how.Duplicates && len(saved.chain) > 0 && !slices.ContainsFunc(saved.uncommitted, func(state fileState) bool { return !held[placed{saved.chain[0].worktree, state}] })
 		switch {
 		case how.Keep != nil && how.Keep(saved):
 		case saved.Safe || duplicate:
@@ -229,7 +234,9 @@ func Prune(ctx context.Context, tree project.Tree, how Pruning) (proto.PruneRepl
 		}
 		for _, state := range saved.uncommitted {
 			// An automatic save will be replaced, so it holds nothing for another.
-			held[state] = held[state] || !IsAutomatic(saved.Ref)
+			if len(saved.chain) > 0 && !IsAutomatic(saved.Ref) {
+				held[placed{saved.chain[0].worktree, state}] = true
+			}
 		}
 	}
 	slices.Reverse(reply.Removed)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -59,14 +60,8 @@ func streamConfig(name, subject string, first uint64) jetstream.StreamConfig {
 }
 
 func refusedWith(err error, codes ...jetstream.ErrorCode) bool {
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		for _, code := range codes {
-			if refusal.ErrorCode == code {
-				return true
-			}
-		}
-	}
-	return false
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && slices.Contains(codes, refusal.ErrorCode)
 }
 
 // The server's codes for a cluster that is still forming or electing.

@@ -3,6 +3,7 @@ package radar
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -203,13 +204,8 @@ func (w *Watcher) lastSignOfLife(calledAt map[string]time.Time) (at time.Time) {
 	return at
 }
 
-// Later is the greater of two times.
-func Later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
+// Later is the greatest of some times.
+func Later(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // LookedAt returns when a session's worktree was last looked at after a command, and makes that now.
 func (w *Watcher) LookedAt(session proto.Session) time.Time {

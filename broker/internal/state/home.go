@@ -83,17 +83,21 @@ func (tx *Tx) Made(who Who, name proto.Name) error {
 	return err
 }
 
-// Vanished tells of a live agent's worktree that is gone, and how to bring it back.
+// Vanished tells of an agent's worktree that is gone, and how to bring it back.
 // Saved is the ref of its last automatic save, if it has one.
-func (tx *Tx) Vanished(root, saved, checkout string) {
-	tree := tx.Writer(root)
-	a := tx.agents[tree.Writer]
-	if a == nil || !a.live() {
+func (tx *Tx) Vanished(name proto.Name, root, saved, checkout string) {
+	a := tx.agents[name]
+	switch {
+	case a == nil:
+		return
+	case a.live() && saved == "" && root != a.last().Worktree:
+		// A passing tree has served its purpose.
+		if tree := tx.Writer(root); tree.Writer == name {
+			tx.releaseTree(tree)
+		}
 		return
 	}
-	if root != a.last().Worktree && saved == "" {
-		// A passing tree has served its purpose.
-		tx.releaseTree(tree)
+	if first := tx.markTold(proto.Operator, "vanished "+root+" "+string(a.last().ID)); !a.live() && (!first || saved == "") {
 		return
 	}
 	remedy := "It had no uncommitted work when it was last saved."
@@ -102,7 +106,9 @@ func (tx *Tx) Vanished(root, saved, checkout string) {
 	} else if a.ownsByName(root) {
 		remedy += fmt.Sprintf(" To bring it back:  cd %s && baton worktree new %s", display.ShellWord(checkout), a.Name)
 	}
-	tx.notifyUrgent(a.Name, "Your worktree %s is gone. Change nothing until it is back.\n%s", root, remedy)
+	if a.live() {
+		tx.notifyUrgent(a.Name, "Your worktree %s is gone. Change nothing until it is back.\n%s", root, remedy)
+	}
 	tx.notice(proto.Operator, "The worktree of %s is gone: %s.\n%s", a.Name, root, remedy)
 }
 

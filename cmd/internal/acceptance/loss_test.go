@@ -257,3 +257,35 @@ func TestACommitOnTheBaseInAHardZoneIsReported(t *testing.T) {
 	require.Len(t, radar.Trespasses, 1)
 	assert.Equal(t, "src/a.go", radar.Trespasses[0].Path)
 }
+
+func TestTheSameWorkInTwoTreesIsSavedForEach(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	for _, name := range []string{"a", "b"} {
+		repo.Run("run", name, "--worktree", "--", "sh", "-c", "echo same >w.txt; exit 3")
+	}
+	// Once this save has gone, the automatic clean-up has run.
+	repo.Baton("run", "c", "--worktree", "--", "sh", "-c", "echo other >c.txt; baton checkpoint --next on; git add c.txt; git commit -qm c")
+	repo.Await("the committed save to go", func() bool { return !strings.Contains(repo.Baton("saved", "list"), "c/") })
+	require.NoError(t, os.RemoveAll(repo.Path(".agent/worktrees/a")))
+	assert.Equal(t, "agent/a\nsame\n", repo.Baton("run", "a", "--", "sh", "-c", "git branch --show-current; cat w.txt"))
+}
+
+func TestATreeThatGoesWithItsAgentIsReported(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	repo.Run("run", "v", "--worktree", "--", "sh", "-c", `echo p >p.txt; baton checkpoint --next on; cd /; rm -rf "$OLDPWD"; kill -9 $$`)
+	awaitNotice(repo, "baton saved restore refs/baton/saved/v/")
+}
+
+func TestTheReportNamesABranchThatWasHandedOver(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	x, y := writer(repo, "x"), writer(repo, "y")
+	x.Write("x.txt", "work")
+	x.Commit("Work")
+	x.Input("Next step: land it.").Baton("handover", "-", "--to", "y")
+	y.Baton("accept", "I land it")
+	y.Baton("leave")
+	assert.Contains(t, repo.Baton("report"), "Also held: agent/x")
+}

@@ -75,6 +75,9 @@ func TestRunRefusesAClientThatWouldSkipTheHooks(t *testing.T) {
 		assert.Empty(t, result.Stdout, flags)
 		assert.Contains(t, result.Stderr, "without Baton's hooks", flags)
 	}
+	for _, wrapped := range []string{"env A=1 claude --bare", "nice env CLAUDE_CODE_SIMPLE=1 claude"} {
+		assert.Contains(t, repo.Run(append([]string{"run", "x", "--"}, strings.Fields(wrapped)...)...).Stderr, "without Baton's hooks", wrapped)
+	}
 	assert.Contains(t, repo.Baton("run", "x", "--", "claude", "--setting-sources", "local", "--", "--bare"), "started with")
 	repo.Baton("init", "--remove")
 	assert.Contains(t, repo.Run("run", "y", "--", "claude").Stderr, "baton init")

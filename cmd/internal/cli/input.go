@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -84,13 +85,8 @@ func (v durationValue) String() string {
 	return v.Duration.String()
 }
 
-// optional is the first argument, if there is one.
-func optional(args []string) string {
-	if len(args) == 0 {
-		return ""
-	}
-	return args[0]
-}
+// optional is the one argument, if it was given.
+func optional(args []string) string { return cmp.Or(args...) }
 
 // typed gives arguments the type that a request wants.
 func typed[S ~string](args []string) []S {

@@ -6,12 +6,14 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/clients"
+	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/cmd/internal/runner"
 	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
@@ -58,10 +60,13 @@ func runRun(ctx context.Context, a *app, request proto.SpawnRequest, command []s
 	if err != nil {
 		return proto.Errorf(proto.CodeInvalid, "%v", err).WithHint("Install it, or give its path after --")
 	}
-	if client := clients.OfProgram(command[0]); client != nil {
-		// The client may be one that is not on the PATH.
-		env := append(os.Environ(), "PATH="+filepath.Dir(program)+":"+os.Getenv("PATH"))
-		if err := setup.Preflight(client.Facts().Kind, dir, env, command[1:]); err != nil {
+	if at := slices.IndexFunc(command, func(word string) bool { return clients.OfProgram(word) != nil }); at == 0 || at > 0 && shell.IsWrapper(command[0]) {
+		// A wrapper may set variables, and the client may be one that is not on the PATH.
+		env := slices.Concat(os.Environ(), slices.DeleteFunc(slices.Clone(command[:at]), func(word string) bool { return !strings.Contains(word, "=") }))
+		if path, err := launch.LookPath(command[at], dir, env); err == nil {
+			env = append(env, "PATH="+filepath.Dir(path)+":"+launch.Getenv(env, "PATH"))
+		}
+		if err := setup.Preflight(clients.OfProgram(command[at]).Facts().Kind, dir, env, command[at+1:]); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,9 @@ func agentReport(agent proto.AgentReport) string {
 	if stat := agent.Diffstat; stat != nil {
 		out.addf("  Changed: %s, +%d -%d", display.Count(stat.Files, "file"), stat.Insertions, stat.Deletions)
 	}
+	if len(agent.OtherBranches) > 0 {
+		out.addf("  Also held: %s", display.List(agent.OtherBranches))
+	}
 	if agent.Note != "" {
 		out.addf("  Last note (%s):", agent.NoteKind)
 		out.quote(agent.Note)

@@ -16,6 +16,10 @@ func (s *shell) call(words []string, input string) {
 		return
 	}
 	program, arguments := filepath.Base(words[0]), words[1:]
+	if IsWrapper(program) {
+		s.subshell().wrapped(arguments, input)
+		return
+	}
 	switch program {
 	case "pushd":
 		s.pushed = append(s.pushed, s.dir)
@@ -35,8 +39,6 @@ func (s *shell) call(words []string, input string) {
 		}
 	case "command", "builtin":
 		s.call(unwrap(arguments), input)
-	case "sudo", "env", "exec", "nohup", "nice", "timeout", "time", "stdbuf", "npx", "bunx", "uvx":
-		s.subshell().wrapped(arguments, input)
 	case "eval":
 		if text := strings.Join(arguments, " "); !strings.Contains(text, unknown) {
 			s.subshell().script(text)
@@ -88,6 +90,11 @@ func (s *shell) call(words []string, input string) {
 		s.tool(program, arguments, input)
 		s.ranOther = true
 	}
+}
+
+// IsWrapper knows the programs that run the command in their arguments.
+func IsWrapper(program string) bool {
+	return slices.Contains([]string{"sudo", "env", "exec", "nohup", "nice", "timeout", "time", "stdbuf", "npx", "bunx", "uvx"}, filepath.Base(program))
 }
 
 // wrapped follows a program that runs another, with the variables and the folder that it sets.

@@ -183,6 +183,8 @@ func (s *shell) statement(statement *syntax.Stmt) {
 			}
 		case syntax.RdrIn:
 			input = s.content(last(s.words(redirect.Word)))
+		case syntax.WordHdoc:
+			input = strings.Join(s.words(redirect.Word), " ")
 		case syntax.Hdoc, syntax.DashHdoc:
 			input = heredoc(statement)
 		}

@@ -69,6 +69,7 @@ func TestShellWrites(t *testing.T) {
 		`if true; then A=1 env B=2 rm a.go; fi`:                   "a.go",
 		`timeout 5 bash -lc 'cd src; rm c.go'`:                    "src/c.go",
 		"sh <<EOF\nrm a.go\nEOF":                                  "a.go",
+		`bash <<< 'rm a.go'`:                                      "a.go",
 		`command -v rm a.go`:                                      "",
 		"rm a.go\nif then (":                                      "a.go",
 		`make >& log; make >&2 3>&-`:                              "log",
