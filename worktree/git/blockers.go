@@ -57,7 +57,7 @@ func RemovalBlockers(ctx context.Context, root, base string, disposable []string
 	return r, nil
 }
 
-// FileBlockers is the part of Unsafe that holds for a removal which keeps the branch.
+// FileBlockers is the part of RemovalBlockers that holds for a removal which keeps the branch.
 func FileBlockers(ctx context.Context, root string, disposable []string) ([]string, error) {
 	tree, err := WorktreeAt(root)
 	if err != nil {

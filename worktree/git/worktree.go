@@ -231,7 +231,7 @@ func absentParents(path string) []string {
 	return nil
 }
 
-// Remove deletes a worktree with whatever is in it: ask Unsafe first. It refuses
+// Remove deletes a worktree with whatever is in it: ask RemovalBlockers first. It refuses
 // the main worktree, one that a person locked, and one whose head has moved since
 // it was listed. The base branch is never deleted.
 func Remove(ctx context.Context, dir string, tree Worktree, deleteBranch bool) error {

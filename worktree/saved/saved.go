@@ -97,7 +97,7 @@ func List(ctx context.Context, dir string) ([]Work, error) {
 	return list, nil
 }
 
-// Show is ListSaved for reading only. The longer ago work was saved, the more commits
+// Show is List for reading only. The longer ago work was saved, the more commits
 // that has to read, so its answer is kept for as long as no ref has moved.
 func Show(ctx context.Context, tree project.Tree) ([]Work, error) {
 	refs, err := git.NewCommand(git.FolderOf(tree), "for-each-ref", "--format=%(refname) %(objectname)", savedRefs, git.BranchPrefix, "refs/tags/", "refs/remotes/").Line(ctx)
@@ -199,7 +199,7 @@ func strikeCommitted(ctx context.Context, dir string, states map[fileState]bool,
 	})
 }
 
-// Pruning says how PruneSaved goes about it.
+// Pruning says how Prune goes about it.
 type Pruning struct {
 	// Keep names the saves to pass over in silence. It may be nil.
 	Keep func(Work) bool

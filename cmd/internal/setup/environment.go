@@ -1,7 +1,6 @@
 // Package setup connects a repository to git and to the coding clients, takes
-// those connections out again, and checks them. It names no client.
-// It never changes a trust decision or a tracked file,
-// and knows nothing of what the hooks decide.
+// those connections out again, and checks them. It names no client, never changes
+// a trust decision or a tracked file, and knows nothing of what the hooks decide.
 package setup
 
 import (
@@ -13,12 +12,7 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-func (s environment) hasClient(kind proto.ClientKind) bool {
-	_, err := launch.LookPath(string(kind), s.Dir, s.Env)
-	return err == nil
-}
-
-// environment is an environment in which Baton is set up, checked or removed.
+// environment is a project in which Baton is set up, checked or removed.
 type environment struct{ install.Environment }
 
 func openEnvironment(ctx context.Context, dir string, env []string) (environment, error) {
@@ -28,4 +22,9 @@ func openEnvironment(ctx context.Context, dir string, env []string) (environment
 
 func (s environment) plan(ctx context.Context, kind proto.ClientKind) install.Plan {
 	return clients.Find(kind).SetUp(ctx, s.Environment)
+}
+
+func (s environment) hasClient(kind proto.ClientKind) bool {
+	_, err := launch.LookPath(string(kind), s.Dir, s.Env)
+	return err == nil
 }

@@ -56,9 +56,8 @@ const awkwardConfig = `
 	recurse = true
 `
 
-// TestMain runs every test as if from a git hook of another repository, for a
+// Main runs every test as if from a git hook of another repository, for a
 // user with awkward settings and no identity.
-// Main runs tests under git settings and variables that would mislead careless code.
 func Main(m *testing.M) {
 	home, err := os.MkdirTemp("", "baton-git-test-")
 	if err == nil {

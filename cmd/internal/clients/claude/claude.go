@@ -47,7 +47,7 @@ func (Client) Mode(arguments []string) adapter.Mode {
 	return adapter.Interactive
 }
 
-// LaunchArguments start a session in the background.
+// LaunchArguments are those of its built-in launcher.
 func (Client) LaunchArguments(launch adapter.Launch) []string {
 	arguments := []string{launch.Prompt, "--allowedTools", permission}
 	if launch.Unattended {

@@ -52,7 +52,7 @@ func (Client) Mode(arguments []string) adapter.Mode {
 // ownProcess keeps a session out of the shared daemon, where it would get the environment of another.
 const ownProcess = "--no-daemon"
 
-// LaunchArguments start a session in the background.
+// LaunchArguments are those of its built-in launcher.
 func (Client) LaunchArguments(launch adapter.Launch) []string {
 	arguments := []string{"exec"}
 	if launch.Terminal {

@@ -43,7 +43,7 @@ func withPrompt(prompt string, headless bool, arguments ...string) []string {
 	return append([]string{"-i", prompt}, arguments...)
 }
 
-// LaunchArguments start a session in the background.
+// LaunchArguments are those of its built-in launcher.
 func (Client) LaunchArguments(launch adapter.Launch) []string {
 	if launch.Unattended {
 		return withPrompt(launch.Prompt, !launch.Terminal, "--approval-mode", "yolo")
