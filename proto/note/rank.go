@@ -86,8 +86,6 @@ const (
 func (c class) has(kinds class) bool { return c&kinds != 0 }
 
 // classWords is written like keywordRows.
-//
-//nolint:misspell // Most of these words are not English.
 func classWords() map[class]string {
 	return map[class]string{
 		classUrgent: `first, now, immediate*, urgent*, start here, top priority, highest priority, zuerst, sofort, jetzt, d'abord, premier, immédiat*, maintenant,

@@ -75,7 +75,8 @@ func (tx *Tx) Advise(who Who, context proto.AdviceRequest) (proto.AdviceReply, e
 	session, err := tx.Session(who)
 	limit := tx.Rules.HandoverAt
 	size := fmt.Sprintf("Baton: your context holds %d tokens, and handover_at is %d. ", context.Tokens, limit)
-	kind, text := proto.NudgeHandover, ""
+	var text string
+	kind := proto.NudgeHandover
 	switch {
 	// A person who started the client decides for themselves when it hands over.
 	case context.Compacted && tx.Rules.HandoverAfterCompaction && session.Runner != "":

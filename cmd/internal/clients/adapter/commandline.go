@@ -63,7 +63,7 @@ func (g Grammar) Parse(words []string, first bool) CommandLine {
 		line.Words = words
 	}
 	line.TakesPrompt = !first || !hasPrompt && !wantsID
-	line.OpenList = !(first && dashes) && slices.ContainsFunc(line.Words, func(word string) bool { return among(g.Lists, word) })
+	line.OpenList = (!first || !dashes) && slices.ContainsFunc(line.Words, func(word string) bool { return among(g.Lists, word) })
 	return line
 }
 
