@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/internal/commit"
+	"github.com/baton/baton/broker/internal/radar"
 	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
@@ -79,7 +80,7 @@ func (b *Broker) start(ctx context.Context) (err error) {
 	}
 	b.lastCall.Store(time.Now().UnixNano())
 	b.effects.init()
-	b.radar = newRadarState(b.home())
+	b.radar = &radarState{Watcher: radar.NewWatcher(b.home())}
 	b.workers.Go(b.loop.Run)
 	if err := b.reconcile(ctx, <-foldCase); err != nil {
 		return err

@@ -39,10 +39,6 @@ type radarState struct {
 	saved map[string]lastAutosave
 }
 
-func newRadarState(dir string) *radarState {
-	return &radarState{Watcher: radar.NewWatcher(dir)}
-}
-
 func (s *services) scanWorktrees() { s.radar.Run(s.ctx, s.crew()) }
 
 func (s *services) crew() radar.Hooks {

@@ -28,10 +28,6 @@ const (
 
 func (p part) namesStep() bool { return p.Meaning == proto.MeaningNextStep && !p.sense.loose }
 
-func (p part) titleClasses() class {
-	return classesOf(fold(p.Title[:min(len(p.Title), maxTitleBytes)], ""))
-}
-
 func (p part) rank() stepRank {
 	if isDeferred(p.Title) {
 		return rankDeferred
@@ -39,7 +35,7 @@ func (p part) rank() stepRank {
 	if !p.sense.ahead && p.Meaning != proto.MeaningNextStep && p.Meaning != proto.MeaningOpenWork {
 		return rankNone
 	}
-	kinds := p.titleClasses()
+	kinds := classesOf(fold(p.Title[:min(len(p.Title), maxTitleBytes)], ""))
 	switch {
 	case kinds.has(classStale):
 		return rankStale

@@ -179,10 +179,6 @@ func (s *stream) info(ctx context.Context) (info jetstream.StreamInfo, err error
 	return info, err
 }
 
-func extentOf(info jetstream.StreamInfo) extent {
-	return extent{max(info.State.FirstSeq, 1), info.State.LastSeq}
-}
-
 // extent fails with ErrReopen if the stream is no longer the one that was opened.
 func (s *stream) extent(ctx context.Context) (extent, error) {
 	info, err := s.info(ctx)
@@ -192,7 +188,7 @@ func (s *stream) extent(ctx context.Context) (extent, error) {
 	case errors.Is(err, errNoStream), err == nil && subjectOf(info) != s.subject:
 		return extent{}, ErrReopen
 	}
-	return extentOf(info), err
+	return extent{max(info.State.FirstSeq, 1), info.State.LastSeq}, err
 }
 
 func subjectOf(info jetstream.StreamInfo) string {

@@ -168,3 +168,20 @@ func TestASandboxWithItsOwnPidsKeepsTheLastKnownRules(t *testing.T) {
 	api.Write("src/a.go", "")
 	assert.Contains(t, sandboxed(api, "git add src && git commit -qm Held").Stderr, "hard-claimed by auth")
 }
+
+func TestHooksFromAnEarlierReleaseNeedNoNewInit(t *testing.T) {
+	t.Parallel()
+	repo := batontest.NewRepo(t)
+	repo.Write(filepath.Join(repo.Home, "bin", "gemini"), "#!/bin/sh\necho started\n")
+	repo = repo.With("GEMINI_CLI_TRUST_WORKSPACE=true", "PATH="+repo.Home+"/bin:"+strings.TrimSpace(repo.Exec("printenv", "PATH").Stdout))
+	repo.Baton("init", "--client", "gemini")
+	settings := filepath.Join(repo.Home, ".gemini", "settings.json")
+	current := repo.Read(settings)
+	require.Contains(t, current, "|mcp_baton_send")
+	repo.Write(settings, strings.Replace(current, "|mcp_baton_send", "", 1))
+
+	assert.Contains(t, repo.Baton("doctor"), "out of date")
+	assert.Contains(t, repo.Baton("run", "a", "--", "gemini"), "started")
+	assert.Contains(t, repo.Read(settings), "|mcp_baton_send")
+	assert.NotContains(t, repo.Baton("inbox"), "set-up")
+}

@@ -176,8 +176,10 @@ func (d *Diagnosis) checkClient(ctx context.Context, s environment, a install.Pl
 	}
 	installed := true
 	for _, step := range a.Steps {
-		if !step.Optional {
-			installed = d.check(step.What, step.Verify("baton init --client "+name), step.File) && installed
+		if err := step.Verify("baton init --client " + name); err != nil && step.Present() {
+			d.warn(step.What, "out of date in "+step.File+", until the next session starts", proto.AsError(err).Hint)
+		} else if !step.Optional {
+			installed = d.check(step.What, err, step.File) && installed
 		}
 	}
 	if !s.hasClient(a.Kind) {

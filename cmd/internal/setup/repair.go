@@ -27,8 +27,8 @@ func (s environment) lockSetUp() (unlock func()) {
 }
 
 // Repair puts back Baton's own entries in the repository if they have gone, and tells
-// the operator what broke. It leaves the user's other settings alone, and does
-// nothing in a project that is not set up.
+// the operator what broke. In the user's own settings it only brings the hooks up to date.
+// It does nothing in a project that is not set up.
 func Repair(ctx context.Context, dir string, env []string) error {
 	tree, err := project.Locate(dir)
 	if err != nil || !tree.SetUpChanged() {
@@ -82,7 +82,7 @@ func (s environment) repair(ctx context.Context) (findings []string, err error) 
 		}
 	}
 	for _, step := range steps {
-		if own := strings.HasPrefix(step.File, s.CommonDir+"/") || step.Local; !own {
+		if own := strings.HasPrefix(step.File, s.CommonDir+"/") || step.Local || step.Present(); !own {
 			if !step.Optional && slices.Contains(installed.Shared, step.File) {
 				broken(step.Verify("baton init"))
 			}

@@ -16,7 +16,7 @@ func entriesFor(home string) []hookEntry {
 }
 
 func hooksEdit(entries []hookEntry) Rewrite {
-	return editJSON(func(root *JSONNode) error { return setHooks(root, entries) })
+	return editJSON(func(root *JSONNode) error { return setHooks(root, entries, false) })
 }
 
 func apply(t *testing.T, edit Rewrite, content string) string {

@@ -48,7 +48,7 @@ func IsOurHook(command string) bool { return strings.Contains(command, fallback+
 
 // setHooks makes Baton's entries exactly the wanted ones. Those that are right
 // stay where they are, because a client may tie its trust to an entry's position.
-func setHooks(root *JSONNode, wanted []hookEntry) error {
+func setHooks(root *JSONNode, wanted []hookEntry, anyMatcher bool) error {
 	missing := slices.Clone(wanted)
 	var stale []*JSONNode
 	if events := root.Find("hooks"); events != nil {
@@ -57,7 +57,7 @@ func setHooks(root *JSONNode, wanted []hookEntry) error {
 			for _, group := range event.Children() {
 				for _, handler := range group.Find("hooks").Children() {
 					at := slices.IndexFunc(missing, func(e hookEntry) bool {
-						return e.event == names[i].name && e.matcher == group.Find("matcher").Text() && holds(handler.value, e.handler)
+						return e.event == names[i].name && (anyMatcher || e.matcher == group.Find("matcher").Text()) && holds(handler.value, e.handler)
 					})
 					if at >= 0 {
 						missing = slices.Delete(missing, at, at+1)
@@ -88,9 +88,11 @@ func setHooks(root *JSONNode, wanted []hookEntry) error {
 
 // HooksStep keeps Baton's hooks in a settings file.
 func HooksStep(kind proto.ClientKind, file string, wanted []hookEntry) Step {
-	return JSONStep(string(kind)+" hooks", file, 0o600,
-		func(root *JSONNode) error { return setHooks(root, wanted) },
-		func(root *JSONNode) error { return setHooks(root, nil) })
+	step := JSONStep(string(kind)+" hooks", file, 0o600,
+		func(root *JSONNode) error { return setHooks(root, wanted, false) },
+		func(root *JSONNode) error { return setHooks(root, nil, false) })
+	step.present = editJSON(func(root *JSONNode) error { return setHooks(root, wanted, true) })
+	return step
 }
 
 // Subscription is one entry in a client's hook settings.

@@ -27,6 +27,8 @@ type Step struct {
 	Optional bool
 	// Put and take report whether there is anything to do, and do it unless dry.
 	Put, Take func(dry bool) (changed bool, err error)
+	// present changes nothing in a file that has every entry, whichever tools each is for.
+	present Rewrite
 }
 
 // Rewrite gives a file's new content. Empty content stands for no file.
@@ -182,4 +184,13 @@ func (s Step) Verify(remedy string) error {
 		return proto.Errorf(proto.CodeRefused, "%s: missing or out of date in %s", s.What, s.File).WithHint("Put that right:  %s", remedy)
 	}
 	return nil
+}
+
+// Present reports whether all the step's hooks are there, if perhaps for other tools, as after an upgrade.
+func (s Step) Present() bool {
+	if s.present == nil {
+		return false
+	}
+	differs, err := RewriteFile(s.File, 0, s.present, true)
+	return !differs && err == nil
 }
