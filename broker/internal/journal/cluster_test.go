@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -44,7 +45,7 @@ func startServers(t *testing.T, count int) *servers {
 			ServerName: fmt.Sprint("n", i), Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true,
 			JetStream: true, StoreDir: t.TempDir(), Authorization: testToken,
 		}
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		listener, err := reservePort()
 		require.NoError(t, err)
 		if count > 1 {
 			options.Cluster = server.ClusterOpts{Name: t.Name(), Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port}
@@ -385,3 +386,17 @@ func TestAPasswordOverTLS(t *testing.T) {
 }
 
 func (j *Journal) cluster() *cluster { return j.store.(*cluster) }
+
+var portsTried atomic.Int32
+
+// reservePort listens below the ports that the system hands out, so that no connection takes
+// the port before its server does. Each package's tests have a range of their own.
+func reservePort() (listener net.Listener, err error) {
+	const first, count = 28_000, 4_000
+	for range count {
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", first+(os.Getpid()*61+int(portsTried.Add(1)))%count)); err == nil {
+			break
+		}
+	}
+	return listener, err
+}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -161,7 +162,7 @@ func scriptGone(ts *testscript.TestScript, negated bool, args []string) {
 
 // port VARIABLE finds a free TCP port on loopback.
 func scriptPort(ts *testscript.TestScript, _ bool, args []string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := reservePort()
 	ts.Check(err)
 	defer listener.Close()
 	ts.Setenv(args[0], strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
@@ -173,4 +174,18 @@ func scriptPID(ts *testscript.TestScript, text string) int {
 		ts.Fatalf("%q is no pid", text)
 	}
 	return pid
+}
+
+var portsTried atomic.Int32
+
+// reservePort listens below the ports that the system hands out, so that no connection takes
+// the port before its server does. Each package's tests have a range of their own.
+func reservePort() (listener net.Listener, err error) {
+	const first, count = 24_000, 4_000
+	for range count {
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", first+(os.Getpid()*61+int(portsTried.Add(1)))%count)); err == nil {
+			break
+		}
+	}
+	return listener, err
 }

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"io/fs"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -175,7 +177,7 @@ func briefOf(r *batontest.Repo, name string) (brief proto.BriefReply) {
 }
 
 func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := reservePort()
 	require.NoError(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
@@ -193,4 +195,18 @@ func filesUnder(t *testing.T, dir string) map[string]string {
 		return err
 	}))
 	return files
+}
+
+var portsTried atomic.Int32
+
+// reservePort listens below the ports that the system hands out, so that no connection takes
+// the port before its server does. Each package's tests have a range of their own.
+func reservePort() (listener net.Listener, err error) {
+	const first, count = 20_000, 4_000
+	for range count {
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", first+(os.Getpid()*61+int(portsTried.Add(1)))%count)); err == nil {
+			break
+		}
+	}
+	return listener, err
 }
