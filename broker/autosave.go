@@ -26,10 +26,14 @@ func (s *services) autosave(id proto.SessionID, root string) {
 	})
 }
 
+func (s *services) liveWriters() (writers map[string]proto.Session) {
+	s.read(func(v state.View) { writers = v.LiveWriters() })
+	return writers
+}
+
 // saveScanned saves the live writers' worktrees in which a scan has found news.
 func (s *services) saveScanned(picture radar.Findings) {
-	var writers map[string]proto.Session
-	s.read(func(v state.View) { writers = v.LiveWriters() })
+	writers := s.liveWriters()
 	seen := map[string]lastAutosave{}
 	for root, session := range writers {
 		if tree := picture.Tree(root); tree != nil && tree.Fault == nil {
@@ -49,18 +53,17 @@ type lastAutosave struct {
 
 // reportMissingTrees tells of the live writers' worktrees that have gone since the last look.
 func (s *services) reportMissingTrees(gone map[string]bool) {
-	var writers map[string]proto.Session
-	s.read(func(v state.View) { writers = v.LiveWriters() })
+	writers := s.liveWriters()
 	maps.DeleteFunc(gone, func(root string, _ bool) bool { return writers[root].ID == "" })
 	for root, session := range writers {
 		if git.Intact(root) {
 			delete(gone, root)
 		} else if !gone[root] {
-			saved := saved.AutosaveRef(s.folder.CommonDir, session.Agent, root)
-			if !git.CommitExists(s.ctx, s.home(), saved) {
-				saved = s.lastSave(session, root)
+			ref, checkout := saved.AutosaveRef(s.folder.CommonDir, session.Agent, root), s.home()
+			if !git.CommitExists(s.ctx, checkout, ref) {
+				ref = s.lastSave(session, root)
 			}
-			gone[root] = s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Vanished(session.Agent, root, saved, s.home()) }) == nil
+			gone[root] = s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Vanished(session.Agent, root, ref, checkout) }) == nil
 		}
 	}
 }

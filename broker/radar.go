@@ -44,10 +44,7 @@ func (s *services) scanWorktrees() { s.radar.Run(s.ctx, s.crew()) }
 func (s *services) crew() radar.Hooks {
 	return radar.Hooks{
 		Schedule: func() radar.Schedule { return radar.Schedule{Every: s.settings.now().RadarEvery.Duration} },
-		Writers: func() (writers map[string]proto.Session) {
-			s.read(func(v state.View) { writers = v.LiveWriters() })
-			return writers
-		},
+		Writers:  s.liveWriters,
 		Live: func(id proto.SessionID) bool {
 			_, err := query(s, func(v state.View) (proto.Session, error) { return v.Session(state.Who{Session: id}) })
 			return err == nil
@@ -178,7 +175,8 @@ func (s *services) committedOnBase(ctx context.Context, tree *radar.Tree, base s
 func (s *services) impact(ctx context.Context, root string) (part proto.Evidence) {
 	ctx, cancel := context.WithTimeout(ctx, impactWithin)
 	defer cancel()
-	scanner, schedule, calledAt := s.radar.Scanner, s.crew().Schedule(), s.radar.WritersCalls(s.crew())
+	crew := s.crew()
+	scanner, schedule, calledAt := s.radar.Scanner, crew.Schedule(), s.radar.WritersCalls(crew)
 	withoutWriter := 0
 	picture, err := scanner.Scan(ctx, func(other string) bool {
 		called, live := calledAt[other]

@@ -40,7 +40,7 @@ func dial(ctx context.Context) (*client.Client, error) {
 	if err != nil || fault == nil {
 		return c, err
 	}
-	if _, err := client.Call(ctx, c, proto.OpSelf, proto.None{}); proto.HasCode(err, proto.CodeInvalid) {
+	if session, err := isSession(ctx, c); !session && err == nil {
 		c.Close()
 		return nil, fault
 	}
@@ -131,7 +131,13 @@ func callerIsSession(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	defer c.Close()
-	if _, err = client.Call(ctx, c, proto.OpSelf, proto.None{}); proto.HasCode(err, proto.CodeInvalid) {
+	return isSession(ctx, c)
+}
+
+// isSession is false, with no error, for the operator.
+func isSession(ctx context.Context, c *client.Client) (bool, error) {
+	_, err := client.Call(ctx, c, proto.OpSelf, proto.None{})
+	if proto.HasCode(err, proto.CodeInvalid) {
 		return false, nil
 	}
 	return err == nil, err
