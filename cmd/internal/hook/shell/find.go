@@ -41,7 +41,7 @@ func (s *shell) printed(pipe *syntax.BinaryCmd) string {
 	if program != "xargs" || !s.changesFiles(unwrapXargs(s.words(consumer.Args[1:]...))) {
 		return ""
 	} else if filepath.Base(words[0]) == "find" {
-		return strings.Join(s.found(words[1:], nil), "\x00")
+		return strings.Join(s.found(words[1:], nil), "\x00") + "\x00"
 	}
 	printed, _ := s.matches(words)
 	return printed
@@ -65,9 +65,9 @@ func (s *shell) changesFiles(command []string) bool {
 
 // xargs runs a command on the words of its input.
 func (s *shell) xargs(arguments []string, input string) {
-	files := strings.Split(strings.TrimSuffix(input, "\x00"), "\x00")
-	if len(files) == 1 {
-		files = strings.Fields(files[0])
+	files := strings.Fields(input)
+	if strings.Contains(input, "\x00") {
+		files = strings.FieldsFunc(input, func(r rune) bool { return r == 0 })
 	}
 	s.runOn(unwrapXargs(arguments), files)
 }

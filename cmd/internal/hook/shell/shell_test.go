@@ -108,6 +108,11 @@ func TestReadingACommandStartsNothingThatItNames(t *testing.T) {
 	assert.Equal(t, "a.go", spell(dir, Read(t.Context(), dir, "rm $(git grep -l x)").EditRequest))
 }
 
+func TestXargsKeepsASingleNameWithASpaceWhole(t *testing.T) {
+	dir := scratch(t, map[string]string{"my file.go": "x\n"})
+	assert.Equal(t, "my file.go", spell(dir, Read(t.Context(), dir, "find . -name '*.go' -print0 | xargs -0 sed -i 1d").EditRequest))
+}
+
 func TestShellIsBounded(t *testing.T) {
 	dir := t.TempDir()
 	for _, command := range []string{
