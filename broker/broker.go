@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/broker/config"
 	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/radar"
+	"github.com/baton/baton/broker/internal/record"
 	"github.com/baton/baton/broker/internal/server"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
@@ -38,6 +39,8 @@ type Options struct {
 	Cluster config.Cluster
 	Listen  config.Listen
 	Log     *slog.Logger
+	// ReadTranscript reads one line of a client's transcript. Without it no limits or tokens are seen.
+	ReadTranscript func(proto.ClientKind, []byte) proto.Sign
 }
 
 // Broker is the one running broker of a repository on this machine.
@@ -56,6 +59,7 @@ func Open(ctx context.Context, options Options) (*Broker, error) {
 		return nil, err
 	}
 	b := &Broker{services: &services{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), folder: folder, done: make(chan struct{})}}
+	b.records.Dir = folder.RecordsDir()
 	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	b.closing = sync.OnceValue(b.shutDown)
 	if err := b.start(ctx); err != nil {
@@ -150,6 +154,9 @@ type services struct {
 	effects   effects
 	radar     *radarState
 	processes launch.ProcessWatcher
+	records   record.Store
+	// followers holds a follower for each session that has a transcript.
+	followers sync.Map
 	// builtIn lists the built-in launchers, once they have been asked for.
 	builtIn  atomic.Pointer[[]proto.ClientKind]
 	lastCall atomic.Int64
@@ -196,6 +203,8 @@ func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
 			return err
 		}
 	}
+	b.tidyRecords()
+	b.takeUndelivered()
 	gone := b.goneProcesses()
 	err := b.loop.Change(ctx, func(tx *state.Tx) {
 		tx.Opened(foldCase)

@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,11 +12,47 @@ import (
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/worktree/git"
 )
 
-func (c *call) turnEnd(proto.None) (proto.TurnEndReply, error) {
-	reply, err := decide(c, func(tx *state.Tx) (proto.TurnEndReply, error) { return tx.TurnEnd(c.who) })
+func (c *call) clientEvent(request proto.EventRequest) (reply proto.EventReply, err error) {
+	session, err := query(c.services, func(v state.View) (proto.Session, error) { return v.Session(c.who) })
+	if err != nil {
+		return reply, err
+	}
+	if !c.who.Subagent {
+		if err := c.records.Observe(session.Agent, request.Observation); err != nil {
+			return reply, err
+		}
+		// What the transcript has by now came before this event.
+		c.follow(session, false)
+		reply.Compacted = c.takeCompacted(session.ID)
+	}
+	if recorded := len(request.Messages) > 0; request.Prompted || recorded {
+		_, err = c.decideNoReply(func(tx *state.Tx) error { return tx.Prompt(c.who, recorded) })
+	} else if request.Command != nil {
+		reply.Warnings, err = c.afterCommand(session)
+	}
+	return reply, err
+}
+
+func (c *call) clientEnd(proto.None) (proto.None, error) {
+	c.takeUndelivered()
+	c.follow(c.session(), true)
+	return c.decideNoReply(func(tx *state.Tx) error { tx.ClientEnd(c.who); return nil })
+}
+
+func (c *call) turnEnd(seen proto.Observation) (proto.TurnEndReply, error) {
+	var current bool
+	session := c.session()
+	c.read(func(v state.View) { current = v.KeepsRecord(session) })
+	if current && !c.who.Subagent {
+		c.logFailure("keeping a session record", c.records.Observe(session.Agent, seen))
+		c.follow(session, true)
+	}
+	lastMessage := note.Bounded(seen.LastMessage, proto.MaxMessageBytes)
+	reply, err := decide(c, func(tx *state.Tx) (proto.TurnEndReply, error) { return tx.TurnEnd(c.who, lastMessage) })
 	// Even a journal that cannot be written is no reason not to save.
 	var roots []string
 	c.read(func(v state.View) { roots = v.Trees(c.who) })
@@ -40,6 +77,18 @@ func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartR
 			return proto.ClientStartReply{}, err
 		}
 	}
+	// A clear leaves the last conversation and its transcript behind.
+	c.takeUndelivered()
+	if request.Source == proto.SourceClear {
+		var sessions []proto.Session
+		c.read(func(v state.View) { sessions = v.Followed() })
+		for _, session := range sessions {
+			c.follow(session, session.Binding.Process == request.Binding.Process)
+		}
+	}
+	if info, err := os.Stat(request.Binding.Transcript); err == nil {
+		request.Binding.Counted = info.Size()
+	}
 	place := c.callerTree()
 	reply, err := decide(c, func(tx *state.Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, c.presented, place) })
 	if err == nil && reply.Session.Runner == "" && len(request.Env) > 0 {
@@ -56,8 +105,7 @@ const (
 
 // afterCommand says what the caller's last command has changed in others' hard zones,
 // whatever program did it. It starts no process if there are none.
-func (c *call) afterCommand(proto.None) (reply proto.EditReply, _ error) {
-	session := c.session()
+func (c *call) afterCommand(session proto.Session) ([]string, error) {
 	since, now := c.radar.LookedAt(session), time.Now()
 	var zones []string
 	c.read(func(v state.View) {
@@ -66,7 +114,7 @@ func (c *call) afterCommand(proto.None) (reply proto.EditReply, _ error) {
 		}
 	})
 	if len(zones) == 0 || !session.Live() || !git.Intact(session.Worktree) || !c.mayHaveWritten(session, session.Worktree) {
-		return reply, nil
+		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, lookWithin)
 	defer cancel()
@@ -76,17 +124,15 @@ func (c *call) afterCommand(proto.None) (reply proto.EditReply, _ error) {
 		c.read(func(v state.View) { covered = len(v.Covering(state.Touch{Path: path})) > 0 })
 		return covered && fresh(path)
 	}) {
-		return reply, nil
+		return nil, nil
 	}
 	picture, err := c.radar.Scan(ctx, func(root string) bool { return root == session.Worktree })
 	tree := picture.Tree(session.Worktree)
 	if err != nil || tree == nil || tree.At.Before(now) {
-		return reply, nil
+		return nil, nil
 	}
 	found := slices.DeleteFunc(c.trespassesIn(ctx, tree, picture), func(t proto.Trespass) bool { return t.Claim.Agent == session.Agent || !fresh(t.Path) })
-	return decide(c, func(tx *state.Tx) (proto.EditReply, error) {
-		return proto.EditReply{Warnings: tx.ReportTrespasses(session.Agent, found)}, nil
-	})
+	return decide(c, func(tx *state.Tx) ([]string, error) { return tx.ReportTrespasses(session.Agent, found), nil })
 }
 
 // fixedPart is the file or folder in which all of a zone lies.

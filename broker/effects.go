@@ -120,7 +120,7 @@ func (s *services) committed(entries []state.Entry, own bool) {
 					s.folder.trees.taken.Delete(event.Worktree.Path)
 				}
 			}
-			if event.Kind == proto.AgentForgotten {
+			if s.keepRecords(event); event.Kind == proto.AgentForgotten {
 				s.folder.eraseFilesOf(event.Agent)
 			}
 			if own && event.Kind == proto.MailSent && proto.Name(event.Message.To) == proto.Operator && len(s.effects.operatorsMail) < notifyQueue {

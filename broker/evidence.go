@@ -9,7 +9,7 @@ import (
 
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/display"
+	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/worktree/git"
 	"github.com/baton/baton/worktree/saved"
 )
@@ -117,21 +117,16 @@ func (c *call) ownEvidence() *proto.Evidence {
 
 // workWarnings tell a retiring session what it leaves undelivered.
 func workWarnings(evidence *proto.Evidence) []string {
-	if evidence == nil {
-		return nil
-	}
-	var warnings []string
+	warnings := note.Undelivered(evidence)
 	switch {
+	case evidence == nil || !evidence.Dirty():
 	case evidence.Saved != nil:
-		warnings = append(warnings, "There is uncommitted work. It stays in the worktree, and a copy is saved as "+evidence.Saved.Ref+".")
+		warnings[0] += " It stays in the worktree, and a copy is saved as " + evidence.Saved.Ref + "."
 		for _, skipped := range evidence.Saved.Skipped {
 			warnings = append(warnings, fmt.Sprintf("%s is not in that copy: %s.", skipped.Path, skipped.Reason))
 		}
-	case evidence.Dirty():
-		warnings = append(warnings, "There is uncommitted work in the worktree, and no copy of it.")
+	default:
+		warnings[0] += " It stays in the worktree, and there is no copy of it."
 	}
-	if evidence.Unpushed > 0 {
-		warnings = append(warnings, fmt.Sprintf("Unpushed: %s.", display.Count(evidence.Unpushed, "commit")))
-	}
-	return append(warnings, evidence.Warnings...)
+	return warnings
 }

@@ -148,9 +148,9 @@ func (f *folder) unpublish() {
 	}
 }
 
-// eraseFilesOf deletes a forgotten agent's brief and output.
+// eraseFilesOf deletes a forgotten agent's output.
 func (f *folder) eraseFilesOf(agent proto.Name) {
-	for _, file := range []string{f.briefFile(agent), f.OutputFile(agent), launch.OlderLog(f.OutputFile(agent))} {
+	for _, file := range []string{f.OutputFile(agent), launch.OlderLog(f.OutputFile(agent))} {
 		os.Remove(file)
 	}
 }

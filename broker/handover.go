@@ -114,7 +114,7 @@ func (c *call) brief(request proto.AgentRequest) (proto.BriefReply, error) {
 	if err != nil {
 		return proto.BriefReply{}, err
 	}
-	reply := c.renderBrief(brief)
+	reply := c.renderBrief(c.withRecord(c.who, brief))
 	if session := c.session(); session.Live() && session.Agent == brief.Agent && !server.IsRemote(c.caller) {
 		// The text is in the reply too, so a full disk need not fail the call.
 		reply.File, _ = c.writeBrief(reply)

@@ -72,6 +72,10 @@ func (s *services) markLanded(survey *openWorkSurvey, fits func(state.Unlanded) 
 			}
 			return open[work.Agent] != ""
 		})
+		base, _ := survey.base()
+		for i, work := range landed {
+			landed[i].Merged = slices.ContainsFunc(work.Evidence, func(e proto.Evidence) bool { return e.Branch != base && e.Own().Committed })
+		}
 		if len(landed) > 0 {
 			s.logFailure("recording landed work", s.loop.Change(s.ctx, func(tx *state.Tx) { tx.MarkLanded(landed) }))
 		}
@@ -108,6 +112,7 @@ func (c *call) forget(request proto.ForgetRequest) (proto.ForgetReply, error) {
 			return proto.ForgetReply{}, err
 		}
 	}
+	c.takeUndelivered()
 	open := c.markLanded(c.newOpenWorkSurvey(), func(work state.Unlanded) bool {
 		return slices.ContainsFunc(request.Agents, func(typed proto.Name) bool { return topicOf(typed) == work.Agent })
 	})

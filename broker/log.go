@@ -200,6 +200,11 @@ func narrateOther(e proto.Event) string {
 		return fmt.Sprintf("%s records %s for its successors", e.Agent, display.Count(len(e.Carried), "item"))
 	case proto.NoteWithdrawn:
 		return fmt.Sprintf("%s withdraws %s from %s", e.Carried[0].WithdrawnBy, e.Carried[0].ID, e.Agent)
+	case proto.ProjectLimited:
+		if !e.Limit.Until.After(e.At) {
+			return fmt.Sprintf("%s answers again", e.Limit.Launcher)
+		}
+		return state.DescribeLimit(*e.Limit)
 	case proto.ProjectPaused:
 		return "spawning is paused"
 	case proto.ProjectResumed:

@@ -94,13 +94,10 @@ func refuseSecret(text string) error {
 func (c *call) compare(d *parsedNote, evidence *proto.Evidence) error {
 	var repository note.Repository
 	if evidence != nil {
-		// A file can be both staged and changed again.
-		changed := slices.Concat(evidence.Staged, evidence.Unstaged, evidence.Untracked, evidence.Conflicted)
-		slices.Sort(changed)
 		repository = note.Repository{
 			PathExists:   func(path string) bool { _, err := os.Lstat(filepath.Join(evidence.Worktree, path)); return err == nil },
 			CommitExists: func(rev string) bool { return git.CommitExists(c.ctx, evidence.Worktree, rev) },
-			Changed:      slices.Compact(changed),
+			Changed:      evidence.Changed(),
 		}
 		// The note's own file is no change that it has to mention.
 		isNote := func(path string) bool { return holds(filepath.Join(evidence.Worktree, path), d.input.File) }

@@ -82,6 +82,13 @@ func (c *call) fetchWork(name proto.Name, left state.PendingWork) error {
 			name, left.Host, cmp.Or(strings.Join(failures, "; "), "no remote of this repository has it")).
 			WithHint("On that machine:  baton saved push %s\nIf git needs you to log in, fetch it here yourself:  git fetch REMOTE %s\n%s", name, ref, withoutIt)
 	}
+	for _, remote := range strings.Fields(remotes) {
+		var record proto.Record
+		if content, err := git.FetchBlob(ctx, c.home(), remote, left.PushedRecord(name)); err == nil && json.Unmarshal(content, &record) == nil {
+			c.logFailure("keeping a session record", c.records.Merge(name, record))
+			break
+		}
+	}
 	// The brief names this ref, and it keeps the work from git's pruning.
 	if saved := left.Saved; saved != nil && strings.HasPrefix(saved.Ref, "refs/baton/saved/") && !git.CommitExists(c.ctx, c.home(), saved.Ref) {
 		_, err = git.Run(c.ctx, c.home(), "update-ref", saved.Ref, string(commit), "")

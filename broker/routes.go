@@ -27,23 +27,20 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpSelf, reading(func(v state.View, who state.Who, _ proto.None) (proto.Self, error) { return v.Self(who) }))
 
 	serve(r, proto.OpClientStart, (*call).clientStart)
-	serve(r, proto.OpClientPrompt, acting(func(tx *state.Tx, who state.Who, prompt proto.PromptRequest) error {
-		return tx.Prompt(who, prompt.Text)
-	}))
+	serve(r, proto.OpClientEvent, (*call).clientEvent)
 	serve(r, proto.OpTurnEnd, (*call).turnEnd)
-	serve(r, proto.OpClientEnd, acting(func(tx *state.Tx, who state.Who, _ proto.None) error { tx.ClientEnd(who); return nil }))
+	serve(r, proto.OpClientEnd, (*call).clientEnd)
 	serve(r, proto.OpClientAct, func(c *call, request proto.ActRequest) (proto.None, error) {
 		return query(c.services, func(v state.View) (proto.None, error) { return proto.None{}, v.May(c.who, request.Act) })
 	})
 	serve(r, proto.OpAdvice, deciding((*state.Tx).Advise))
-	serve(r, proto.OpAfterCommand, (*call).afterCommand)
 	serve(r, proto.OpTell, (*call).tell)
 	serve(r, proto.OpNudge, func(c *call, request proto.NudgeRequest) (proto.NudgeReply, error) {
 		allowed, err := decide(c, func(tx *state.Tx) (bool, error) { return tx.Nudge(c.who, request.Nudge) })
 		return proto.NudgeReply{Allowed: allowed}, err
 	})
 
-	serve(r, proto.OpSend, deciding((*state.Tx).Send))
+	serve(r, proto.OpSend, (*call).send)
 	serve(r, proto.OpInbox, (*call).inbox)
 	serve(r, proto.OpAck, deciding((*state.Tx).Ack))
 	serve(r, proto.OpShown, acting((*state.Tx).Shown))
@@ -64,11 +61,12 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpAmend, (*call).amend)
 	serve(r, proto.OpBrief, (*call).brief)
 	serve(r, proto.OpHistory, (*call).history)
-	serve(r, proto.OpAccept, deciding((*state.Tx).Accept))
+	serve(r, proto.OpAccept, (*call).accept)
 	serve(r, proto.OpDrop, deciding((*state.Tx).Drop))
-	serve(r, proto.OpWithdraw, deciding((*state.Tx).Withdraw))
+	serve(r, proto.OpWithdraw, (*call).withdraw)
 
 	serve(r, proto.OpSpawn, (*call).spawn)
+	serve(r, proto.OpSwitch, (*call).switchLauncher)
 	serve(r, proto.OpPause, func(c *call, request proto.PauseRequest) (proto.PauseRequest, error) {
 		return decide(c, func(tx *state.Tx) (proto.PauseRequest, error) { return request, tx.Pause(c.who, request.Paused) })
 	})

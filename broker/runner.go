@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
 )
 
 // startRunner starts the runner that a committed decision gave an agent, and
@@ -92,6 +93,11 @@ func runnerReport(record func(*state.Tx, proto.RunnerReport)) func(*call, proto.
 		if err := c.operatorOnly("act as a runner"); err != nil {
 			return proto.None{}, err
 		}
+		var session proto.Session
+		c.read(func(v state.View) { session = v.SessionByID(report.Session) })
+		if c.follow(session, true); report.Exit.Output != "" {
+			report.Exit.Output = c.withoutUserWords(session.Agent, report.Exit.Output)
+		}
 		return c.decideNoReply(func(tx *state.Tx) error { record(tx, report); return nil })
 	}
 }
@@ -143,12 +149,13 @@ func (c *call) startOrder(order proto.Order, runner proto.Runner) (proto.Order, 
 	if err != nil {
 		return order, err
 	}
+	brief = c.withRecord(who, brief)
 	if order.Brief, err = c.writeBrief(c.renderBrief(brief)); err != nil {
 		return order, fmt.Errorf("writing the brief: %w", err)
 	}
 	order.Token = c.folder.tokens.Issue(proto.Caller(server.LocalSession + string(order.Session.ID)))
 	if !runner.Terminal || brief.MustAccept || brief.Note != nil && brief.Note.Kind != proto.NoteClosing || brief.FirstPrompt != "" && brief.Generation == 1 {
-		order.Prompt = state.FirstPrompt(brief, order.Brief)
+		order.Prompt = note.StartPrompt(brief, order.Brief)
 	}
 	if !runner.Terminal {
 		order.Log = c.folder.OutputFile(runner.Agent)

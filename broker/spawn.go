@@ -34,6 +34,10 @@ func (c *call) spawn(request proto.SpawnRequest) (proto.SpawnReply, error) {
 		spawning.Agent, err = v.CheckSpawn(c.who, request)
 		return err
 	})
+	// Every machine of a cluster must be able to give the goal.
+	c.read(func(v state.View) {
+		spawning.PrivateGoal = v.GoalIsUsers(c.who, topicOf(request.Agent)) && !c.loop.Clustered()
+	})
 	if err == nil && !c.replayed {
 		err = c.prepare(&spawning)
 	}
@@ -41,6 +45,9 @@ func (c *call) spawn(request proto.SpawnRequest) (proto.SpawnReply, error) {
 		return proto.SpawnReply{}, err
 	}
 	reply, err := decide(c, func(tx *state.Tx) (proto.SpawnReply, error) { return tx.Spawn(c.who, spawning) })
+	if err == nil && spawning.PrivateGoal {
+		err = c.records.Add(reply.Agent, proto.UserMessage{Source: proto.FromGoal, Text: request.Goal, At: time.Now().UTC()})
+	}
 	if err != nil || request.Terminal.PID != 0 {
 		return reply, err
 	}
@@ -81,11 +88,7 @@ func (c *call) prepare(s *state.SpawnPlan) (err error) {
 			return proto.Errorf(proto.CodeInvalid, "no launcher was named").
 				WithHint("Add one to the command, as in --launcher %s, or set default_launcher:  baton help settings", cmp.Or(cmp.Or(examples...), "NAME"))
 		}
-		launcher, err := c.launcher(s.Launcher)
-		if err != nil {
-			return err
-		}
-		if err := c.preflight(s.Launcher, launcher, cmp.Or(s.Place.Root, c.dir()), s.Env); err != nil {
+		if err := c.chooseLauncher(s); err != nil {
 			return err
 		}
 	}
@@ -101,6 +104,59 @@ func (c *call) prepare(s *state.SpawnPlan) (err error) {
 		s.Place = c.placeOf(tree)
 	}
 	return nil
+}
+
+// chooseLauncher checks the one that was asked for or, while that is limited, takes the first fallback that works.
+func (c *call) chooseLauncher(s *state.SpawnPlan) error {
+	usable, err := query(c.services, func(v state.View) ([]proto.LauncherName, error) { return v.Usable(s.Launcher) })
+	for _, name := range usable {
+		if err = c.checkLauncher(name, cmp.Or(s.Place.Root, c.dir()), s.Env); name == s.Launcher {
+			return err
+		} else if err == nil {
+			s.Wanted, s.Launcher = s.Launcher, name
+			return nil
+		}
+	}
+	// The wanted one comes back, whatever is wrong with the others.
+	refusal := *proto.AsError(err)
+	refusal.Later = true
+	return &refusal
+}
+
+func (s *services) checkLauncher(name proto.LauncherName, dir string, env []string) error {
+	launcher, err := s.launcher(name)
+	if err != nil {
+		return err
+	}
+	return s.preflight(name, launcher, dir, env)
+}
+
+func (c *call) switchLauncher(request proto.SwitchRequest) (proto.SwitchReply, error) {
+	request.Launcher = proto.LauncherName(strings.ToLower(string(request.Launcher)))
+	if len(request.Env) == 0 {
+		request.Env = os.Environ()
+	}
+	var last proto.Session
+	err := c.precheck(func(v state.View) (err error) {
+		last, err = v.CheckSwitch(c.who, request)
+		return err
+	})
+	if err == nil && !c.replayed {
+		c.follow(last, true)
+		dir := last.Worktree
+		if !git.Intact(dir) {
+			dir = c.home()
+		}
+		err = c.checkLauncher(request.Launcher, dir, request.Env)
+	}
+	if err != nil {
+		return proto.SwitchReply{}, err
+	}
+	reply, err := decide(c, func(tx *state.Tx) (proto.SwitchReply, error) { return tx.Switch(c.who, request) })
+	if err != nil {
+		return reply, err
+	}
+	return reply, c.startRunner(reply.Agent, request.Env)
 }
 
 func (c *call) awaitStart(reply proto.SpawnReply) (proto.SpawnReply, error) {
@@ -200,8 +256,15 @@ func (s *services) launchCommand(runner proto.Runner, order proto.Order) ([]stri
 		return launcher.Expand(order.Brief, order.Prompt, order.Session.Worktree), err
 	}
 	executable, err := s.executable()
+	terminal, permissions := runner.Terminal || launcher.Tmux, proto.Permissions("")
+	if rules := s.settings.now().Rules; runner.Relay != nil {
+		// A relay stays with the runner that it has, in a terminal or not.
+		terminal, permissions = (runner.Terminal || runner.Window) && !runner.Relay.Headless, rules.Allow(runner.Relay.Permissions)
+	} else if rules.Unattended {
+		permissions = proto.Unattended
+	}
 	return []string{
-		executable, "launcher", fmt.Sprint("--terminal=", runner.Terminal || launcher.Tmux), fmt.Sprint("--unattended=", s.settings.now().Unattended),
+		executable, "launcher", fmt.Sprint("--terminal=", terminal), "--permissions=" + string(permissions), fmt.Sprint("--check=", runner.Relay != nil),
 		"--", string(runner.Launcher), order.Prompt,
 	}, err
 }

@@ -135,7 +135,7 @@ func (c *call) progress(request proto.ProgressRequest) (reply proto.Progress, er
 	c.syncCluster()
 	_, err = c.await(waitSpec{topic: request.Agent, limit: request.Wait.Duration, idle: true}, func(v state.View) bool {
 		reply = v.Progress(request.Agent)
-		return !reply.Busy || reply.Working > request.After
+		return !reply.Busy || reply.Working > request.After || reply.Waiting != request.Waiting
 	})
 	return reply, err
 }

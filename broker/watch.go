@@ -82,7 +82,9 @@ func (b *Broker) tick(idle time.Duration) {
 	case b.options.ExitWhenIdle && limit > 0 && idle > limit && !b.server.HasClients():
 		b.requestStop("there is nothing to watch")
 	}
+	b.takeUndelivered()
 	gone := b.goneProcesses()
+	b.followAll()
 	b.logFailure("recording the passing of time", b.loop.Change(b.ctx, func(tx *state.Tx) {
 		if fault := b.settings.fault.Load(); fault != nil {
 			tx.TellOnce(proto.Operator, "settings "+*fault, "Baton keeps to the last good settings, because of "+*fault+".\nThe settings are listed by:  baton help settings")
@@ -110,7 +112,16 @@ func (c *call) shutdown(proto.None) (proto.BrokerStatus, error) {
 func (s *services) goneProcesses() map[proto.Process]bool {
 	var watched []proto.Process
 	s.read(func(v state.View) { watched = v.Watched() })
-	return s.processes.Gone(watched)
+	gone := s.processes.Gone(watched)
+	if len(gone) > 0 {
+		// Their last words say whether it was a limit, and what they have used.
+		var sessions []proto.Session
+		s.read(func(v state.View) { sessions = v.Followed() })
+		for _, session := range sessions {
+			s.follow(session, gone[session.Process])
+		}
+	}
+	return gone
 }
 
 // memoryUse holds the journal's position at the last tick, and when memory was last returned.

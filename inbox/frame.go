@@ -19,6 +19,9 @@ func Frame(mail proto.Mail) string {
 func framePart(mail proto.Mail, end int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "┌ %s %s from %s", mail.Kind, mail.ID, mail.From)
+	if mail.From == proto.Operator {
+		out.WriteString(" (your user)")
+	}
 	if strings.HasPrefix(string(mail.To), "@") {
 		fmt.Fprintf(&out, " to %s", mail.To)
 	}
@@ -37,6 +40,8 @@ func framePart(mail proto.Mail, end int) string {
 	out.WriteString("\n└")
 	if end < len(mail.Body) {
 		fmt.Fprintf(&out, " %s goes on for %d more bytes.", mail.ID, len(mail.Body)-end)
+	} else if mail.AnsweredByTurn {
+		out.WriteString(" Your last message of this turn is sent as the reply.")
 	} else if mail.Kind == proto.KindRequest {
 		fmt.Fprintf(&out, " Answer:  baton send %s --reply-to %s \"...\"", mail.From, mail.ID)
 	}

@@ -13,6 +13,11 @@ type Binding struct {
 	// Process is zero for a client that runs inside a shared daemon.
 	Process    Process `json:"process,omitzero"`
 	Transcript string  `json:"transcript,omitempty"`
+	// Counted is how many bytes of the transcript are accounted for, or came before the session.
+	Counted int64 `json:"counted,omitempty"`
+	// These two are read from the client's command line.
+	Headless    bool        `json:"headless,omitempty"`
+	Permissions Permissions `json:"permissions,omitempty"`
 }
 
 // Origin is what a local caller knows of where it runs. The broker resolves it
@@ -34,14 +39,13 @@ type Origin struct {
 // The operations with which hooks report a client's life. Any other operation
 // from an Origin that is bound to nothing fails with CodeUnauthorized.
 const (
-	OpClientStart  Op[ClientStartRequest, ClientStartReply] = "client.start"
-	OpClientPrompt Op[PromptRequest, None]                  = "client.prompt"
-	OpTurnEnd      Op[None, TurnEndReply]                   = "client.turn_end"
-	OpClientEnd    Op[None, None]                           = "client.end"
-	OpClientAct    Op[ActRequest, None]                     = "client.act"
-	OpAfterCommand Op[None, EditReply]                      = "client.after_command"
-	OpAdvice       Op[AdviceRequest, AdviceReply]           = "client.advice"
-	OpNudge        Op[NudgeRequest, NudgeReply]             = "client.nudge"
+	OpClientStart Op[ClientStartRequest, ClientStartReply] = "client.start"
+	OpClientEvent Op[EventRequest, EventReply]             = "client.event"
+	OpTurnEnd     Op[Observation, TurnEndReply]            = "client.turn_end"
+	OpClientEnd   Op[None, None]                           = "client.end"
+	OpClientAct   Op[ActRequest, None]                     = "client.act"
+	OpAdvice      Op[AdviceRequest, AdviceReply]           = "client.advice"
+	OpNudge       Op[NudgeRequest, NudgeReply]             = "client.nudge"
 )
 
 // StartSource says why a client reports a start.
@@ -77,9 +81,18 @@ type ActRequest struct {
 	Act Act `json:"act"`
 }
 
-// PromptRequest reports a prompt. Only an agent's first is kept.
-type PromptRequest struct {
-	Text string `json:"text"`
+// EventRequest reports a prompt, or the end of a tool call.
+type EventRequest struct {
+	Observation
+	Prompted bool `json:"prompted,omitempty"`
+}
+
+// EventReply has what the model is to be told.
+type EventReply struct {
+	// Warnings name what a command has changed in others' hard zones.
+	Warnings []string `json:"warnings,omitempty"`
+	// Compacted means that the context was compacted with no hook to say so.
+	Compacted bool `json:"compacted,omitempty"`
 }
 
 // TurnEndReply follows the acknowledgement of the mail shown in the turn.

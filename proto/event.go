@@ -18,12 +18,16 @@ const (
 	AgentRenewed   EventKind = "agent.renewed"
 	AgentCounted   EventKind = "agent.counted"
 	AgentTold      EventKind = "agent.told"
+	// AgentCleared ends the agent's record but for its goal, and AgentFinished all of it.
+	AgentCleared  EventKind = "agent.cleared"
+	AgentFinished EventKind = "agent.finished"
 
 	SessionStarted  EventKind = "session.started"
 	SessionChanged  EventKind = "session.changed"
 	SessionReopened EventKind = "session.reopened"
 	SessionActive   EventKind = "session.active"
 	SessionNudged   EventKind = "session.nudged"
+	SessionUsed     EventKind = "session.used"
 	SessionEnded    EventKind = "session.ended"
 
 	MailSent     EventKind = "mail.sent"
@@ -62,13 +66,14 @@ const (
 	ProjectPaused  EventKind = "project.paused"
 	ProjectResumed EventKind = "project.resumed"
 	ProjectPruned  EventKind = "project.pruned"
+	ProjectLimited EventKind = "project.limited"
 )
 
 // EventKinds lists every kind that this version writes.
 func EventKinds() []EventKind {
 	return []EventKind{
-		AgentSaved, AgentMerged, AgentForgotten, AgentLanded, AgentRenewed, AgentCounted, AgentTold,
-		SessionStarted, SessionChanged, SessionReopened, SessionActive, SessionNudged, SessionEnded,
+		AgentSaved, AgentMerged, AgentForgotten, AgentLanded, AgentRenewed, AgentCounted, AgentTold, AgentCleared, AgentFinished,
+		SessionStarted, SessionChanged, SessionReopened, SessionActive, SessionNudged, SessionUsed, SessionEnded,
 		MailSent, MailShown, MailAcked, MailReturned,
 		ClaimGranted, ClaimRefused, ClaimReleased, ClaimSoftened, ClaimLapsed, ClaimRestored, ClaimQueued, ClaimDequeued,
 		WorktreeTaken, WorktreeReleased, WorktreeMoved,
@@ -76,7 +81,7 @@ func EventKinds() []EventKind {
 		HandoverParked.Event(), HandoverStarting.Event(), HandoverOffered.Event(), HandoverAccepted.Event(), HandoverDropped.Event(),
 		RunnerChanged, RunnerEnded,
 		TaskOpen.Event(), TaskClaimed.Event(), TaskBlocked.Event(), TaskRefused.Event(), TaskDone.Event(),
-		ProjectOpened, ProjectPaused, ProjectResumed, ProjectPruned,
+		ProjectOpened, ProjectPaused, ProjectResumed, ProjectPruned, ProjectLimited,
 	}
 }
 
@@ -112,15 +117,19 @@ type Event struct {
 	Seen   int     `json:"seen,omitempty"`
 	Claims []Claim `json:"claims,omitempty"`
 	// Zones are those released or refused. A release of none is a release of all.
-	Zones    []Zone    `json:"zones,omitempty"`
-	Waiter   *Waiter   `json:"waiter,omitempty"`
-	Worktree *Worktree `json:"worktree,omitempty"`
-	Note     *Note     `json:"note,omitempty"`
-	Evidence *Evidence `json:"evidence,omitempty"`
-	Carried  []Carried `json:"carried,omitempty"`
-	Handover *Handover `json:"handover,omitempty"`
-	Runner   *Runner   `json:"runner,omitempty"`
-	Task     *Task     `json:"task,omitempty"`
+	Zones    []Zone      `json:"zones,omitempty"`
+	Waiter   *Waiter     `json:"waiter,omitempty"`
+	Worktree *Worktree   `json:"worktree,omitempty"`
+	Note     *Note       `json:"note,omitempty"`
+	Evidence *Evidence   `json:"evidence,omitempty"`
+	Carried  []Carried   `json:"carried,omitempty"`
+	Handover *Handover   `json:"handover,omitempty"`
+	Runner   *Runner     `json:"runner,omitempty"`
+	Task     *Task       `json:"task,omitempty"`
+	Limit    *UsageLimit `json:"limit,omitempty"`
+	// Tokens were used since the last such event, and Counted is how far the transcript has been read.
+	Tokens  int   `json:"tokens,omitempty"`
+	Counted int64 `json:"counted,omitempty"`
 	// From is the old path of a folder that has moved.
 	From string `json:"from,omitempty"`
 	// Detail is a reason, or the subject of what an agent was told once.

@@ -68,6 +68,11 @@ func (e Evidence) Dirty() bool {
 	return len(e.Staged)+len(e.Unstaged)+len(e.Untracked)+len(e.Conflicted) > 0
 }
 
+// Changed lists the uncommitted files once each, in order.
+func (e Evidence) Changed() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.Staged, e.Unstaged, e.Untracked, e.Conflicted))))
+}
+
 // Own is Work or, where that was not measured, all that the evidence lists.
 func (e Evidence) Own() Work {
 	if e.Work != nil {
@@ -149,4 +154,10 @@ type Tenure struct {
 	// Until and UntilAt are the head and the time at which another agent began there, if one has since.
 	Until   CommitID
 	UntilAt time.Time
+}
+
+// PushedRecord names the ref that takes an agent's record along with that commit.
+func (e Evidence) PushedRecord(agent Name) string {
+	ref, _ := e.Pushed(agent)
+	return ref + "-record"
 }

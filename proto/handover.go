@@ -155,6 +155,8 @@ type AcceptReply struct {
 	Claims int        `json:"claims"`
 	Unread int        `json:"unread"`
 	Lost   []Conflict `json:"lost,omitempty"`
+	// UserWords are those that the caller could not read before it accepted.
+	UserWords string `json:"user_words,omitempty"`
 }
 
 // AmendRequest replaces the note of a parked handover, or only its next step.
@@ -163,7 +165,7 @@ type AmendRequest struct {
 	Agent Name `json:"agent"`
 }
 
-// WithdrawRequest ends the carrying of one item.
+// WithdrawRequest ends the carrying of one item, or erases one of the user's messages.
 type WithdrawRequest struct {
 	ID CarriedID `json:"id"`
 }
@@ -176,6 +178,8 @@ const (
 	ParkOnDemand ParkCause = "on_demand"
 	ParkPaused   ParkCause = "paused"
 	ParkCrowded  ParkCause = "max_spawned"
+	// ParkUsageLimit waits for a person only if Baton did not start the agent.
+	ParkUsageLimit ParkCause = "usage_limit"
 )
 
 // The causes that wait for a person.
@@ -187,7 +191,6 @@ const (
 	ParkStartCap      ParkCause = "start_cap"
 	ParkUnchanged     ParkCause = "max_unchanged"
 	ParkTreeTaken     ParkCause = "tree_taken"
-	ParkUsageLimit    ParkCause = "usage_limit"
 	ParkNotAccepted   ParkCause = "not_accepted"
 	ParkStopped       ParkCause = "stopped"
 	ParkRunnerLost    ParkCause = "runner_lost"

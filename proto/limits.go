@@ -15,6 +15,10 @@ const (
 	// An agent carries at most so many items, and bytes of them, down its generations.
 	MaxCarriedItems = 1_000
 	MaxCarriedBytes = 512 << 10
+	// An agent's record keeps so many of the user's messages, and bytes of them. One is cut to MaxUserMessageBytes.
+	MaxUserMessages     = 2_000
+	MaxRecordBytes      = 512 << 10
+	MaxUserMessageBytes = 16 << 10
 	// MaxLineBytes bounds short texts: a reason, a key, a restatement.
 	MaxLineBytes = 4 << 10
 	// MaxRequestBytes bounds one encoded request or reply.

@@ -45,6 +45,8 @@ type Mail struct {
 	Older bool `json:"older,omitempty"`
 	// Seen is where the reading session's next page of a long body begins.
 	Seen int `json:"seen,omitempty"`
+	// AnsweredByTurn marks a request to which the last message of the reader's turn is the reply.
+	AnsweredByTurn bool `json:"answered_by_turn,omitempty"`
 }
 
 // DeliveryState is how far a message has come with one receiver.

@@ -91,7 +91,7 @@ type Note struct {
 	OnlyChange bool `json:"only_change,omitempty"`
 }
 
-// CarriedID names a carried item, such as c3.
+// CarriedID names a carried item, such as c3, or a message of the user, such as u4k2x7a.
 type CarriedID string
 
 // Carried is a goal, constraint, decision, rejected approach or trap that goes
@@ -120,12 +120,16 @@ type Brief struct {
 	Carried []Carried `json:"carried,omitempty"`
 	// Omitted counts the oldest items, and the claims and tasks, that were left out for size.
 	Omitted int `json:"omitted,omitempty"`
-	// FirstPrompt stands in for the goal where no note gives one.
-	FirstPrompt string  `json:"first_prompt,omitempty"`
-	Drift       *Drift  `json:"drift,omitempty"`
-	Claims      []Claim `json:"claims,omitempty"`
-	Worktree    string  `json:"worktree,omitempty"`
-	Unread      int     `json:"unread"`
+	// FirstPrompt is the goal that the agent was started with.
+	FirstPrompt string `json:"first_prompt,omitempty"`
+	// Record is shown only to the agent, its successors and the operator.
+	Record Record `json:"record,omitzero"`
+	// Transcript is the client's own, of the session that wrote or left the note.
+	Transcript string  `json:"transcript,omitempty"`
+	Drift      *Drift  `json:"drift,omitempty"`
+	Claims     []Claim `json:"claims,omitempty"`
+	Worktree   string  `json:"worktree,omitempty"`
+	Unread     int     `json:"unread"`
 	// Tasks are the agent's own and the open ones.
 	Tasks []Task `json:"tasks,omitempty"`
 }

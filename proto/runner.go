@@ -20,14 +20,17 @@ type Runner struct {
 	// Launcher is empty while baton run starts its own command.
 	Launcher LauncherName `json:"launcher,omitempty"`
 	Terminal bool         `json:"terminal,omitempty"`
-	Worktree string       `json:"worktree"`
-	Head     CommitID     `json:"head,omitempty"`
-	ReadOnly bool         `json:"read_only,omitempty"`
+	// Window means that it runs in a window of tmux.
+	Window   bool     `json:"window,omitempty"`
+	Worktree string   `json:"worktree"`
+	Head     CommitID `json:"head,omitempty"`
+	ReadOnly bool     `json:"read_only,omitempty"`
 	// Given means that the agent is given Worktree, and stays in it.
 	Given bool `json:"given,omitempty"`
 	// Wanted means that a start was asked for and has not happened yet.
 	Wanted bool      `json:"wanted,omitempty"`
 	Since  time.Time `json:"since"`
+	Relay  *Relay    `json:"relay,omitempty"`
 }
 
 // The operations that start sessions. The last four are for runners.
@@ -80,6 +83,10 @@ type RunnerReport struct {
 	// Process is the runner's own when attaching, and the session's once started.
 	Process Process `json:"process,omitzero"`
 	Exit    Exit    `json:"exit,omitzero"`
+	// Terminal says, when attaching, that it has one for its sessions.
+	Terminal bool `json:"terminal,omitempty"`
+	// Limit is what the exit says of a usage limit.
+	Limit Sign `json:"limit,omitzero"`
 	// Quit means that the runner was told to end, and starts nothing more.
 	Quit bool `json:"quit,omitempty"`
 	// Waiting is the reason for waiting that the runner has already been given.

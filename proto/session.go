@@ -19,8 +19,10 @@ const (
 type Agent struct {
 	Name Name `json:"name"`
 	Role Role `json:"role,omitempty"`
-	// FirstPrompt is the goal that it was spawned with, or its first prompt.
+	// FirstPrompt is a goal that is not private: a task's, another agent's, or one on a cluster.
 	FirstPrompt string `json:"first_prompt,omitempty"`
+	// Prompted means that its record holds words of the user.
+	Prompted bool `json:"prompted,omitempty"`
 	// Launcher started it last.
 	Launcher LauncherName `json:"launcher,omitempty"`
 	// Unnamed marks an agent that Baton named for a client started by hand.
@@ -50,6 +52,7 @@ const (
 	EndStopped   EndReason = "stopped"
 	EndRenamed   EndReason = "renamed"
 	EndUsedUp    EndReason = "usage_limit"
+	EndSwitched  EndReason = "switched"
 	EndRecovered EndReason = "recovered"
 )
 
@@ -76,6 +79,8 @@ func (r EndReason) Words() string {
 		return "went on under another name"
 	case EndUsedUp:
 		return "reached its usage limit"
+	case EndSwitched:
+		return "was switched to another client"
 	case EndRecovered:
 		return "was retired when the journal was repaired or restored"
 	}
@@ -104,6 +109,10 @@ type Session struct {
 	// ActiveAt is coarse: calls that follow each other closely are not recorded.
 	ActiveAt    time.Time `json:"active_at"`
 	Restatement string    `json:"restatement,omitempty"`
+	// Tokens are those that its client has recorded, cached ones included.
+	Tokens int `json:"tokens,omitempty"`
+	// Limit is the usage limit at which it stands, or ended.
+	Limit *UsageLimit `json:"limit,omitempty"`
 
 	End     EndReason `json:"end,omitempty"`
 	EndedAt time.Time `json:"ended_at,omitzero"`
@@ -184,6 +193,8 @@ type Self struct {
 	HasBrief   bool          `json:"has_brief"`
 	// Parked lists other agents' handovers in this worktree, which accepting takes.
 	Parked []Handover `json:"parked,omitempty"`
+	// Interrupted lists the agents that ended in this worktree without a note, and left the user's words.
+	Interrupted []Name `json:"interrupted,omitempty"`
 }
 
 // TokenReply holds a token that can do nothing but join as one agent.

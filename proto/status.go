@@ -57,6 +57,8 @@ type Status struct {
 	Worktrees []Worktree    `json:"worktrees"`
 	Handovers []Handover    `json:"handovers"`
 	Tasks     []Task        `json:"tasks"`
+	// Limits are the launchers that start nothing now.
+	Limits []UsageLimit `json:"limits,omitempty"`
 	// OperatorUnread counts the operator's mail.
 	OperatorUnread int `json:"operator_unread"`
 	// Settled counts the agents that are left out, as they have ended with nothing open.

@@ -151,9 +151,11 @@ const OpProgress Op[ProgressRequest, Progress] = "task.progress"
 
 // ProgressRequest may wait until the agent rests, or a generation later than After works.
 type ProgressRequest struct {
-	Agent Name     `json:"agent"`
-	After int      `json:"after,omitempty"`
-	Wait  Duration `json:"wait,omitzero"`
+	Agent Name `json:"agent"`
+	After int  `json:"after,omitempty"`
+	// Waiting is the reason for waiting that the caller has been given.
+	Waiting string   `json:"waiting,omitempty"`
+	Wait    Duration `json:"wait,omitzero"`
 }
 
 // Progress is how far an agent has come.
@@ -164,6 +166,8 @@ type Progress struct {
 	Busy bool `json:"busy,omitempty"`
 	// Working is the generation whose process is at work, or zero.
 	Working int `json:"working,omitempty"`
+	// Waiting says why it is busy with no session, if that is a usage limit.
+	Waiting string `json:"waiting,omitempty"`
 	// Halted says why it rests before it had finished, if it does.
 	Halted string `json:"halted,omitempty"`
 }

@@ -27,7 +27,6 @@ type Config struct {
 	ShareHandoffs bool     `toml:"share_handoffs" help:"Let git see the copies of handover notes."`
 
 	HookFailClosed bool `toml:"hook_fail_closed" help:"Deny an edit that the broker did not confirm, in place of allowing it with a warning."`
-	Unattended     bool `toml:"unattended" help:"Let the built-in launchers edit, test and commit without asking."`
 
 	DefaultLauncher proto.LauncherName              `toml:"default_launcher" help:"Launcher for a spawn that names none."`
 	Launchers       map[proto.LauncherName]Launcher `toml:"launcher"`

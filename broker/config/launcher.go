@@ -41,9 +41,9 @@ func (c Config) Launcher(name proto.LauncherName, builtIn []proto.ClientKind) (L
 		WithHint("Name one of those, or add [launcher.NAME] with command = [...] to .git/baton/config.toml")
 }
 
-// CheckLaunchers fails if one has no command, and is not among the built-in ones.
+// CheckLaunchers fails if one, or a fallback, has no command, and is not among the built-in ones.
 func (c Config) CheckLaunchers(builtIn []proto.ClientKind) error {
-	for _, name := range slices.Sorted(maps.Keys(c.Launchers)) {
+	for _, name := range append(slices.Sorted(maps.Keys(c.Launchers)), c.Fallback...) {
 		if _, err := c.Launcher(name, builtIn); err != nil {
 			return err
 		}

@@ -147,6 +147,9 @@ func (c *Config) validate() error {
 	if c.Lease.Duration == 0 || c.KeepHistory.Duration == 0 {
 		return errors.New("lease and keep_history must be longer than 0s")
 	}
+	for i, name := range c.Fallback {
+		c.Fallback[i] = proto.LauncherName(strings.ToLower(strings.TrimSpace(string(name))))
+	}
 	for i, zone := range c.Shared {
 		parsed, err := claims.Parse(string(zone))
 		if err != nil {

@@ -35,8 +35,9 @@ func Detach(command Command) (proto.Process, <-chan struct{}, error) {
 type Child struct {
 	process proto.Process
 	tree    *processTree
-	log     *logFile // nil for a Terminal's child
-	job     *job     // nil without a controlling terminal
+	log     *logFile   // nil for a Terminal's child
+	stderr  *errorTail // nil without KeepErrors
+	job     *job       // nil without a controlling terminal
 
 	stopMu   sync.Mutex
 	stopping atomic.Bool
@@ -53,11 +54,11 @@ func Start(command Command) (*Child, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newChild(process, log, nil), nil
+	return newChild(process, log, nil, nil), nil
 }
 
-func newChild(process proto.Process, log *logFile, job *job) *Child {
-	c := &Child{process: process, tree: newProcessTree(process), log: log, job: job, done: make(chan struct{})}
+func newChild(process proto.Process, log *logFile, stderr *errorTail, job *job) *Child {
+	c := &Child{process: process, tree: newProcessTree(process), log: log, stderr: stderr, job: job, done: make(chan struct{})}
 	if job != nil {
 		job.leader, job.tree = process, c.tree
 	}
@@ -173,6 +174,9 @@ func (c *Child) finish(exit proto.Exit) {
 		exit.Output = c.log.tail()
 		c.log.rotate()
 		_ = c.log.Close()
+	}
+	if c.stderr != nil {
+		exit.Output = c.stderr.wait()
 	}
 	c.exit = exit
 	close(c.done)

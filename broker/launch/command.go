@@ -30,6 +30,8 @@ type Command struct {
 	// Log is a file, kept at mode 0600, to which stdout and stderr are
 	// appended; empty discards them. Stdin is /dev/null. A Terminal ignores it.
 	Log string
+	// KeepErrors has a Terminal pass stderr through a pipe, and keep its end for the Exit.
+	KeepErrors bool
 }
 
 // LookPath returns the absolute path of the program that a process with this

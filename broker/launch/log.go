@@ -2,8 +2,11 @@ package launch
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
@@ -84,4 +87,36 @@ func (l *logFile) end() string {
 func (l *logFile) tail() string {
 	text := note.Mask(l.before + l.end())
 	return display.Printable(strings.ToValidUTF8(text[max(len(text)-tailSize, 0):], ""))
+}
+
+// errorTail keeps the end of what passes through to our stderr.
+type errorTail struct {
+	end  atomic.Pointer[string]
+	done chan struct{}
+}
+
+func copyErrors(pipe *os.File) *errorTail {
+	t := &errorTail{done: make(chan struct{})}
+	t.end.Store(new(""))
+	go func() {
+		defer close(t.done)
+		defer pipe.Close()
+		_, _ = io.Copy(io.MultiWriter(t, os.Stderr), pipe)
+	}()
+	return t
+}
+
+func (t *errorTail) Write(text []byte) (int, error) {
+	end := *t.end.Load() + string(text)
+	t.end.Store(new(end[max(len(end)-2*tailSize, 0):]))
+	return len(text), nil
+}
+
+// wait gives up after a moment, as a descendant may keep the pipe open.
+func (t *errorTail) wait() string {
+	select {
+	case <-t.done:
+	case <-time.After(time.Second):
+	}
+	return *t.end.Load()
 }

@@ -70,14 +70,24 @@ func (t *Terminal) Start(command Command) (*Child, error) {
 			sys.Foreground, sys.Ctty = true, t.control
 		}
 	}
-	process, err := command.start([]uintptr{0, 1, 2}, sys)
+	streams := []uintptr{0, 1, 2}
+	var stderr *errorTail
+	if command.KeepErrors {
+		read, write, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		defer write.Close()
+		streams[2], stderr = write.Fd(), copyErrors(read)
+	}
+	process, err := command.start(streams, sys)
 	if err != nil {
 		if sys.Foreground { // the child takes the terminal before its exec can fail
 			j.seize()
 		}
 		return nil, err
 	}
-	return newChild(process, nil, j), nil
+	return newChild(process, nil, stderr, j), nil
 }
 
 // job is a child's use of our controlling terminal.

@@ -3,6 +3,7 @@ package note
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +24,7 @@ func (b block) String() string {
 
 // Render writes the whole brief as Markdown that is safe to print.
 func Render(brief proto.Brief, now time.Time) string {
-	opening, blocks := layOut(brief, now)
+	opening, blocks, _ := layOut(brief, now)
 	texts := []string{opening}
 	for _, b := range blocks {
 		texts = append(texts, b.String())
@@ -37,9 +38,17 @@ type briefing struct {
 	parts []part
 }
 
-// layOut returns a brief's opening and its sections in order, all printable.
-// The first two sections are the next step and the constraints.
-func layOut(brief proto.Brief, now time.Time) (string, []block) {
+// The places of the sections that a summary favours.
+const (
+	goalBlock = iota
+	stepBlock
+	constraintsBlock
+	wordsBlock
+	laterBlocks
+)
+
+// layOut returns a brief's opening and its sections in order, all printable, and the user's messages among them.
+func layOut(brief proto.Brief, now time.Time) (string, []block, []proto.UserMessage) {
 	b := briefing{Brief: brief, now: now}
 	var stored proto.Note
 	if brief.Note != nil {
@@ -55,41 +64,56 @@ func layOut(brief proto.Brief, now time.Time) (string, []block) {
 		}
 	}
 	blocks := []block{
-		{"Next step", cmp.Or(contained(step), "None is given. Work it out from the goal and the repository, or ask the operator.")},
-		{"Constraints", b.carried(proto.MeaningConstraints)},
-		{"Goal", b.goal()},
+		goalBlock:        {"Goal", b.goal()},
+		stepBlock:        {"Next step", contained(step)},
+		constraintsBlock: {"Constraints", b.carried(proto.MeaningConstraints)},
+		wordsBlock:       {title: "The user's words"},
 		{"In flight", b.own(proto.MeaningInFlight)},
-		{"Not verified", b.notVerified()},
-		{"Open questions", b.own(proto.MeaningOpenQuestions)},
-		{"Drift", b.drift()},
-		{"What you hold", b.holdings()},
-		{"Tasks", b.tasks()},
-		{"The note's own next steps", b.own(proto.MeaningNextStep)},
+		{"To-do list", describeTodos(b.Record.Todos)},
 	}
+	// A note that was written at the end says better where the work stands.
+	if brief.Note == nil || stored.Kind == proto.NoteRecovery || stored.Kind == proto.NoteCheckpoint || stored.Text == "" || stored.Generation < brief.Generation-1 {
+		blocks = append(blocks, block{"Last commands, newest first", describeCommands(b.Record.Commands)}, block{"Last message to the user", display.Indent(b.Record.LastMessage)})
+	}
+	blocks = append(blocks,
+		block{"Not verified", b.notVerified()},
+		block{"Open questions", b.own(proto.MeaningOpenQuestions)},
+		block{"The note's own next steps", b.own(proto.MeaningNextStep)})
 	for _, t := range topics() {
-		if slices.ContainsFunc(blocks, func(shown block) bool { return shown.title == t.title }) {
-			continue
+		if !slices.ContainsFunc(blocks, func(shown block) bool { return shown.title == t.title }) {
+			blocks = append(blocks, block{t.title, joinBlocks([]string{b.carried(t.meaning), b.own(t.meaning)})})
 		}
-		blocks = append(blocks, block{t.title, joinBlocks([]string{b.carried(t.meaning), b.own(t.meaning)})})
 	}
+	blocks = append(blocks, block{"What you hold", b.holdings()}, block{"Tasks", b.tasks()}, block{"Drift", describeDrift(b.Drift)})
 	if stored.Evidence != nil {
 		blocks = append(blocks, block{"Evidence", describeEvidence(*stored.Evidence, now)})
 	}
 	for i := range blocks {
-		blocks[i].text = display.Printable(blocks[i].text)
+		if blocks[i].text = display.Printable(blocks[i].text); strings.TrimSpace(blocks[i].text) == "" {
+			blocks[i].text = ""
+		}
 	}
-	return display.Printable(b.opening()), blocks
+	// Only these three are sure to be shown in a summary too.
+	words := unquoted(b.Record.Messages, blocks[goalBlock].text+blocks[stepBlock].text+blocks[constraintsBlock].text)
+	goal := b.Record.Goal()
+	words = slices.DeleteFunc(words, func(message proto.UserMessage) bool { return message == goal && goal.Text == b.FirstPrompt })
+	blocks[wordsBlock].text = UserWords(words, b.Record.Omitted, math.MaxInt)
+	return display.Printable(b.opening(step != "")), blocks, words
 }
 
-func (b briefing) opening() string {
+func (b briefing) opening(hasStep bool) string {
 	texts := []string{
 		fmt.Sprintf("# Brief for %s, generation %d", b.Agent, b.Generation),
-		fmt.Sprintf("You are %s. %s", b.Agent, b.origin()),
+		strings.TrimSpace(fmt.Sprintf("You are %s. %s", b.Agent, b.origin())),
 	}
 	if b.MustAccept {
-		texts = append(texts, "Before you edit, claim or hand over, run `baton accept \"<one line restating the situation>\"` (or call the brief tool with accept).")
+		texts = append(texts, "**First accept this brief; until then your edits are refused.** Call the baton tool `brief` with `accept`, "+
+			"or run `baton accept \"<one line restating the situation>\"`.")
 	}
-	if len(b.Carried) > 0 {
+	if !hasStep && b.Note != nil && b.Note.Kind != proto.NoteClosing && b.Note.Generation < b.Generation {
+		texts = append(texts, "No next step was written down. Go on with what the user asked for, from where the work stands.")
+	}
+	if len(b.Carried)+len(b.Record.Messages) > 0 {
 		texts = append(texts, "An item with an id holds until it is withdrawn with `baton withdraw ID`.")
 	}
 	if b.Omitted > 0 {
@@ -101,18 +125,18 @@ func (b briefing) opening() string {
 func (b briefing) origin() string {
 	n := b.Note
 	if n == nil {
-		return "There is no note yet."
+		return ""
 	}
 	author := fmt.Sprintf("%s (generation %d)", n.Agent, n.Generation)
 	when := fmt.Sprintf("%s (%s)", display.Ago(n.At, b.now), stamp(n.At))
 	switch n.Kind {
 	case proto.NoteRecovery:
-		source := "the repository alone: there was no checkpoint"
+		source := "what it saw of the session and the repository"
 		if n.Text != "" || !n.CheckpointAt.IsZero() {
-			source = "the last checkpoint and the repository"
+			source = "the last checkpoint and " + source
 		}
 		if n.Cause != "" {
-			when += ": " + strings.TrimRight(display.OneLine(n.Cause, 300), ".")
+			when += ": it " + strings.TrimRight(display.OneLine(n.Cause, 300), ".")
 		}
 		return fmt.Sprintf("%s ended without a handover %s. Baton reconstructed this note from %s.", author, when, source)
 	case proto.NoteCheckpoint:
@@ -156,13 +180,10 @@ func (b briefing) own(meaning proto.Meaning) string {
 		if p.Meaning != meaning || p.inStep {
 			continue
 		}
-		text := contained(filledText(p.Text))
-		if meaning == proto.MeaningTraps {
-			text = b.withoutCarriedTraps(text)
-		}
+		text := b.withoutRepeats(contained(filledText(p.Text)))
 		switch {
-		case text == "" && p.sense.extra == 0, text == outrankNotice, p.sense.isWork() && isNothing(text):
-		case p.Title == "", meaning != proto.MeaningOther && p.sense.exact() && texts == nil && !strings.ContainsAny(strings.TrimLeft(p.Title, "0123456789"), "(0123456789"):
+		case text == "" && p.sense.extra == 0, text == outrankNotice, meaning != proto.MeaningNotVerified && text != "" && p.sense.extra == 0 && isNothing(text), p.sense.isWork() && isNothing(text):
+		case p.Title == "", fold(p.Title, "") == fold(string(meaning), ""), meaning != proto.MeaningOther && p.sense.exact() && texts == nil && !strings.ContainsAny(strings.TrimLeft(p.Title, "0123456789"), "(0123456789"):
 			texts = append(texts, text)
 		default:
 			texts = append(texts, "### "+oneLine(p.Title), text)
@@ -171,14 +192,15 @@ func (b briefing) own(meaning proto.Meaning) string {
 	return joinBlocks(texts)
 }
 
-func (b briefing) withoutCarriedTraps(text string) string {
+// withoutRepeats drops the lines that the brief has elsewhere, as carried items or as evidence.
+func (b briefing) withoutRepeats(text string) string {
 	shown := map[string]bool{}
 	for _, c := range b.Carried {
-		shown[c.Text] = shown[c.Text] || c.Meaning == proto.MeaningTraps
+		shown[c.Text] = true
 	}
 	return trimBlock(strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(row string) bool {
 		row, _ = cutBullet(row)
-		return shown[row]
+		return shown[row] || isObserved(row) && b.Note.Evidence != nil
 	}), "\n"))
 }
 
@@ -191,30 +213,31 @@ func (b briefing) sections() []proto.Section {
 }
 
 func (b briefing) goal() string {
-	if goal := b.carried(proto.MeaningGoal); goal != "" || b.FirstPrompt == "" {
-		return goal
+	carried := b.carried(proto.MeaningGoal)
+	// A goal that is in the journal becomes a carried one when a note gives another.
+	if b.FirstPrompt == "" || carried != "" && (b.FirstPrompt != b.Record.Goal().Text || strings.Contains(carried, b.FirstPrompt)) {
+		return carried
 	}
-	return "The user asked for:\n\n" + contained(b.FirstPrompt)
+	return joinBlocks([]string{contained(b.FirstPrompt), carried})
 }
 
 func (b briefing) notVerified() string {
 	text := joinBlocks([]string{b.own(proto.MeaningNotVerified), contained(unverifiedRemarks(b.sections()))})
-	text = cmp.Or(text, "Unknown: the note does not say.")
-	if b.Note == nil || b.Note.Kind != proto.NoteRecovery {
-		return text
+	switch {
+	case b.Note == nil:
+		return "Unknown: there is no note."
+	case b.Note.Kind != proto.NoteRecovery:
+		return cmp.Or(text, "Unknown: the note does not say.")
 	}
-	unknown := "what the session did and meant to do next"
+	unknown := "what the session meant to do next"
 	if at := b.Note.CheckpointAt; !at.IsZero() {
 		unknown = fmt.Sprintf("what the session did after its checkpoint of %s (%s), whether the next step is already done", stamp(at), display.Ago(at, b.now))
 	}
-	return text + "\n\nSince the note is reconstructed, these are unknown: " + unknown + ", and whether the changed files are complete, build or pass their tests."
-}
-
-func (b briefing) drift() string {
-	if b.Note == nil && b.Drift == nil {
-		return ""
+	unknown = "Since the note is reconstructed, these are unknown: " + unknown + ", and whether the changed files are complete, build or pass their tests."
+	if b.Transcript != "" {
+		unknown += " The client's own transcript is " + code(b.Transcript) + "."
 	}
-	return describeDrift(b.Drift)
+	return joinBlocks([]string{text, unknown})
 }
 
 func (b briefing) holdings() string {
@@ -238,7 +261,7 @@ func (b briefing) holdings() string {
 		}
 		rows = append(rows, row)
 	}
-	return cmp.Or(bullets(rows), "No claims, worktree or unread mail.")
+	return bullets(rows)
 }
 
 func (b briefing) tasks() string {

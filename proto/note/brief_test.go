@@ -55,10 +55,10 @@ func TestBriefKeepsItsOrderAndLeavesOutWhatWasWithdrawn(t *testing.T) {
 		"## Constraints\n- Keep the API.\n- No Redis.\n## Traps\nThe clock.\n## Next\nAdd the index.\n")
 	now := noon.Add(time.Hour)
 	for _, text := range []string{note.Render(brief, now), note.Summary(brief, now, "/b.md", proto.MaxInjectedChars)} {
-		assertInOrder(t, text, "You are shop", `baton accept "<one line restating the situation>"`, "baton withdraw ID", "Add the index.",
-			"[c1, from shop, generation 1] Keep the API.", "Ship the cart.", "refund.go", "the note does not say", "Round up?",
-			"3 commits since", "`a.go` changed", "/w/shop", "2 unread", "baton saved restore refs/baton/shop/1", "dump.bin", "hard claim on `db/`",
-			"Postgres", "joins", "The clock.", "Lunch", "Soup", "60 min ago", "a1b2c3d", "2026-11-02 12:00 UTC", "git status", "docs outrank")
+		assertInOrder(t, text, "You are shop", `baton accept "<one line restating the situation>"`, "baton withdraw ID", "Ship the cart.", "Add the index.",
+			"[c1, from shop, generation 1] Keep the API.", "refund.go", "the note does not say", "Round up?", "Postgres", "joins", "The clock.", "Lunch", "Soup",
+			"/w/shop", "2 unread", "baton saved restore refs/baton/shop/1", "dump.bin", "hard claim on `db/`", "3 commits since", "`a.go` changed",
+			"60 min ago", "a1b2c3d", "2026-11-02 12:00 UTC", "git status", "docs outrank")
 		assert.Equal(t, 1, strings.Count(text, "Keep the API."))
 		assert.Equal(t, 1, strings.Count(text, "Add the index."))
 		assert.Equal(t, 1, strings.Count(text, "\n## Next step"))
@@ -81,7 +81,7 @@ func TestRecoveryAndMissingNotes(t *testing.T) {
 	assertInOrder(t, note.Render(brief, noon), "killed", "reconstructed", "add the index", "unknown", "11:00 UTC")
 
 	text := note.Render(proto.Brief{Agent: "shop", Generation: 1, FirstPrompt: "Build a cart."}, noon)
-	assertInOrder(t, text, "no note yet", "Build a cart.", "the note does not say")
+	assertInOrder(t, text, "Build a cart.", "there is no note")
 	assert.NotContains(t, text, "baton accept")
 }
 
@@ -92,12 +92,12 @@ func TestSummaryLeadsWithTheStepAndConstraintsAtAnySize(t *testing.T) {
 		text := note.Summary(brief, noon, "/b.md", limit)
 		assert.Less(t, len(utf16.Encode([]rune(text))), max(limit, 1))
 		assert.True(t, utf8.ValidString(text))
-		if limit >= 300 {
+		if limit >= 700 {
 			assertInOrder(t, text, "Add the index.", "Keep the API.", "/b.md")
 			assert.Zero(t, strings.Count(text, "```")%2)
 		}
 		if limit >= 2000 {
-			assertInOrder(t, text, "Keep the API.", "Ship the cart.", "the note does not say")
+			assertInOrder(t, text, "Ship the cart.", "Keep the API.", "the note does not say")
 		}
 	}
 }

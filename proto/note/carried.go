@@ -20,12 +20,17 @@ func isCarried(meaning proto.Meaning) bool {
 }
 
 // Carried returns what goes down the chain of generations, word for word: the
-// goal, then each constraint, decision and rejected approach. Only Meaning and
-// Text are set.
+// goal, then each constraint, decision and rejected approach. A rule is a constraint
+// wherever it stands. Only Meaning and Text are set.
 func (d Document) Carried() []proto.Carried {
 	var goals []string
 	var carried []proto.Carried
 	seen := map[proto.Carried]bool{}
+	carry := func(meaning proto.Meaning, text string) {
+		if one := (proto.Carried{Meaning: meaning, Text: text}); !seen[one] {
+			carried, seen[one] = append(carried, one), true
+		}
+	}
 	for _, section := range d.Sections {
 		if section.Meaning == proto.MeaningGoal {
 			if goal := filledText(section.Text); !isNothing(goal) {
@@ -33,9 +38,11 @@ func (d Document) Carried() []proto.Carried {
 			}
 		} else if isCarried(section.Meaning) {
 			for _, it := range itemsOf(section) {
-				if one := (proto.Carried{Meaning: section.Meaning, Text: it.text}); !seen[one] {
-					carried, seen[one] = append(carried, one), true
-				}
+				carry(section.Meaning, it.text)
+			}
+		} else {
+			for _, rule := range rulesOf(section) {
+				carry(proto.MeaningConstraints, rule)
 			}
 		}
 	}

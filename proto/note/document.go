@@ -39,7 +39,17 @@ func Parse(raw []byte) (Document, error) {
 	return doc, nil
 }
 
+// read takes a "State" for what is done, where another section has what is in flight.
 func read(text string) []part {
+	parts := readAnyFormat(text)
+	isState := func(p part) bool { return fold(p.Title, "") == "state" }
+	if at := slices.IndexFunc(parts, isState); at >= 0 && slices.ContainsFunc(parts, func(p part) bool { return p.Meaning == proto.MeaningInFlight && !isState(p) }) {
+		parts[at].Meaning = proto.MeaningDone
+	}
+	return parts
+}
+
+func readAnyFormat(text string) []part {
 	text = unwrap(plainMarkup(text))
 	if parts, ok := readJSON(text); ok {
 		return parts

@@ -91,9 +91,12 @@ func changeFacts(e proto.Evidence) []string {
 	return rows
 }
 
+const mostSymbols = 6
+
 func impactFacts(e proto.Evidence) []string {
 	var rows []string
-	if len(e.Symbols) > 0 {
+	// A long row of them says no more than the list of files.
+	if len(e.Symbols) > 0 && len(e.Symbols) <= mostSymbols {
 		rows = append(rows, "Symbols touched: "+codeList(e.Symbols))
 	}
 	for _, overlap := range e.Overlaps {
@@ -123,7 +126,7 @@ func machineFacts(e proto.Evidence) []string {
 
 // describeEvidence spells all the evidence, then the commands that re-check it.
 func describeEvidence(e proto.Evidence, now time.Time) string {
-	rows := slices.Concat(positionFacts(e), changeFacts(e), commitFacts(e), impactFacts(e), machineFacts(e))
+	rows := slices.Concat(positionFacts(e), changeFacts(e), commitFacts(e), impactFacts(e))
 	for _, warning := range e.Warnings {
 		rows = append(rows, "Warning: "+oneLine(warning))
 	}
@@ -157,7 +160,7 @@ func describeSaved(saved proto.SavedWork) []string {
 
 func describeDrift(drift *proto.Drift) string {
 	if drift == nil {
-		return "The repository was not compared with the note."
+		return ""
 	}
 	if drift.Unknown != "" {
 		return "The repository could not be compared with the note: " + oneLine(drift.Unknown)
@@ -175,8 +178,20 @@ func describeDrift(drift *proto.Drift) string {
 	if len(drift.Changed) > 0 {
 		rows = append(rows, codeList(drift.Changed)+" changed")
 	}
-	if rows == nil {
-		return "Nothing has changed since the note was stored."
-	}
 	return bullets(rows)
+}
+
+// Undelivered warns of the work that is neither committed nor pushed.
+func Undelivered(evidence *proto.Evidence) []string {
+	if evidence == nil {
+		return nil
+	}
+	var warnings []string
+	if changed := evidence.Changed(); len(changed) > 0 {
+		warnings = append(warnings, "There is uncommitted work in "+display.List(changed)+".")
+	}
+	if evidence.Unpushed > 0 {
+		warnings = append(warnings, fmt.Sprintf("Unpushed: %s.", display.Count(evidence.Unpushed, "commit")))
+	}
+	return append(warnings, evidence.Warnings...)
 }

@@ -26,12 +26,13 @@ func (c *checker) paths() {
 	for _, file := range c.repo.Changed {
 		changed[file] = true
 	}
+	planned := c.plannedPaths()
 	c.written(func(number int, row string) {
 		if !strings.Contains(row, "/") || expectsAbsence(row) {
 			return
 		}
 		for _, file := range pathsIn(strings.ReplaceAll(row, `\n`, " ")) {
-			if asked[file] || changed[file] || len(asked) == maxPathLookups {
+			if asked[file] || changed[file] || planned[file] || len(asked) == maxPathLookups {
 				continue
 			}
 			asked[file] = true
@@ -43,8 +44,25 @@ func (c *checker) paths() {
 	})
 }
 
+// plannedPaths are those in the work ahead, which may be still to be made, unless the line takes them as there.
+func (c *checker) plannedPaths() map[string]bool {
+	planned := map[string]bool{}
+	for _, meaning := range []proto.Meaning{proto.MeaningGoal, proto.MeaningNextStep, proto.MeaningOpenWork} {
+		for row := range strings.SplitSeq(c.doc.Part(meaning), "\n") {
+			words := " " + fold(row, "") + " "
+			if containsAny(words, " fix ", " edit ", " open ", " read ", " see ", " update ", " finish ") && !containsAny(words, " add ", " write ", " make ", " new ") {
+				continue
+			}
+			for _, file := range pathsIn(row) {
+				planned[file] = true
+			}
+		}
+	}
+	return planned
+}
+
 func expectsAbsence(row string) bool {
-	return containsAny(" "+fold(row, "")+" ", " create ", " to be created ", " new file ", " deleted ", " removed ", " renamed ", " not exist ", " doesn t exist ")
+	return containsAny(" "+fold(row, "")+" ", " create ", " to be created ", " to be written ", " not yet ", " will ", " new file ", " deleted ", " removed ", " renamed ", " not exist ", " doesn t exist ")
 }
 
 func (c *checker) commits() {

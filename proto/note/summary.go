@@ -19,15 +19,15 @@ const (
 )
 
 // Summary writes the brief in fewer than limit characters, for a hook to inject.
-// The next step and the constraints get their room first, the other sections
-// share what is left, and it points to file for the whole.
+// The goal, the next step, the constraints and the user's words get their room first,
+// the other sections share what is left, and it points to file for the whole.
 func Summary(brief proto.Brief, now time.Time, file string, limit int) string {
 	if whole := Render(brief, now); width(whole) > limit {
 		// A section is cut at its end, and the newest items must not be the ones to go.
 		brief.Carried = slices.Clone(brief.Carried)
 		slices.Reverse(brief.Carried)
 	}
-	opening, blocks := layOut(brief, now)
+	opening, blocks, words := layOut(brief, now)
 	pointer := "Read the full brief with `baton brief`."
 	if file != "" {
 		pointer = "Read the full brief in " + code(file) + "."
@@ -49,11 +49,17 @@ func Summary(brief proto.Brief, now time.Time, file string, limit int) string {
 		room -= leftOutRoom
 		tellsLeftOut = true
 	}
-	// A very long step yields some room to the later sections; constraints never do.
-	later := min(width(joinBlocks(texts[2:])), room/3)
-	texts[0] = shorten(texts[0], max(room/2, room-later-width(texts[1])-minBlock))
-	room = share(texts[:2], room, 0)
-	share(texts[2:], room, minBlock)
+	// Long texts yield some room to the later sections; constraints never do.
+	later := min(width(joinBlocks(texts[laterBlocks:])), room/4)
+	long := []string{texts[goalBlock], texts[stepBlock], texts[wordsBlock]}
+	share(long, max(room/2, room-later-width(texts[constraintsBlock])-minBlock), 0)
+	texts[goalBlock], texts[stepBlock] = long[0], long[1]
+	if long[2] != texts[wordsBlock] {
+		title := blocks[wordsBlock].title
+		texts[wordsBlock] = block{title, UserWords(words, brief.Record.Omitted, width(long[2])-len(title)-len("## \n\n"))}.String()
+	}
+	room = share(texts[:wordsBlock], room-width(texts[wordsBlock])-len("\n\n"), 0)
+	share(texts[laterBlocks:], room, minBlock)
 	if tellsLeftOut {
 		closing = prefix(leftOut(brief, blocks, texts), leftOutRoom) + closing
 	}

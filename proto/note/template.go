@@ -56,9 +56,12 @@ func conventions() []convention {
 	unverified := ask("What was not verified", "what you assumed or did not run")
 	return []convention{
 		{"package", []field{
-			ask("State", "what is true now", positionFacts, commitFacts),
+			ask("Goal", goal),
+			ask("State", "what is finished and true now", positionFacts, commitFacts),
 			ask("In-flight", flight, changeFacts),
 			ask("Next step", step),
+			ask("Open work", "what is left after that step"),
+			ask("Decisions", decisions),
 			ask("Open questions", questions),
 			ask("Active constraints", constraints),
 			unverified,

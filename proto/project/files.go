@@ -39,6 +39,12 @@ func (t Tree) OutputFile(agent proto.Name) string {
 	return filepath.Join(t.DataDir(), "output", string(agent)+".log")
 }
 
+// RecordsDir holds the agents' session records.
+func (t Tree) RecordsDir() string { return filepath.Join(t.DataDir(), "records") }
+
+// UndeliveredDir holds a file of proto.Undelivered from each hook that reached no broker.
+func (t Tree) UndeliveredDir() string { return filepath.Join(t.RecordsDir(), ".undelivered") }
+
 // SharedSocket is where the socket goes if the data folder's path is too long for one.
 func (t Tree) SharedSocket() string {
 	sum := sha256.Sum256([]byte(t.DataDir()))

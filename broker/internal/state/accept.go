@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/baton/baton/proto"
@@ -76,7 +77,7 @@ func (v View) handoverSource(a *agent, named proto.Name) (*agent, error) {
 	}
 	// A goal or a recovery note binds nobody to accept, but restating it is welcome.
 	session := a.last()
-	briefed := session.Generation > 1 && a.hasBrief() || a.FirstPrompt != "" && session.Runner != ""
+	briefed := session.Generation > 1 && a.hasBrief() || (a.FirstPrompt != "" || a.Prompted) && session.Runner != ""
 	if (named == "" || strings.EqualFold(string(named), string(a.Name))) && briefed && session.Restatement == "" {
 		return a, nil
 	}
@@ -96,6 +97,24 @@ func (v View) parkedBeside(a *agent) []*agent {
 		}
 	}
 	return parked
+}
+
+// interruptedBeside lists the agents whose work a client started by hand could go on with.
+func (v View) interruptedBeside(a *agent) (names []proto.Name) {
+	session := a.last()
+	if !a.Unnamed || session.Generation > 1 {
+		return nil
+	}
+	others := v.where(func(other *agent) bool {
+		last := other.last()
+		return other.Prompted && other.ended() && other.recovering() && last.Host == session.Host && last.Worktree == session.Worktree &&
+			v.Now.Sub(last.EndedAt) < day && !other.finishedWithoutLeaving()
+	})
+	slices.SortFunc(others, latestFirst)
+	for _, other := range others[:min(len(others), 3)] {
+		names = append(names, other.Name)
+	}
+	return names
 }
 
 // rename moves a bound client's session to another name.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -63,6 +64,8 @@ func (s *State) applyAgent(a *agent, e proto.Event) {
 		}
 	case proto.AgentRenewed:
 		a.FirstPrompt, a.Carried, a.Lapsed, a.Finished = "", nil, nil, a.last().Generation
+	case proto.AgentFinished:
+		a.Prompted = false
 	case proto.AgentLanded:
 		a.Landed = a.last().Generation
 	case proto.AgentMerged:
@@ -95,7 +98,7 @@ func (s *State) merge(from, into *agent) {
 	s.mail.Move(from.Name, into.Name)
 	into.Carried, from.Carried = append(into.Carried, from.Carried...), nil
 	into.Lapsed, from.Lapsed = append(into.Lapsed, from.Lapsed...), nil
-	into.Used = true
+	into.Used, into.Prompted = true, into.Prompted || from.Prompted
 	from.Forward, from.Left = into.Name, true
 }
 
@@ -114,6 +117,9 @@ func (s *State) applySession(a *agent, e proto.Event) {
 		*s.sessions[e.Session.ID], a.Landed = *e.Session, min(a.Landed, e.Session.Generation-1)
 	case proto.SessionActive:
 		a.Sessions[len(a.Sessions)-1].ActiveAt = e.At
+	case proto.SessionUsed:
+		session := a.Sessions[len(a.Sessions)-1]
+		session.Tokens, session.Binding.Counted = session.Tokens+e.Tokens, e.Counted
 	case proto.SessionNudged:
 		a.countNudge(e)
 	}
@@ -218,7 +224,12 @@ func (s *State) applyProject(e proto.Event) {
 	case proto.ProjectOpened:
 		s.loadClaims(e.FoldCase, s.claims.All(), s.claims.Waiters())
 	case proto.ProjectPaused, proto.ProjectResumed:
-		s.paused = e.Kind == proto.ProjectPaused
+		if s.paused = e.Kind == proto.ProjectPaused; !s.paused {
+			clear(s.limits)
+		}
+	case proto.ProjectLimited:
+		maps.DeleteFunc(s.limits, func(_ proto.LauncherName, old proto.UsageLimit) bool { return e.At.Sub(old.Until) > day })
+		s.limits[e.Limit.Launcher] = *e.Limit
 	case proto.ProjectPruned:
 		for _, a := range s.agents {
 			s.forgetBefore(a, e.Before)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/note"
 )
 
 // Resolve finds the session that a local caller acts as. Presented is the session
@@ -141,7 +140,9 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 		a = tx.continueInClient(*known, binding, place)
 		lost = tx.restore(a)
 	case sibling != nil && sibling.Live():
-		a = tx.bind(*sibling, binding)
+		if a = tx.bind(*sibling, binding); request.Source == proto.SourceClear && a.Handover == nil && len(tx.offeredTo(a.Name)) == 0 {
+			tx.emit(proto.Event{Kind: proto.AgentCleared, Agent: a.Name})
+		}
 	case sibling != nil && tx.agents[sibling.Agent].parked() && tx.isLast(*sibling) && tx.checkNameFree(sibling.Agent) == nil:
 		a = tx.continueInClient(*sibling, binding, place)
 	default:
@@ -238,7 +239,9 @@ func (tx *Tx) continueInClient(earlier proto.Session, binding proto.Binding, pla
 }
 
 func (tx *Tx) bind(session proto.Session, binding proto.Binding) *agent {
-	binding.Transcript = cmp.Or(binding.Transcript, session.Binding.Transcript)
+	if binding.Transcript = cmp.Or(binding.Transcript, session.Binding.Transcript); binding.Transcript == session.Binding.Transcript {
+		binding.Counted = session.Binding.Counted
+	}
 	if session.Binding != binding {
 		if session.Runner == "" && session.Process == session.Binding.Process {
 			session.Process = binding.Process
@@ -266,33 +269,39 @@ func (v View) Predecessor(binding proto.Binding) proto.Name {
 	return ""
 }
 
-// Prompt keeps the first prompt of an agent that a person started, as its goal.
-func (tx *Tx) Prompt(who Who, text string) error {
+// InConversation names the agent whose session is, or last was, a client's conversation.
+func (v View) InConversation(client proto.ClientKind, id proto.ConversationID) proto.Name {
+	if session := v.inConversation(client, id); session != nil {
+		return v.forwardedTo(v.agents[session.Agent]).Name
+	}
+	return ""
+}
+
+// Prompt follows a prompt in the caller's client. Its words, if they were the user's, are in the record.
+func (tx *Tx) Prompt(who Who, recorded bool) error {
 	a, err := tx.acting(who)
-	if err == nil && a.FirstPrompt == "" && a.lastNote() == nil && !who.Subagent && !strings.HasPrefix(text, promptOpening) {
+	if err != nil || who.Subagent {
+		return err
+	}
+	if tx.leaveLimit(a.last()); recorded {
+		tx.MarkPrompted(a.Name)
+	}
+	return nil
+}
+
+// MarkPrompted notes that an agent's record has words of the user.
+func (tx *Tx) MarkPrompted(name proto.Name) {
+	if a := tx.agents[name]; a != nil && !a.Prompted {
 		profile := a.Agent
-		text = note.Mask(text[:min(len(text), 2*proto.MaxMessageBytes)]) // before a cut can hide what a secret is
-		profile.FirstPrompt = strings.ToValidUTF8(text[:min(len(text), proto.MaxMessageBytes)], "")
+		profile.Prompted = true
 		tx.saveAgent(profile)
 	}
-	return err
 }
 
-const promptOpening = "You are a session of the Baton agent "
-
-// FirstPrompt is the fixed text with which Baton starts a session. Nothing that
-// an agent wrote is part of it.
-func FirstPrompt(brief proto.Brief, file string) string {
-	words := fmt.Sprintf("%s%s. Your brief is in %s; the baton tool named brief shows it too. Read it first.", promptOpening, brief.Agent, file)
-	if brief.MustAccept {
-		words += ` Then accept it, restating the situation in one line: call that tool with accept, or run baton accept "...". Then do its next step.`
-	}
-	return words + " When the work is finished, leave; if your context fills first, hand over."
-}
-
-// TurnEnd acknowledges the mail that was shown, and lists the open requests. For
-// a session that has handed over, it is the moment to stop its process.
-func (tx *Tx) TurnEnd(who Who) (proto.TurnEndReply, error) {
+// TurnEnd acknowledges the mail that was shown, answers the operator's requests among it
+// with the turn's last message, and lists those that stay open. For a session that has
+// handed over, it is the moment to stop its process.
+func (tx *Tx) TurnEnd(who Who, lastMessage string) (proto.TurnEndReply, error) {
 	var reply proto.TurnEndReply
 	if who.Subagent {
 		return reply, nil
@@ -308,11 +317,17 @@ func (tx *Tx) TurnEnd(who Who) (proto.TurnEndReply, error) {
 		return reply, err
 	}
 	var shown []proto.MessageID
-	for message, delivery := range tx.mail.Open(a.Name, "") {
+	for message := range tx.openMail(a.Name) {
+		delivery, _ := tx.mail.Delivery(a.Name, message.ID)
+		seen := delivery.State == proto.Shown && delivery.ShownTo == who.Session
 		switch {
+		case seen && tx.asMail(who, message).AnsweredByTurn && lastMessage != "" && tx.mail.Room(proto.Operator, len(lastMessage)) == nil:
+			answer := proto.Message{From: a.Name, To: proto.Address(proto.Operator), Kind: proto.KindReply, Body: lastMessage, ReplyTo: message.ID, Thread: message.Thread}
+			tx.deliver(answer, []proto.Name{proto.Operator})
+			shown = append(shown, message.ID)
 		case message.Kind == proto.KindRequest && len(reply.Requests) < pageBytes/proto.MaxMessageBytes:
 			reply.Requests = append(reply.Requests, tx.asMail(who, message))
-		case message.Kind != proto.KindRequest && delivery.State == proto.Shown && delivery.ShownTo == who.Session:
+		case message.Kind != proto.KindRequest && seen:
 			shown = append(shown, message.ID)
 		}
 	}
@@ -324,6 +339,6 @@ func (tx *Tx) TurnEnd(who Who) (proto.TurnEndReply, error) {
 // how its own child ended, so that is left to it.
 func (tx *Tx) ClientEnd(who Who) {
 	if session := tx.sessions[who.Session]; session != nil && session.Live() && !session.Running && !who.Subagent {
-		tx.end(tx.agents[session.Agent], proto.EndQuit, nil)
+		tx.end(tx.agents[session.Agent], orLimit(*session, proto.EndQuit), nil)
 	}
 }

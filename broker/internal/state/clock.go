@@ -14,6 +14,7 @@ const environmentLost = "its runner is gone, and with it the environment that a 
 func (tx *Tx) Tick(gone map[proto.Process]bool) {
 	for _, a := range tx.where(func(a *agent) bool { return !a.ended() || tx.claims.CountOf(a.Name) > 0 }) {
 		tx.watchProcesses(a, gone)
+		tx.watchLimit(a)
 		tx.watchTimers(a)
 	}
 	tx.lapseHidden()
@@ -59,7 +60,7 @@ func (tx *Tx) watchProcesses(a *agent, gone map[proto.Process]bool) {
 	switch {
 	case !tx.watchedByBroker(a):
 	case gone[last.Process] || last.Running && last.Process.PID == 0:
-		tx.exited(a, proto.EndDied, nil)
+		tx.exited(a, orLimit(last, proto.EndDied), nil)
 	case last.Process.PID == 0 && tx.silentFor(tx.Rules.Lease, last):
 		tx.end(a, proto.EndExpired, nil)
 	}
@@ -145,7 +146,7 @@ func (tx *Tx) Opened(foldCase bool) {
 // and notes from before then, but for the last.
 func (tx *Tx) Prune(before time.Time) {
 	for _, a := range slices.SortedFunc(slices.Values(tx.settled()), latestFirst) {
-		if a.last().EndedAt.Before(before) {
+		if a.last().EndedAt.Before(before) || a.onlyTalked() && tx.Now.Sub(a.endedAt()) > talkKept {
 			tx.forget(a)
 		}
 	}

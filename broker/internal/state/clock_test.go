@@ -113,14 +113,14 @@ func TestOnlyACrashIsRestarted(t *testing.T) {
 		"status 0":    {proto.Exit{}, proto.AgentEnded},
 		"Ctrl-C":      {proto.Exit{Status: 130, Signal: 2}, proto.AgentEnded},
 		"kill":        {proto.Exit{Status: 143, Signal: 15}, proto.AgentEnded},
-		"usage limit": {proto.Exit{Status: 1, Output: "You've hit your usage limit."}, proto.AgentParked},
+		"usage limit": {proto.Exit{Status: proto.LimitStatus}, proto.AgentParked},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.hold(w.spawn("auth"), "src/")
 			w.exit("auth", c.exit, "1")
 			require.Equal(t, c.want, w.stateOf("auth"))
-			require.Equal(t, c.want == proto.AgentStarting, w.mode("auth", "src/") == proto.Hard)
+			require.Equal(t, c.want != proto.AgentEnded, w.mode("auth", "src/") == proto.Hard)
 		})
 	}
 }

@@ -15,10 +15,15 @@ const (
 	settledShown    = 5
 	settledShownFor = 10 * time.Minute
 	settledKept     = 2_000
+	// talkKept is how long the record of a session that only talked waits for it to be resumed.
+	talkKept = day
 )
 
 // ended means that no session runs or is to come.
 func (a *agent) ended() bool { return !a.present() && !a.settling() && a.Runner == nil }
+
+// onlyTalked means that it was started by hand, did nothing that concerns another agent, and was ended by a person.
+func (a *agent) onlyTalked() bool { return a.Unnamed && !a.Used && a.last().End == proto.EndQuit }
 
 func (a *agent) workLanded() bool { return a.Landed == a.last().Generation }
 
@@ -46,7 +51,7 @@ func (v View) hidden() map[proto.Name]bool {
 	var shown []*agent
 	for _, a := range v.settled() {
 		names[a.Name] = true
-		if v.Now.Sub(a.endedAt()) >= settledShownFor {
+		if v.Now.Sub(a.endedAt()) >= settledShownFor || a.onlyTalked() {
 			continue
 		}
 		at, _ := slices.BinarySearchFunc(shown, a, latestFirst)
@@ -77,6 +82,8 @@ type Unlanded struct {
 	Evidence []proto.Evidence
 	// Unseen is the worktree of a last session that left no evidence.
 	Unseen string
+	// Merged is for the broker to set: the work was on a branch of its own.
+	Merged bool
 }
 
 // Unlanded lists the ended agents of this host that may have open work.
@@ -92,7 +99,7 @@ func (a *agent) unlanded() Unlanded {
 	last := a.last()
 	work := Unlanded{Agent: a.Name, Generation: last.Generation}
 	// What was passed on is the receiver's to land.
-	if a.Forward != "" || a.onlyRead() {
+	if a.Forward != "" || a.onlyRead() || a.onlyTalked() {
 		return work
 	}
 	if !last.ReadOnly {
@@ -126,6 +133,9 @@ func (tx *Tx) MarkLanded(landed []Unlanded) {
 			continue
 		}
 		tx.emit(proto.Event{Kind: proto.AgentLanded, Agent: a.Name})
+		if a.Left || work.Merged {
+			tx.emit(proto.Event{Kind: proto.AgentFinished, Agent: a.Name})
+		}
 		var notices []proto.MessageID
 		for message := range tx.mail.Open(a.Name, "") {
 			if message.Kind == proto.KindNotice {

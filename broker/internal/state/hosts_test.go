@@ -76,7 +76,7 @@ func TestAStartOnASilentHostKeepsNoClaimForEver(t *testing.T) {
 	there := newOnlooker(w, 0)
 	there.tick(2 * time.Hour)
 	must(w, func(tx *Tx) (proto.SpawnReply, error) {
-		return tx.Spawn(operator, SpawnPlan{proto.SpawnRequest{Agent: "auth", Claims: []proto.Zone{"lib/"}}, treeOf("auth")})
+		return tx.Spawn(operator, SpawnPlan{SpawnRequest: proto.SpawnRequest{Agent: "auth", Claims: []proto.Zone{"lib/"}}, Place: treeOf("auth")})
 	})
 	there.tick(29 * time.Minute)
 	assert.Equal(t, proto.Hard, w.mode("auth", "lib/"))

@@ -111,28 +111,31 @@ func (v View) Unsaved() []proto.Session {
 // personalStatuses follow SIGHUP, SIGINT and SIGTERM, which people send.
 var personalStatuses = []int{129, 130, 143}
 
-// usageLimitPhrases are what the clients print when a plan or quota is used up.
-var usageLimitPhrases = []string{
-	"usage limit", "usage_limit", "hit your limit", "hour limit reached", "weekly limit reached", "session limit reached",
-	"quota exceeded", "exceeded your current quota", "exhausted your daily quota", "resource_exhausted", "credit balance is too low",
-}
-
-func reasonFor(report proto.RunnerReport) proto.EndReason {
-	output := strings.ToLower(report.Exit.Output)
+func reasonFor(report proto.RunnerReport, session proto.Session) proto.EndReason {
 	switch {
 	case report.Quit || slices.Contains(personalStatuses, report.Exit.Status):
 		return proto.EndQuit
 	case report.Exit.Status == 0:
-		return proto.EndExited
-	case report.Exit.Signal == 0 && slices.ContainsFunc(usageLimitPhrases, func(p string) bool { return strings.Contains(output, p) }):
+		return orLimit(session, proto.EndExited)
+	case session.Limit != nil:
 		return proto.EndUsedUp
 	}
 	return proto.EndCrashed
 }
 
+// orLimit blames a limit for the end of a headless client, which cannot wait at one.
+func orLimit(session proto.Session, reason proto.EndReason) proto.EndReason {
+	if session.Limit != nil && session.Binding.Headless {
+		return proto.EndUsedUp
+	}
+	return reason
+}
+
 func describeEnd(session proto.Session) string {
 	switch exit := session.Exit; {
-	case exit == nil || exit.Status == 0:
+	case session.End == proto.EndUsedUp && session.Limit != nil && !session.Limit.Resets.IsZero():
+		return fmt.Sprintf("%s, which resets at %s", session.End.Words(), session.Limit.Resets.UTC().Format("2006-01-02 15:04 UTC"))
+	case exit == nil || exit.Status == 0 || interrupted(session):
 		return session.End.Words()
 	case exit.Signal != 0:
 		return fmt.Sprintf("%s (signal %d)", session.End.Words(), exit.Signal)

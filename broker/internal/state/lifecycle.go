@@ -158,10 +158,12 @@ func (tx *Tx) retire(a *agent, reason proto.EndReason, change func(*proto.Sessio
 func (tx *Tx) end(a *agent, reason proto.EndReason, change func(*proto.Session)) {
 	unaccepted := a.mustAccept()
 	// A stopped client stays on record, or its next hook would start it afresh.
-	traceless := a.Unnamed && !a.Used && reason != proto.EndStopped
+	idle := a.Unnamed && !a.Used && a.Runner == nil
+	traceless := idle && !a.Prompted && reason != proto.EndStopped
+	noteless := traceless || idle && reason == proto.EndQuit
 	unsaved := tx.toSave(a)
 	tx.retire(a, reason, func(session *proto.Session) {
-		if !traceless && !unaccepted {
+		if !noteless && !unaccepted {
 			session.Unsaved = unsaved
 		}
 		if change != nil {
@@ -172,11 +174,23 @@ func (tx *Tx) end(a *agent, reason proto.EndReason, change func(*proto.Session))
 	case traceless:
 		tx.returnMail(a)
 		tx.emit(proto.Event{Kind: proto.AgentForgotten, Agent: a.Name})
+	case noteless:
+		tx.emit(proto.Event{Kind: proto.AgentLanded, Agent: a.Name})
 	case unaccepted:
 		tx.failStart(a)
 	default:
 		tx.recover(a)
 	}
+}
+
+// replace ends a live session, for its agent's runner to start the next.
+func (tx *Tx) replace(a *agent, reason proto.EndReason) {
+	tx.end(a, reason, func(session *proto.Session) { session.Stopping = session.Running })
+}
+
+// interrupted means that a session ended through no fault or choice of its own, so that going on spends nothing.
+func interrupted(session proto.Session) bool {
+	return session.End == proto.EndUsedUp || session.End == proto.EndSwitched
 }
 
 func (tx *Tx) beginStop(session proto.Session) {
@@ -278,18 +292,18 @@ func (tx *Tx) handOver(a *agent, receiver proto.Name, request proto.HandoverRequ
 	}
 }
 
-// recover leaves a recovery note, and restarts a spawned session that crashed.
+// recover leaves a recovery note, and restarts a spawned session that crashed, or any that was interrupted.
 func (tx *Tx) recover(a *agent) {
 	session := a.last()
 	note := tx.inherit(a, proto.NoteRecovery)
 	note.Cause = describeEnd(session)
 	tx.saveNote(a, note, nil)
 	switch {
-	case a.spawned() && session.End == proto.EndCrashed:
+	case a.spawned() && session.End == proto.EndCrashed, a.Runner != nil && interrupted(session):
 		tx.startSuccessor(a, 0, time.Time{})
 		return
 	case session.End == proto.EndUsedUp:
-		tx.parkAndAlert(a, obstacleOf(proto.ParkUsageLimit, "its client reached a usage limit"), outputOf(session))
+		tx.parkAndAlert(a, obstacleOf(proto.ParkUsageLimit, "%s", DescribeLimit(*session.Limit)), outputOf(session))
 		return
 	case a.spawned() && session.End == proto.EndExited:
 		tx.notice(proto.Operator, "%s exited without handing over or leaving, and is not restarted.%s", a.Name, outputOf(session))
@@ -307,7 +321,7 @@ func (tx *Tx) holdBack(a *agent, when proto.When, found obstacle, output string)
 	case found.cause == "":
 	case !found.passes():
 		tx.parkAndAlert(a, found, output)
-	case found.cause != h.Cause:
+	case found.cause != h.Cause || found.words != h.Reason:
 		tx.moveHandover(a, proto.HandoverParked, func(h *proto.Handover) { h.When, h.Cause, h.Reason = when, found.cause, found.words })
 	}
 }
@@ -329,7 +343,10 @@ func (tx *Tx) advance(a *agent) {
 	case a.Handover.When == proto.WhenOnDemand && !tx.inDemand(a), tx.Now.Before(a.Handover.NotBefore):
 		return
 	}
-	tx.holdBack(a, a.Handover.When, tx.obstacleToStart(a, proto.WhenNow, runner.Terminal), outputOf(last))
+	if next := tx.nextLauncher(a); next != "" && next != a.launcher() {
+		tx.relayTo(a, next, false)
+	}
+	tx.holdBack(a, a.Handover.When, cmp.Or(tx.atLimit(a), tx.obstacleToStart(a, proto.WhenNow, runner.Terminal)), outputOf(last))
 	if !a.in(successionStarting) || runner.Process.PID == 0 {
 		return
 	}
@@ -337,7 +354,9 @@ func (tx *Tx) advance(a *agent) {
 	if note := a.lastNote(); note != nil && note.Evidence != nil {
 		head = note.Evidence.Head
 	}
-	tx.emit(proto.Event{Kind: proto.AgentCounted, Agent: a.Name})
+	if !a.startsFree() {
+		tx.emit(proto.Event{Kind: proto.AgentCounted, Agent: a.Name})
+	}
 	if !last.ReadOnly {
 		tx.takeTree(a.Name, last.Worktree)
 	}
@@ -352,6 +371,8 @@ func (tx *Tx) failStart(a *agent) {
 		failed.cause = proto.ParkUsageLimit
 	}
 	switch failures := a.Handover.Failures + 1; {
+	case a.Runner != nil && interrupted(session), tx.passOver(a):
+		tx.startSuccessor(a, a.Handover.Failures, time.Time{})
 	case !a.spawned() || session.End == proto.EndStopped || session.End == proto.EndRecovered:
 		tx.park(a, failed)
 	case session.End != proto.EndCrashed:
@@ -430,6 +451,7 @@ func (tx *Tx) acceptHandover(a *agent) { tx.moveHandover(a, proto.HandoverAccept
 func (tx *Tx) dropHandover(a *agent) proto.Handover {
 	dropped := tx.moveHandover(a, proto.HandoverDropped, nil)
 	if !a.live() {
+		tx.emit(proto.Event{Kind: proto.AgentCleared, Agent: a.Name})
 		tx.releaseAll(a)
 		tx.reopenTasks(a.Name)
 		tx.releaseResources(a)

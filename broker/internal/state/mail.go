@@ -274,6 +274,7 @@ func (v View) asMail(who Who, message proto.Message) proto.Mail {
 	mail := proto.Mail{Message: maskedMessage(message)}
 	if session != nil {
 		mail.Older = message.SentAt.Before(session.StartedAt)
+		mail.AnsweredByTurn = message.From == proto.Operator && message.Kind == proto.KindRequest && session.Binding.Client != ""
 		if delivery, _ := v.mail.Delivery(session.Agent, message.ID); delivery.ShownTo == session.ID {
 			mail.Seen = min(delivery.Seen, len(mail.Body))
 		}

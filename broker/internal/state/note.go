@@ -164,7 +164,7 @@ func (tx *Tx) Withdraw(who Who, request proto.WithdrawRequest) (proto.Carried, e
 }
 
 func (a *agent) hasBrief() bool {
-	return a.lastNote() != nil || len(a.Carried) > 0 || a.FirstPrompt != "" && a.last().Runner != ""
+	return a.lastNote() != nil || len(a.Carried) > 0 || (a.FirstPrompt != "" || a.Prompted) && a.last().Runner != ""
 }
 
 // Brief gathers what a successor reads, but for the drift. With no name it is
@@ -184,6 +184,11 @@ func (v View) Brief(who Who, name proto.Name) (proto.Brief, error) {
 	}
 	if !a.live() {
 		brief.Generation++
+	}
+	for _, session := range a.Sessions {
+		if brief.Note != nil && session.Generation == brief.Note.Generation && session.Host == v.Host && v.MayReadRecord(who, a.Name) {
+			brief.Transcript = session.Binding.Transcript
+		}
 	}
 	// A successor may have joined from another folder than the one that was kept for it.
 	if note := brief.Note; a.mustAccept() && note != nil && note.Evidence != nil && v.Writer(note.Evidence.Worktree).Writer == a.Name {

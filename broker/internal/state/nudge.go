@@ -36,6 +36,9 @@ func (tx *Tx) Nudge(who Who, kind proto.Nudge) (bool, error) {
 	last, about := a.Nudged[kind], ""
 	switch kind {
 	case proto.NudgeWake:
+		if session.Limit != nil && (session.Limit.SelfResumes || tx.limited(a.launcher())) {
+			return false, nil
+		}
 		if found := cmp.Or(tx.pause(), tx.overStartCap(a)); found.cause != "" {
 			tx.TellOnce(proto.Operator, "not woken "+string(session.ID), string(a.Name)+" has mail but is not woken: "+found.words+".")
 			return false, nil

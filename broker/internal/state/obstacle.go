@@ -21,12 +21,15 @@ func obstacleOf(cause proto.ParkCause, format string, arguments ...any) obstacle
 
 // passes reports whether it goes away with no person's doing.
 func (o obstacle) passes() bool {
-	return o.cause == proto.ParkOnDemand || o.cause == proto.ParkPaused || o.cause == proto.ParkCrowded
+	return o.cause == proto.ParkOnDemand || o.cause == proto.ParkPaused || o.cause == proto.ParkCrowded || o.cause == proto.ParkUsageLimit
 }
 
 // obstacleToStart is the one rule on whether an agent's successor starts.
 func (v View) obstacleToStart(a *agent, when proto.When, terminal bool) obstacle {
-	spent := cmp.Or(v.changedNothing(a), v.overStartCap(a))
+	var spent obstacle
+	if !a.startsFree() {
+		spent = cmp.Or(v.changedNothing(a), v.overStartCap(a))
+	}
 	if when == proto.WhenOnDemand {
 		return cmp.Or(spent, obstacleOf(proto.ParkOnDemand, "it waits until a request arrives for it, or an agent waits for its claim"))
 	}
@@ -35,6 +38,11 @@ func (v View) obstacleToStart(a *agent, when proto.When, terminal bool) obstacle
 		return found
 	}
 	return cmp.Or(found, v.overSpawnCap(a))
+}
+
+// startsFree means that the next start is one that the operator asked for, or that only makes up for a limit.
+func (a *agent) startsFree() bool {
+	return interrupted(a.last()) || a.StartedByHand > a.last().Generation
 }
 
 func (v View) pause() obstacle {
@@ -85,9 +93,13 @@ func (v View) treeTaken(a *agent) obstacle {
 func (a *agent) unchanged() int {
 	count := 0
 	var before *proto.Evidence
+	excused := map[int]bool{}
+	for _, session := range a.Sessions {
+		excused[session.Generation] = interrupted(*session)
+	}
 	for _, note := range a.Notes {
 		now := note.Evidence
-		if !endsGeneration(note) {
+		if !endsGeneration(note) || excused[note.Generation] {
 			continue
 		}
 		same := now.Head == now.Since && !now.Dirty()

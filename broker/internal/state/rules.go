@@ -14,7 +14,7 @@ type Rules struct {
 	StopGrace    proto.Duration `toml:"stop_grace" help:"Time between SIGTERM and SIGKILL."`
 	OfferTimeout proto.Duration `toml:"offer_timeout" help:"How long an agent has to accept a handover given with --to."`
 	StallAfter   proto.Duration `toml:"stall_after" help:"Silence after which a successor that has not accepted shows as stalled."`
-	Backoff      proto.Duration `toml:"backoff" help:"Wait before the first retry of a failed start. It doubles each time."`
+	Backoff      proto.Duration `toml:"backoff" help:"Wait before the first retry of a failed start, and 30 times that at a usage limit with no known reset. It doubles each time."`
 	NudgeEvery   proto.Duration `toml:"nudge_every" help:"Least time between two requests for a checkpoint, or for a handover."`
 
 	StartRetries   int `toml:"start_retries" help:"Retries of a failed start."`
@@ -24,8 +24,19 @@ type Rules struct {
 	MaxUnchanged   int `toml:"max_unchanged" help:"Generations in a row that may change nothing in the worktree."`
 	MaxContinuings int `toml:"max_continuings" help:"Times that a turn is kept going for one open request."`
 
+	Fallback   []proto.LauncherName `toml:"fallback" help:"Launchers that take over, in order, at a usage limit. Another vendor sees the code only if it is listed here."`
+	Unattended bool                 `toml:"unattended" help:"Let the built-in launchers edit, test and commit without asking."`
+
 	HandoverAt              int  `toml:"handover_at" help:"Context size in tokens at which an agent is asked to hand over. 0 means never."`
 	HandoverAfterCompaction bool `toml:"handover_after_compaction" help:"Ask an agent that Baton started to hand over after an automatic compaction."`
 
 	Shared []proto.Zone `toml:"shared" help:"Files that no claim stops. A list here replaces the default."`
+}
+
+// Allow is what a built-in launcher gives after a switch: no more than the agent had, or than the settings allow.
+func (r Rules) Allow(had proto.Permissions) proto.Permissions {
+	if r.Unattended {
+		return had
+	}
+	return proto.MustAsk
 }

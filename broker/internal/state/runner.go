@@ -88,7 +88,7 @@ func (tx *Tx) Attach(report proto.RunnerReport) (proto.Name, error) {
 		return "", proto.Errorf(proto.CodeRefused, "this launch has been superseded").WithHint("See who runs the agent:  baton status")
 	}
 	if runner.Process.PID == 0 {
-		runner.Process = report.Process
+		runner.Process, runner.Window = report.Process, report.Terminal
 		tx.setRunner(runner)
 	}
 	return runner.Agent, nil
@@ -136,7 +136,11 @@ func (tx *Tx) Started(report proto.RunnerReport) {
 // Exited records that a session's process and all its leftovers are gone.
 func (tx *Tx) Exited(report proto.RunnerReport) {
 	if session := tx.sessions[report.Session]; session != nil && session.Runner == report.Runner && session.Running {
-		tx.exited(tx.agents[session.Agent], reasonFor(report), &report.Exit)
+		a := tx.agents[session.Agent]
+		if session.Live() && session.Limit == nil && (report.Limit.Limited || report.Exit.Status == proto.LimitStatus) {
+			tx.meetLimit(a, report.Limit)
+		}
+		tx.exited(a, reasonFor(report, *session), &report.Exit)
 	}
 	if a := tx.runners[report.Runner]; a != nil && report.Quit {
 		tx.loseRunner(a, "its runner was ended by a person")

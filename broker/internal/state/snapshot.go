@@ -15,18 +15,19 @@ import (
 // snapshot is the first line of a stored State, after which come its two recents.
 // Fields may be added, never changed.
 type snapshot struct {
-	FoldCase bool             `json:"fold_case,omitempty"`
-	Paused   bool             `json:"paused,omitempty"`
-	Agents   []*agent         `json:"agents,omitempty"`
-	Claims   []proto.Claim    `json:"claims,omitempty"`
-	Waiters  []proto.Waiter   `json:"waiters,omitempty"`
-	Mail     *inbox.Table     `json:"mail"`
-	Trees    []proto.Worktree `json:"trees,omitempty"`
-	Tasks    []proto.Task     `json:"tasks,omitempty"`
-	Starts   []time.Time      `json:"starts,omitempty"`
-	Carried  int              `json:"carried,omitempty"`
-	Parts    Parts            `json:"parts,omitempty"`
-	Masked   bool             `json:"masked,omitempty"`
+	FoldCase bool                                    `json:"fold_case,omitempty"`
+	Paused   bool                                    `json:"paused,omitempty"`
+	Agents   []*agent                                `json:"agents,omitempty"`
+	Claims   []proto.Claim                           `json:"claims,omitempty"`
+	Waiters  []proto.Waiter                          `json:"waiters,omitempty"`
+	Mail     *inbox.Table                            `json:"mail"`
+	Trees    []proto.Worktree                        `json:"trees,omitempty"`
+	Tasks    []proto.Task                            `json:"tasks,omitempty"`
+	Starts   []time.Time                             `json:"starts,omitempty"`
+	Limits   map[proto.LauncherName]proto.UsageLimit `json:"limits,omitempty"`
+	Carried  int                                     `json:"carried,omitempty"`
+	Parts    Parts                                   `json:"parts,omitempty"`
+	Masked   bool                                    `json:"masked,omitempty"`
 }
 
 // Snapshot encodes the whole state. Equal states give equal bytes.
@@ -34,7 +35,7 @@ func (s *State) Snapshot() ([]byte, error) {
 	line, err := json.Marshal(snapshot{
 		FoldCase: s.foldCase, Paused: s.paused, Agents: s.roster(),
 		Claims: s.claims.All(), Waiters: s.claims.Waiters(), Mail: s.mail, Trees: s.trees.All(),
-		Tasks: s.tasks, Starts: s.starts, Carried: s.carried, Parts: s.parts, Masked: true,
+		Tasks: s.tasks, Starts: s.starts, Limits: s.limits, Carried: s.carried, Parts: s.parts, Masked: true,
 	})
 	return s.told.appendTo(s.receipts.appendTo(append(line, '\n'))), err
 }
@@ -42,7 +43,7 @@ func (s *State) Snapshot() ([]byte, error) {
 // Restore decodes what Snapshot wrote.
 func Restore(data []byte) (*State, error) {
 	s := New()
-	stored := snapshot{Mail: s.mail}
+	stored := snapshot{Mail: s.mail, Limits: s.limits}
 	line, rest, _ := bytes.Cut(data, []byte("\n"))
 	recents := bytes.NewBuffer(rest)
 	if err := errors.Join(json.Unmarshal(line, &stored), s.receipts.readFrom(recents), s.told.readFrom(recents)); err != nil {
@@ -111,7 +112,7 @@ func (s *State) Known() *State {
 // KeepsKnown reports whether an event changes that part.
 func KeepsKnown(e proto.Event) bool {
 	switch e.Kind {
-	case proto.AgentTold, proto.AgentCounted, proto.SessionActive, proto.SessionNudged, proto.ClaimRefused, proto.ClaimQueued, proto.ClaimDequeued:
+	case proto.AgentTold, proto.AgentCounted, proto.SessionActive, proto.SessionNudged, proto.SessionUsed, proto.ClaimRefused, proto.ClaimQueued, proto.ClaimDequeued:
 		return false
 	}
 	return e.Kind == proto.ProjectOpened || slices.ContainsFunc([]proto.EventKind{"agent", "session", "claim", "worktree", proto.HandoverEvents}, e.Kind.Within)

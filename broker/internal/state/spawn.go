@@ -17,6 +17,15 @@ const day = 24 * time.Hour
 type SpawnPlan struct {
 	proto.SpawnRequest
 	Place TreeFacts
+	// PrivateGoal means that the goal goes into the agent's record, and not into the journal.
+	PrivateGoal bool
+	// Wanted is the launcher that was asked for, if a fallback stands in for it.
+	Wanted proto.LauncherName
+}
+
+// GoalIsUsers reports whether a spawn's goal is the user's own words, and not a task's or an agent's.
+func (v View) GoalIsUsers(who Who, name proto.Name) bool {
+	return who.Operator && !slices.ContainsFunc(v.tasks, func(task proto.Task) bool { return task.Agent == name && task.Plan != "" && !finished(task) })
 }
 
 // CheckSpawn refuses a spawn that could not go ahead in any worktree.
@@ -62,6 +71,10 @@ func (tx *Tx) Spawn(who Who, spawning SpawnPlan) (proto.SpawnReply, error) {
 			return proto.SpawnReply{}, startElsewhere(err, name)
 		}
 	}
+	newGoal := spawning.Goal != ""
+	if spawning.PrivateGoal {
+		spawning.Goal = ""
+	}
 	gist, _, _ := strings.Cut(strings.TrimSpace(note.Mask(spawning.Goal)), "\n\n")
 	ask := proto.Waiter{Agent: name, Zones: spawning.Claims, Mode: proto.Hard, Why: display.OneLine(gist, 80)}
 	verdict, err := tx.claims.Judge(ask)
@@ -72,11 +85,18 @@ func (tx *Tx) Spawn(who Who, spawning SpawnPlan) (proto.SpawnReply, error) {
 		return proto.SpawnReply{}, tx.blocked(verdict.Blockers)
 	}
 	if a := tx.agents[name]; a != nil && a.finishedWithoutLeaving() {
+		// A session that only talked may have been the start of this work.
+		if newGoal || a.changedSomething() {
+			tx.emit(proto.Event{Kind: proto.AgentFinished, Agent: name})
+		}
 		tx.emit(proto.Event{Kind: proto.AgentRenewed, Agent: name})
 	}
 	_, role, _ := parseIdentity(name, spawning.Role)
 	profile := tx.open(name, role).Agent
 	profile.Launcher, profile.FirstPrompt = spawning.Launcher, cmp.Or(spawning.Goal, profile.FirstPrompt)
+	if spawning.PrivateGoal && newGoal {
+		profile.FirstPrompt, profile.Prompted = "", true
+	}
 	a := tx.saveAgent(profile)
 	if spawning.Goal != "" && a.hasGoal() {
 		// A brief shows the first prompt only where no goal is carried.
@@ -90,10 +110,14 @@ func (tx *Tx) Spawn(who Who, spawning SpawnPlan) (proto.SpawnReply, error) {
 		tx.takeTree(name, spawning.Place.Root)
 	}
 	tx.grant(ask, verdict.Overlaps, proto.ClaimRequest{})
+	var relay *proto.Relay
+	if spawning.Wanted != "" {
+		relay = &proto.Relay{First: spawning.Wanted, Permissions: proto.Unattended}
+	}
 	tx.setRunner(proto.Runner{
 		ID: proto.RunnerID(tx.NewID()), Agent: name, Host: tx.Host, Process: spawning.Terminal, Terminal: spawning.Terminal.PID != 0,
 		Launcher: spawning.Launcher, Worktree: spawning.Place.Root, Head: spawning.Place.Head, ReadOnly: spawning.ReadOnly,
-		Given: spawning.Place.linked(), Wanted: true, Since: tx.Now,
+		Given: spawning.Place.linked(), Wanted: true, Since: tx.Now, Relay: relay,
 	})
 	if a.Handover != nil {
 		tx.startSuccessor(a, 0, time.Time{})
@@ -102,14 +126,20 @@ func (tx *Tx) Spawn(who Who, spawning SpawnPlan) (proto.SpawnReply, error) {
 }
 
 // finishedWithoutLeaving means that an agent ended without saying that it was done, and that
-// nothing is pending: it changed something, and all of that has landed, or a person ended it with no step to take.
+// nothing is pending: a person merged its branch, or it ended in good order with all its changes landed or no step to take.
 func (a *agent) finishedWithoutLeaving() bool {
-	note := a.lastNote()
+	note, last := a.lastNote(), a.last()
 	if !a.ended() || !a.workLanded() || a.Left || note == nil || note.Kind != proto.NoteRecovery || note.Evidence == nil {
 		return false
 	}
-	own := note.Evidence.Own()
-	return own.Committed || len(own.Uncommitted) > 0 || note.NextStep == "" && (a.last().End == proto.EndQuit || a.last().End == proto.EndExited)
+	// A terminal that is closed sends a signal, and interrupts the work as a crash does.
+	orderly := (last.End == proto.EndQuit || last.End == proto.EndExited) && (last.Exit == nil || last.Exit.Status == 0 || !a.Prompted)
+	return a.changedSomething() && (orderly || !a.Prompted) || orderly && note.NextStep == ""
+}
+
+func (a *agent) changedSomething() bool {
+	own := a.lastNote().Evidence.Own()
+	return own.Committed || len(own.Uncommitted) > 0
 }
 
 // LastLauncher names the launcher that started an agent last, if any did.
@@ -120,14 +150,14 @@ func (v View) LastLauncher(name proto.Name) proto.LauncherName {
 	return ""
 }
 
-// Pause stops or resumes all automatic starts. Any agent may pull the brake.
+// Pause stops or resumes all automatic starts, and resuming lifts the usage limits. Any agent may pull the brake.
 func (tx *Tx) Pause(who Who, paused bool) error {
 	name, err := tx.activeSpeaker(who)
 	kind := proto.ProjectPaused
 	if !paused {
 		kind, err = proto.ProjectResumed, tx.OperatorOnly(who, "resume spawning")
 	}
-	if err == nil && paused != tx.paused {
+	if err == nil && (paused != tx.paused || !paused && len(tx.Limits()) > 0) {
 		tx.emit(proto.Event{Kind: kind, Agent: name})
 	}
 	return err

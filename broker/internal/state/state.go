@@ -24,6 +24,7 @@ type State struct {
 	trees    *worktree.Table
 	tasks    []proto.Task
 	starts   []time.Time
+	limits   map[proto.LauncherName]proto.UsageLimit
 	carried  int
 	receipts recentKeys
 	told     recentKeys
@@ -58,6 +59,7 @@ type agent struct {
 func New() *State {
 	return &State{
 		agents:   map[proto.Name]*agent{},
+		limits:   map[proto.LauncherName]proto.UsageLimit{},
 		claims:   claims.NewTable(false),
 		mail:     inbox.NewTable(),
 		trees:    worktree.NewTable(),

@@ -55,7 +55,7 @@ func (v View) Status(request proto.StatusRequest) proto.Status {
 		Agents: []proto.AgentStatus{}, Handovers: []proto.Handover{},
 		Waiters:   append([]proto.Waiter{}, v.claims.Waiters()...),
 		Worktrees: append([]proto.Worktree{}, v.trees.All()...),
-		Tasks:     v.boardWithout(hidden), Settled: len(hidden),
+		Tasks:     v.boardWithout(hidden), Settled: len(hidden), Limits: v.Limits(),
 	}
 	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
 		status.Agents = append(status.Agents, v.statusOf(a))
@@ -83,7 +83,7 @@ func (v View) Self(who Who) (proto.Self, error) {
 	held := v.claims.Of(a.Name)
 	self := proto.Self{
 		Session: session, Crew: []proto.AgentStatus{}, Claims: append([]proto.Claim{}, held[:min(len(held), claimsPerPage)]...),
-		Unread: v.mail.Count(a.Name), MustAccept: a.mustAccept(), HasBrief: a.hasBrief(),
+		Unread: v.mail.Count(a.Name), MustAccept: a.mustAccept(), HasBrief: a.hasBrief(), Interrupted: v.interruptedBeside(a),
 	}
 	for _, other := range v.where((*agent).present) {
 		if other != a && len(self.Crew) < crewShown {
@@ -156,6 +156,8 @@ func (v View) Progress(name proto.Name) proto.Progress {
 	case a.live() && last.Process.PID != 0:
 		progress.Working = last.Generation
 	case progress.Busy:
+	case a.in(successionWaiting) && a.Handover.Cause == proto.ParkUsageLimit:
+		progress.Busy, progress.Waiting = true, a.Handover.Reason
 	case a.Forward != "":
 		progress.Halted = "handed the work to " + string(a.Forward)
 	case slices.Contains([]proto.EndReason{proto.EndStopped, proto.EndQuit, proto.EndUsedUp, proto.EndRecovered}, last.End):

@@ -86,8 +86,8 @@ func TestAnHeirKeepsTheGiversGoalAndNextStepThroughACrash(t *testing.T) {
 	w := newWorld(t)
 	auth, api := w.join("auth", 0), w.join("api", 1)
 	w.do(func(tx *Tx) {
-		require.NoError(t, tx.Prompt(auth, "Add login"))
-		require.NoError(t, tx.Prompt(api, "Add orders"))
+		tx.saveAgent(proto.Agent{Name: "auth", FirstPrompt: "Add login"})
+		tx.saveAgent(proto.Agent{Name: "api", FirstPrompt: "Add orders"})
 	})
 	_, err := w.handOver(auth, proto.HandoverRequest{To: "api"}, "a")
 	require.NoError(t, err)
@@ -153,13 +153,4 @@ func TestASessionsOwnCheckpointIsNoHandoverToAccept(t *testing.T) {
 	w.save("auth", "a")
 	_, err = w.accept(w.join("auth", 2))
 	require.NoError(t, err, "a recovery note may be restated")
-}
-
-func TestOnlyAUsageLimitKeepsACrashFromBeingRestarted(t *testing.T) {
-	for output, want := range map[string]proto.EndReason{
-		"5-hour limit reached, resets at 3pm": proto.EndUsedUp,
-		"fatal: recursion limit reached":      proto.EndCrashed,
-	} {
-		require.Equal(t, want, reasonFor(proto.RunnerReport{Exit: proto.Exit{Status: 1, Output: output}}), output)
-	}
 }

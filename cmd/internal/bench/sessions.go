@@ -73,11 +73,11 @@ func (l *lab) withEndedSessions(count int) repo {
 		origin := &proto.Origin{Client: claude.Kind, Conversation: proto.ConversationID(fmt.Sprint(i))}
 		hook := must(client.Dial(context.Background(), client.Options{Dir: r.root, Caller: proto.CallerHook, Origin: origin}))
 		call(hook, proto.OpClientStart, proto.ClientStartRequest{Binding: proto.Binding{Client: origin.Client, Conversation: origin.Conversation}, Source: proto.SourceStartup})
-		call(hook, proto.OpClientPrompt, proto.PromptRequest{Text: body})
+		call(hook, proto.OpClientEvent, proto.EventRequest{Prompted: true, Observation: proto.Observation{Messages: []proto.UserMessage{{Source: proto.FromPrompt, Text: body}}}})
 		file := fmt.Sprintf("pkg%d/file%[1]d.go", i%100)
 		call(hook, proto.OpEdit, proto.EditRequest{Changes: []proto.Change{{Path: file}}})
 		write(r.path(file), fmt.Sprintf("package pkg\n\nfunc G%d() {}\n", i))
-		call(hook, proto.OpTurnEnd, proto.None{})
+		call(hook, proto.OpTurnEnd, proto.Observation{})
 		commit(r)
 		call(hook, proto.OpClientEnd, proto.None{})
 		hook.Close()

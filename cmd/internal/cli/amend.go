@@ -38,7 +38,7 @@ func newAmendCommand(a *app) *cobra.Command {
 func newWithdrawCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "withdraw ID",
-		Short: "Stop carrying a goal, constraint or decision to later generations",
+		Short: "Stop carrying a goal, constraint or decision, or erase one of the user's messages",
 		Example: `  baton brief auth --history
   baton withdraw c3`,
 		Args: cobra.ExactArgs(1),

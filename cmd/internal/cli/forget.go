@@ -11,7 +11,7 @@ func newForgetCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "forget NAME...",
 		Short: "As the operator, erase agents that have ended with nothing open",
-		Long: `Erase agents that have ended, with their notes, carried items, brief and output. It is refused
+		Long: `Erase agents that have ended, with their record, notes, carried items and output. It is refused
 while one has unmerged or uncommitted work, open mail, a task or a handover. Branches and
 worktrees stay, and so does the audit record, for as long as keep_history says.`,
 		Example:           "  baton forget auth api",

@@ -57,6 +57,7 @@ func (a *app) sections() []section {
 			newSpawnCommand(a),
 			newJoinCommand(a),
 			newLeaveCommand(a),
+			newSwitchCommand(a),
 			newStopCommand(a),
 			newForgetCommand(a),
 			newPauseCommand(a),

@@ -64,6 +64,8 @@ type noteVerdict struct {
 	NextStep string          `json:"next_step"`
 	Sections []proto.Section `json:"sections"`
 	Findings []proto.Finding `json:"findings"`
+	// Warnings are about the work, and never refuse a note.
+	Warnings []string `json:"warnings,omitempty"`
 	failure
 }
 
@@ -85,15 +87,16 @@ func newNoteCheckCommand(a *app) *cobra.Command {
 func runNoteCheck(ctx context.Context, a *app, file string, strict bool) error {
 	var document note.Document
 	var findings []proto.Finding
+	evidence := evidenceBeside(ctx, file)
 	raw, err := a.readFile(file, "a note", proto.MaxNoteBytes)
 	if err == nil {
 		document, err = note.Parse(raw)
 	}
 	if err == nil {
-		findings = note.Check(document, noteRepository(ctx, file))
+		findings = note.Check(document, noteRepository(ctx, evidence))
 		err = note.Refusal(findings, strict)
 	}
-	verdict := noteVerdict{NextStep: document.NextStep, Sections: document.Sections, Findings: findings}
+	verdict := noteVerdict{NextStep: document.NextStep, Sections: document.Sections, Findings: findings, Warnings: note.Undelivered(evidence)}
 	switch {
 	case err == nil:
 		return a.print(verdict, verdictWords(verdict))
@@ -118,8 +121,12 @@ func verdictWords(verdict noteVerdict) string {
 	for _, section := range verdict.Sections {
 		rows = append(rows, []string{strconv.Itoa(section.Line), string(section.Meaning), display.OneLine(section.Title, 60)})
 	}
+	remarks := []string{cmp.Or(render.Findings(verdict.Findings), "No findings.")}
+	for _, warning := range verdict.Warnings {
+		remarks = append(remarks, "Warning: "+display.OneLine(warning, proto.MaxLineBytes))
+	}
 	return fmt.Sprintf("Next step: %s\n\n%s\n\n%s", cmp.Or(display.OneLine(verdict.NextStep, 300), "(none)"),
-		render.Table([]string{"LINE", "READ AS", "TITLE"}, rows), cmp.Or(render.Findings(verdict.Findings), "No findings."))
+		render.Table([]string{"LINE", "READ AS", "TITLE"}, rows), strings.Join(remarks, "\n"))
 }
 
 // localEvidence describes the current worktree, or is nil outside one.
@@ -139,21 +146,28 @@ func sessionHead(ctx context.Context) proto.CommitID {
 	return self.Session.Head
 }
 
-func noteRepository(ctx context.Context, noteFile string) note.Repository {
+// evidenceBeside leaves out the note's own file, which is no work.
+func evidenceBeside(ctx context.Context, noteFile string) *proto.Evidence {
 	evidence := localEvidence(ctx)
+	if itself, _ := project.Resolve(noteFile); evidence != nil {
+		for _, paths := range []*[]string{&evidence.Staged, &evidence.Unstaged, &evidence.Untracked} {
+			*paths = slices.DeleteFunc(*paths, func(path string) bool { return filepath.Join(evidence.Worktree, path) == itself })
+		}
+	}
+	return evidence
+}
+
+func noteRepository(ctx context.Context, evidence *proto.Evidence) note.Repository {
 	if evidence == nil {
 		return note.Repository{}
 	}
 	root := evidence.Worktree
-	itself, _ := project.Resolve(noteFile)
-	changed := slices.Concat(evidence.Staged, evidence.Unstaged, evidence.Untracked, evidence.Conflicted)
-	slices.Sort(changed)
 	return note.Repository{
 		PathExists: func(path string) bool {
 			_, err := os.Lstat(filepath.Join(root, path))
 			return err == nil
 		},
 		CommitExists: func(id string) bool { return git.CommitExists(ctx, root, id) },
-		Changed:      slices.DeleteFunc(slices.Compact(changed), func(path string) bool { return filepath.Join(root, path) == itself }),
+		Changed:      evidence.Changed(),
 	}
 }

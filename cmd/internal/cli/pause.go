@@ -21,7 +21,7 @@ func newPauseCommand(a *app) *cobra.Command {
 func newResumeCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "resume",
-		Short:   "Start and wake sessions again, after a pause",
+		Short:   "Start and wake sessions again, after a pause or a usage limit that was lifted",
 		Example: "  baton resume",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +25,10 @@ type pushPlan struct {
 	// Files are all that change in the commits which the remote is not known to have.
 	Files   []string        `json:"files"`
 	Skipped []proto.Skipped `json:"skipped"`
-	Pushed  bool            `json:"pushed"`
+	// UserMessages counts those in the session record, which goes to RecordRef.
+	UserMessages int    `json:"user_messages"`
+	RecordRef    string `json:"record_ref,omitempty"`
+	Pushed       bool   `json:"pushed"`
 	failure
 }
 
@@ -33,7 +37,7 @@ func newSavedPushCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "push NAME [REMOTE]",
 		Short: "As the operator, push a parked handover's work, for another machine",
-		Long: `Push the commits and the uncommitted work of a parked handover to a git remote, so that
+		Long: `Push the commits, uncommitted work and session record of a parked handover to a remote, so that
 baton run or baton spawn on another machine can rebuild its worktree. The files are listed
 first, untracked ones among them, and nothing is pushed until you agree. No branch changes.`,
 		Example:           "  baton saved push auth\n  baton saved push auth origin --yes",
@@ -83,9 +87,15 @@ func runSavedPush(ctx context.Context, a *app, name proto.Name, remote string, y
 	if _, err := git.Run(ctx, dir, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", p.Remote, string(p.Commit)+":"+p.Ref); err != nil {
 		return err
 	}
+	if p.RecordRef != "" {
+		record, _ := json.Marshal(brief.Record)
+		if err := git.PushBlob(ctx, dir, p.Remote, p.RecordRef, record); err != nil {
+			return err
+		}
+	}
 	p.Pushed = true
-	return a.print(p, fmt.Sprintf("Pushed as %s.\nOn the other machine:  baton run %s -- COMMAND\nWhen it has arrived:   git push %s --delete %[1]s",
-		p.Ref, p.Agent, display.ShellWord(p.Remote)))
+	return a.print(p, fmt.Sprintf("Pushed as %s.\nOn the other machine:  baton run %s -- COMMAND\nWhen it has arrived:   git push %s --delete %s",
+		p.Ref, p.Agent, display.ShellWord(p.Remote), strings.TrimSpace(p.Ref+" "+p.RecordRef)))
 }
 
 func planPush(ctx context.Context, dir string, brief proto.Brief, remote string) (p pushPlan, err error) {
@@ -104,6 +114,9 @@ func planPush(ctx context.Context, dir string, brief proto.Brief, remote string)
 	}
 	p.Agent = brief.Agent
 	p.Ref, p.Commit = evidence.Pushed(p.Agent)
+	if p.UserMessages = len(brief.Record.Messages); p.UserMessages > 0 {
+		p.RecordRef = evidence.PushedRecord(p.Agent)
+	}
 	switch {
 	case p.Commit == "" || evidence.Dirty() && evidence.Saved == nil:
 		return p, proto.Errorf(proto.CodeRefused, "no copy of %s's work was saved", p.Agent).WithHint("See why:  baton brief %s", p.Agent)
@@ -144,6 +157,9 @@ func (p pushPlan) contents() string {
 	lines := []string{fmt.Sprintf("%s's work would put %s on %s:", p.Agent, display.Count(len(p.Files), "changed file"), p.Remote)}
 	for _, file := range p.Files {
 		lines = append(lines, "  "+display.ShellWord(file))
+	}
+	if p.UserMessages > 0 {
+		lines = append(lines, fmt.Sprintf("Its session record goes too, with %s of yours. Read it:  baton brief %s", display.Count(p.UserMessages, "message"), p.Agent))
 	}
 	for _, skipped := range p.Skipped {
 		lines = append(lines, fmt.Sprintf("%s stays behind: %s.", skipped.Path, skipped.Reason))

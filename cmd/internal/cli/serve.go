@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/broker"
 	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/connect"
 )
 
@@ -87,6 +88,7 @@ func (a *app) brokerOptions(options broker.Options) (broker.Options, error) {
 	}
 	options.Dir, options.Version = connect.StableDir(tree), connect.Version()
 	options.Log = slog.New(slog.NewTextHandler(a.errOut, nil))
+	options.ReadTranscript = clients.ReadTranscript
 	options.Executable, err = os.Executable()
 	return options, err
 }

@@ -39,14 +39,20 @@ type Client interface {
 	Interpret(adapter.Event) adapter.Meaning
 	// Read tells which files and trees a tool call would change.
 	Read(context.Context, adapter.Event) shell.Reading
+	// Observe tells what a finished tool call, or the end of a turn, adds to the session record.
+	Observe(adapter.Event) proto.Observation
 	// Deny refuses a tool call.
 	Deny(reason string) adapter.Reply
 	Waking() adapter.Waking
 	// ContextUse reads the size of the context from one line of a transcript.
 	ContextUse(line []byte) (proto.ContextUse, bool)
+	// ReadLine reads whatever else such a line says.
+	ReadLine(line []byte) proto.Sign
 
 	// Mode tells from the command line of its process how it runs.
 	Mode(arguments []string) adapter.Mode
+	// Permissions tells from the same how much it may do without asking.
+	Permissions(arguments []string) proto.Permissions
 	// LaunchArguments are those of its built-in launcher.
 	LaunchArguments(adapter.Launch) []string
 	// RunArguments are those of one generation of baton run. A successor gets the

@@ -2,34 +2,22 @@ package clients
 
 import (
 	"bytes"
-	"os"
 	"slices"
 
+	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/proto"
 )
-
-// The end of a transcript is read in these sizes: one large tool result can
-// push the last count out of the first.
-var tailSizes = [...]int64{128 << 10, 4 << 20}
 
 // ContextUse reads the client's own latest count of the tokens in its context
 // from the end of its transcript.
 func ContextUse(kind proto.ClientKind, transcript string) proto.ContextUse {
 	unavailable := proto.ContextUse{Source: "unavailable"}
 	client := Find(kind)
-	info, err := os.Stat(transcript)
-	if client == nil || err != nil || !info.Mode().IsRegular() {
+	if client == nil {
 		return unavailable
 	}
-	file, err := os.Open(transcript)
-	if err != nil {
-		return unavailable
-	}
-	defer file.Close()
-	for _, size := range tailSizes {
-		tail := make([]byte, min(size, info.Size()))
-		read, _ := file.ReadAt(tail, info.Size()-int64(len(tail)))
-		if use := latestUse(client, tail[:read]); use.Tokens > 0 {
+	for _, size := range adapter.TailSizes {
+		if use := latestUse(client, adapter.Tail(transcript, size)); use.Tokens > 0 {
 			use.Source = string(kind) + " transcript"
 			return use
 		}
@@ -55,4 +43,24 @@ func latestUse(client Client, tail []byte) proto.ContextUse {
 		}
 	}
 	return latest
+}
+
+// ReadTranscript reads one line of a client's transcript for the broker.
+func ReadTranscript(kind proto.ClientKind, line []byte) proto.Sign {
+	if client := Find(kind); client != nil {
+		return client.ReadLine(line)
+	}
+	return proto.Sign{}
+}
+
+// LimitAtExit asks every client, since a launcher's script may have started any.
+func LimitAtExit(exit proto.Exit) proto.Sign {
+	for _, client := range All() {
+		if read := client.Facts().LimitAtExit; read != nil && exit.Status != 0 && exit.Signal == 0 {
+			if sign := read(exit); sign.Limited {
+				return sign
+			}
+		}
+	}
+	return proto.Sign{}
 }

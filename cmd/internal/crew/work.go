@@ -101,7 +101,10 @@ func (r *run) await(ctx context.Context, name proto.Name) (agent proto.Progress,
 			request.After = agent.Working
 			r.say(proto.TaskID(name), Working, "generation %d", agent.Working)
 		}
-		request.Wait.Duration = time.Minute
+		if agent.Waiting != "" && agent.Waiting != request.Waiting {
+			r.say(proto.TaskID(name), Waiting, "%s", agent.Waiting)
+		}
+		request.Waiting, request.Wait.Duration = agent.Waiting, time.Minute
 	}
 }
 

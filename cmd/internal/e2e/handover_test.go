@@ -3,14 +3,12 @@
 package e2e
 
 import (
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/clients/claude"
 	"github.com/baton/baton/cmd/internal/clients/codex"
@@ -163,22 +161,4 @@ func TestNothingIsSpentOnACodexThatWouldSkipTheHooks(t *testing.T) {
 	assert.Equal(t, 3, result.Code)
 	assert.Contains(t, result.Stderr, "trusted")
 	assert.Empty(t, w.model.heard(codex.Kind))
-}
-
-func TestAUsageLimitParksTheHandover(t *testing.T) {
-	for client, failure := range map[proto.ClientKind]reply{
-		claude.Kind: {status: http.StatusBadRequest, arguments: object{"type": "invalid_request_error", "message": "Your credit balance is too low."}},
-		codex.Kind:  {status: http.StatusTooManyRequests, arguments: object{"type": "usage_limit_reached"}},
-	} {
-		t.Run(string(client), func(t *testing.T) {
-			w := newWorld(t, "", client)
-			w.model.script(client, slices.Repeat([]step{func(request) reply { return failure }}, 10)...)
-			w.As(w.Join("cart")).Input(cartNote).Baton("handover", "-", "--spawn", string(client))
-			w.Await("the limit", func() bool { return w.Agent("cart").End == proto.EndUsedUp })
-			handovers := w.Status().Handovers
-			require.Len(t, handovers, 1)
-			assert.Equal(t, proto.HandoverParked, handovers[0].State)
-			assert.Zero(t, handovers[0].Failures)
-		})
-	}
 }

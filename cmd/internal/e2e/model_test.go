@@ -29,6 +29,7 @@ type reply struct {
 	// arguments is an object, or a string for a tool of Codex that takes plain text.
 	arguments any
 	status    int
+	headers   map[string]string
 }
 
 // step makes one reply, in the terms of the client that asked.
@@ -189,6 +190,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer := next(asked)
 	if answer.status != 0 {
 		w.Header().Set("Content-Type", "application/json")
+		for name, value := range answer.headers {
+			w.Header().Set(name, value)
+		}
 		w.WriteHeader(answer.status)
 		writeJSON(w, object{"type": "error", "error": answer.arguments})
 		return

@@ -26,6 +26,8 @@ type invocation struct {
 	dir     string
 	markers markerFiles
 	parent  parent
+	// typed means that the event is a prompt that a person wrote.
+	typed bool
 
 	origin     proto.Origin
 	connection *client.Client
@@ -67,7 +69,7 @@ func callBound[Request, Reply any](ctx context.Context, h *invocation, op proto.
 	}
 	source := proto.SourceResume
 	switch missed := proto.StartSource(h.markers.read(unannouncedMarker)); {
-	case op == proto.Op[Request, Reply](proto.OpClientPrompt) && proto.HasCode(err, proto.CodeRetired) && missed != proto.SourceClear:
+	case h.typed && proto.HasCode(err, proto.CodeRetired) && missed != proto.SourceClear:
 		source = proto.SourcePrompt
 	case missed == proto.SourceClear:
 		source = missed
@@ -97,6 +99,7 @@ func (h *invocation) startRequest(source proto.StartSource) (proto.ClientStartRe
 		origin.Token = proto.Token(strings.TrimSpace(os.Getenv(proto.EnvSession)))
 	}
 	binding := proto.Binding{Client: h.kind, Conversation: h.event.Conversation, Transcript: h.event.Transcript, Process: origin.Process}
+	binding.Headless, binding.Permissions = h.parent.mode == adapter.Headless, h.client.Permissions(h.parent.arguments)
 	return proto.ClientStartRequest{Binding: binding, Source: source, Env: clients.Environ()}, origin
 }
 

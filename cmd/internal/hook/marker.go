@@ -27,6 +27,8 @@ const (
 	compactedMarker markerFile = "compacted"
 	// delegatingMarker marks the time in which a subagent runs whose events look like its parent's.
 	delegatingMarker markerFile = "delegating"
+	// continuedMarker holds the reason for which a turn was last kept going.
+	continuedMarker markerFile = "continued"
 	// idleMarker marks the time between two turns.
 	idleMarker markerFile = "idle"
 	// watcherMarker holds the pid of the one process that may wake the client.

@@ -83,7 +83,9 @@ func (h *invocation) introduce(ctx context.Context, started proto.ClientStartRep
 	if started.MustAccept || source != proto.SourceResume {
 		brief, err := call(ctx, h, proto.OpBrief, proto.AgentRequest{})
 		launchedWithGoal := started.Session.Runner != "" && brief.FirstPrompt != ""
-		if err == nil && (len(brief.Carried) > 0 || brief.Note != nil || launchedWithGoal) {
+		// A first prompt that comes before the introduction is still in the model's context.
+		recalls := len(brief.Record.Messages)+len(brief.Record.Todos) > 0 && (source == proto.SourceCompact || brief.Generation > 1)
+		if err == nil && (len(brief.Carried) > 0 || brief.Note != nil || launchedWithGoal || recalls) {
 			h.tell(summary(brief, h.room()-len(situation)-mailRoom))
 		}
 	}
@@ -117,6 +119,10 @@ func describe(started proto.ClientStartReply) string {
 	for _, parked := range started.Parked {
 		lines = append(lines, fmt.Sprintf("A handover of %[1]s is parked in this worktree. "+
 			"Only if you are asked to continue that work: read it with  baton brief %[1]s  and take it with  baton accept \"ONE-LINE RESTATEMENT\"", parked.Agent))
+	}
+	for _, name := range started.Interrupted {
+		lines = append(lines, fmt.Sprintf("%[1]s ended in this worktree without a handover. "+
+			"Only if you are asked to continue that work: take its place with  baton join %[1]s  and then read  baton brief", name))
 	}
 	return strings.Join(lines, "\n")
 }

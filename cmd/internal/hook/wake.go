@@ -16,12 +16,10 @@ import (
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/display"
+	"github.com/baton/baton/proto/note"
 )
 
 const (
-	// wakePrompt starts the turn; the mail itself comes with the hook for its prompt.
-	wakePrompt = "Baton: mail has arrived for you. If it is not shown here, read it with the baton inbox tool."
-
 	pollEvery = 500 * time.Millisecond
 	// askAgainAfter is the pause after a wake was refused, by a cap or by baton pause.
 	askAgainAfter = 10 * time.Second
@@ -41,7 +39,7 @@ func WakeByHook(ctx context.Context, kind proto.ClientKind, in io.Reader, stderr
 	if !inBackground || h.event.Subagent != "" || !h.watch(ctx, h.parent.Process) {
 		return false, nil
 	}
-	_, err = io.WriteString(stderr, wakePrompt)
+	_, err = io.WriteString(stderr, note.WakePrompt)
 	return err == nil, err
 }
 
@@ -80,7 +78,7 @@ func WakeByCommand(ctx context.Context, kind proto.ClientKind, conversation prot
 	}
 	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
-	if said, err := exec.CommandContext(ctx, program, client.Waking().ByCommand(conversation, wakePrompt)...).CombinedOutput(); err != nil {
+	if said, err := exec.CommandContext(ctx, program, client.Waking().ByCommand(conversation, note.WakePrompt)...).CombinedOutput(); err != nil {
 		return proto.Errorf(proto.CodeFailed, "%s could not be woken: %v: %s", kind, err, display.OneLine(string(said), 300)).
 			WithHint("Its mail is shown with its next prompt.")
 	}

@@ -18,7 +18,9 @@ func HandoverReply(reply proto.HandoverReply) string {
 	if reply.Copy != "" {
 		out.addf("Copy of the note: %s", reply.Copy)
 	}
-	out.saved(reply.Saved)
+	if reply.Saved != nil { // The warnings name what it lacks.
+		out.saved(&proto.SavedWork{Ref: reply.Saved.Ref})
+	}
 	out.add(Findings(reply.Findings))
 	out.warn(reply.Warnings)
 	return out.String()
@@ -51,7 +53,9 @@ func AcceptReply(reply proto.AcceptReply) string {
 	for _, lost := range reply.Lost {
 		out.addf("Not yours: %s.", conflict(lost))
 	}
-	out.unread(reply.Unread)
+	if out.unread(reply.Unread); reply.UserWords != "" {
+		out.paragraph("The user's words to " + string(reply.From) + ". " + reply.UserWords)
+	}
 	return out.String()
 }
 
@@ -99,6 +103,9 @@ func generationStory(generation proto.Generation) string {
 // Carried shows one carried item with its id.
 func Carried(item proto.Carried) string {
 	words := fmt.Sprintf("%s (%s, generation %d): %s", item.ID, item.Meaning, item.Generation, item.Text)
+	if item.Meaning == proto.MeaningOther {
+		words = fmt.Sprintf("%s (the user to %s): %s", item.ID, item.Agent, summary(item.Text))
+	}
 	if item.Why != "" {
 		words += " Why: " + item.Why
 	}
@@ -137,3 +144,17 @@ func (t *text) saved(work *proto.SavedWork) {
 }
 
 func moment(at time.Time) string { return at.Local().Format(time.DateTime) }
+
+// SwitchReply says where the agent goes on, and with what leave.
+func SwitchReply(reply proto.SwitchReply) string {
+	var out text
+	where := "in the background. Follow it:  baton log " + string(reply.Agent) + " --output --follow"
+	if reply.Terminal {
+		where = "in the same terminal."
+	}
+	out.addf("%s goes on with %s as generation %d, %s", reply.Agent, reply.Launcher, reply.Generation, where)
+	if reply.Permissions == proto.MustAsk && !reply.Terminal {
+		out.add("A built-in launcher may not edit there, as nobody can approve it. That takes unattended = true, and an agent that had such leave before.")
+	}
+	return out.String()
+}

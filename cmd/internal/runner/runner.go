@@ -84,7 +84,7 @@ func (r *runner) attach(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reply, err := call(ctx, r.broker, needed, proto.OpRunnerAttach, proto.RunnerReport{Runner: r.ID, Process: self})
+	reply, err := call(ctx, r.broker, needed, proto.OpRunnerAttach, proto.RunnerReport{Runner: r.ID, Process: self, Terminal: r.Terminal})
 	r.outcome.Agent = reply.Agent
 	if len(reply.Env) > 0 {
 		r.env = reply.Env

@@ -36,6 +36,9 @@ func (r *runner) runSession(ctx context.Context, order proto.Order) proto.Runner
 	} else {
 		report.Process = child.Process()
 		report.Exit = r.supervise(ctx, child, report, order.Grace.Duration)
+		if report.Limit = clients.LimitAtExit(report.Exit); r.Terminal {
+			report.Exit.Output = "" // The person has seen it, and it may hold their words.
+		}
 	}
 	report.Quit = r.quit != nil
 	r.outcome = Outcome{Agent: order.Session.Agent, Generation: order.Session.Generation, Status: report.Exit.Status}
@@ -62,9 +65,19 @@ func (r *runner) start(order proto.Order) (*launch.Child, error) {
 		}
 	}
 	if r.terminal != nil {
+		command.KeepErrors = tellsLimitAtExit(command.Args)
 		return r.terminal.Start(command)
 	}
 	return launch.Start(command)
+}
+
+// tellsLimitAtExit reports whether a command's error output may be the only sign of a usage limit.
+func tellsLimitAtExit(command []string) bool {
+	if len(command) > 1 && command[1] == "launcher" {
+		return slices.Contains(command, "--terminal=false")
+	}
+	client := clients.OfProgram(command[0])
+	return client != nil && client.Facts().LimitAtExit != nil && client.Mode(command) == adapter.Headless
 }
 
 func within(dir, worktree string) bool {

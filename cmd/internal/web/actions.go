@@ -20,6 +20,10 @@ func (s *Server) addActions(mux *http.ServeMux) {
 	mux.Handle("POST /resume", forward(s, proto.OpSpawn, func(asked proto.SpawnRequest) proto.SpawnRequest {
 		return proto.SpawnRequest{Agent: asked.Agent, Launcher: asked.Launcher, Env: s.options.Env}
 	}))
+	mux.Handle("POST /switch", forward(s, proto.OpSwitch, func(asked proto.SwitchRequest) proto.SwitchRequest {
+		asked.Env = s.options.Env
+		return asked
+	}))
 }
 
 func unchanged[Request any](request Request) Request { return request }

@@ -25,7 +25,13 @@ type Event struct {
 	Timestamp json.RawMessage `json:"timestamp"`
 	Cursor    json.RawMessage `json:"cursor_version"`
 	// Input is read only for the tools that Baton knows: any other has its own shape.
-	Input json.RawMessage `json:"tool_input"`
+	Input    json.RawMessage `json:"tool_input"`
+	Response json.RawMessage `json:"tool_response"`
+	Error    json.RawMessage `json:"error"`
+	Call     string          `json:"tool_use_id"`
+	// LastMessage and Answer are two names for what the model said last in a turn.
+	LastMessage string `json:"last_assistant_message"`
+	Answer      string `json:"prompt_response"`
 }
 
 // ParseEvent reads what a client writes to a hook.

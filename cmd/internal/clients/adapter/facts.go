@@ -24,6 +24,8 @@ type Facts struct {
 	OwnToolArguments []string
 	// Unattended says what its launcher allows with that setting.
 	Unattended string
+	// LimitAtExit is set for a client that, when headless, tells of a usage limit only as it exits.
+	LimitAtExit func(proto.Exit) proto.Sign
 }
 
 // Mode is a way in which a client runs.
@@ -44,8 +46,8 @@ type Launch struct {
 	Tree   project.Tree
 	// Terminal asks for an interactive session.
 	Terminal bool
-	// Unattended lets it edit and run commands without asking. Baton's own tools are always approved.
-	Unattended bool
+	// Permissions is empty to leave them to the client's own settings. Baton's tools are always approved.
+	Permissions proto.Permissions
 }
 
 // Waking says how an idle client is given a new turn. The zero value is a client that cannot be.

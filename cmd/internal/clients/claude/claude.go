@@ -3,6 +3,7 @@ package claude
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/proto"
@@ -47,11 +48,38 @@ func (Client) Mode(arguments []string) adapter.Mode {
 	return adapter.Interactive
 }
 
+// Permissions tells from its arguments how much it may do without asking.
+func (Client) Permissions(arguments []string) proto.Permissions {
+	level := proto.MustAsk
+	for name, value := range adapter.Options(arguments) {
+		switch {
+		case slices.Contains([]string{"--disallowedTools", "--disallowed-tools", "--tools"}, name):
+			return proto.MustAsk
+		case name == "--dangerously-skip-permissions", name == "--permission-mode" && value == "bypassPermissions":
+			level = proto.Unattended
+		case name == "--permission-mode" && (value == "acceptEdits" || value == "auto"):
+			level = proto.MayEdit
+		}
+	}
+	anyCommand := slices.ContainsFunc(arguments, func(word string) bool {
+		return slices.Contains(strings.Split(word[strings.Index(word, "=")+1:], ","), "Bash")
+	})
+	if level == proto.MayEdit && anyCommand {
+		return proto.Unattended
+	}
+	return level
+}
+
 // LaunchArguments are those of its built-in launcher.
 func (Client) LaunchArguments(launch adapter.Launch) []string {
 	arguments := []string{launch.Prompt, "--allowedTools", permission}
-	if launch.Unattended {
+	switch launch.Permissions {
+	case proto.Unattended:
 		arguments = append(arguments, "Bash", "--permission-mode", "acceptEdits")
+	case proto.MayEdit:
+		arguments = append(arguments, "--permission-mode", "acceptEdits")
+	case proto.MustAsk:
+		arguments = append(arguments, "--permission-mode", "default")
 	}
 	if launch.Terminal {
 		return arguments

@@ -40,6 +40,47 @@ func (Client) Read(ctx context.Context, e adapter.Event) shell.Reading {
 	return shell.Reading{}
 }
 
+// Observe tells what an event adds to the session record.
+func (Client) Observe(e adapter.Event) proto.Observation {
+	type task struct{ ID, Subject string }
+	type response struct {
+		Answers          map[string]string
+		Plan             string
+		Task             task
+		BackgroundTaskID string
+	}
+	switch failed := e.Name == "PostToolUseFailure"; {
+	case e.Tool == "Bash" && failed:
+		first, output, _ := strings.Cut(adapter.Decode[string](e.Error), "\n")
+		if status, err := strconv.Atoi(strings.TrimPrefix(first, "Exit code ")); err == nil {
+			return e.Ran(&status, output)
+		}
+		return e.Ran(nil, "")
+	case failed:
+	case e.Tool == "Bash" && adapter.Decode[response](e.Response).BackgroundTaskID != "":
+		return e.Ran(nil, "")
+	case e.Tool == "Bash":
+		return e.Ran(new(0), "")
+	case e.Tool == "AskUserQuestion":
+		answers := adapter.Decode[response](e.Response).Answers
+		return e.Answered(func(_ int, asked adapter.Question) string { return answers[asked.Question] })
+	case e.Tool == "ExitPlanMode":
+		return proto.Observation{Messages: []proto.UserMessage{{Source: proto.FromPlan, Text: adapter.Decode[response](e.Response).Plan}}}
+	case e.Tool == "TodoWrite":
+		return e.TodoList()
+	case e.Tool == "TaskCreate":
+		made := adapter.Decode[response](e.Response).Task
+		return proto.Observation{TodoChange: &proto.Todo{ID: made.ID, Text: made.Subject, State: proto.TodoPending}}
+	case e.Tool == "TaskUpdate":
+		change := adapter.Decode[struct {
+			TaskID, Subject string
+			Status          proto.TodoState
+		}](e.Input)
+		return proto.Observation{TodoChange: &proto.Todo{ID: change.TaskID, Text: change.Subject, State: change.Status}}
+	}
+	return proto.Observation{LastMessage: e.LastMessage}
+}
+
 // Deny refuses a tool call.
 func (Client) Deny(reason string) adapter.Reply { return adapter.UsualDenial(reason) }
 

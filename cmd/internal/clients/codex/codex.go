@@ -49,6 +49,26 @@ func (Client) Mode(arguments []string) adapter.Mode {
 	return adapter.Interactive
 }
 
+// Permissions tells from its arguments how much it may do without asking.
+func (Client) Permissions(arguments []string) proto.Permissions {
+	var writes, commits bool
+	for name, value := range adapter.Options(arguments) {
+		sandbox := name == "-s" || name == "--sandbox"
+		if name == "--yolo" || name == "--dangerously-bypass-approvals-and-sandbox" || sandbox && value == "danger-full-access" {
+			return proto.Unattended
+		}
+		writes = writes || name == "--full-auto" || name == "--approve-for-me" || sandbox && value == "workspace-write"
+		commits = commits || name == "--add-dir" && strings.HasSuffix(value, ".git")
+	}
+	switch {
+	case writes && commits:
+		return proto.Unattended
+	case writes:
+		return proto.MayEdit
+	}
+	return proto.MustAsk
+}
+
 // ownProcess keeps a session out of the shared daemon, where it would get the environment of another.
 const ownProcess = "--no-daemon"
 
@@ -58,9 +78,14 @@ func (Client) LaunchArguments(launch adapter.Launch) []string {
 	if launch.Terminal {
 		arguments = []string{ownProcess}
 	}
-	if launch.Unattended {
+	switch launch.Permissions {
+	case proto.Unattended:
 		// The sandbox refuses a commit unless both of git's folders are named.
 		arguments = append(arguments, "-s", "workspace-write", "--add-dir", launch.Tree.CommonDir, "--add-dir", launch.Tree.GitDir)
+	case proto.MayEdit:
+		arguments = append(arguments, "-s", "workspace-write")
+	case proto.MustAsk:
+		arguments = append(arguments, "-s", "read-only")
 	}
 	return append(arguments, launch.Prompt)
 }

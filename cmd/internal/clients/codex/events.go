@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"strings"
 
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/hook/shell"
@@ -24,6 +25,22 @@ func (Client) Read(ctx context.Context, e adapter.Event) shell.Reading {
 		return e.Command(ctx, e.Dir)
 	}
 	return shell.Reading{}
+}
+
+// Observe tells what an event adds to the session record.
+func (Client) Observe(e adapter.Event) proto.Observation {
+	switch e.Tool {
+	case "Bash":
+		return e.Ran(exitStatus(e), adapter.Decode[string](e.Response))
+	case "update_plan":
+		return e.TodoList()
+	case "request_user_input":
+		answers := adapter.Decode[struct {
+			Answers map[string]struct{ Answers []string }
+		}](e.Response).Answers
+		return e.Answered(func(_ int, asked adapter.Question) string { return strings.Join(answers[asked.ID].Answers, "; ") })
+	}
+	return proto.Observation{LastMessage: e.LastMessage}
 }
 
 // Deny refuses a tool call.

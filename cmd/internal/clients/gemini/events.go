@@ -2,8 +2,11 @@ package gemini
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/baton/baton/cmd/internal/clients/adapter"
@@ -88,6 +91,45 @@ func withResolvedPaths(ctx context.Context, e adapter.Event, reading shell.Readi
 		}
 	}
 	return reading
+}
+
+// Observe tells what an event adds to the session record.
+func (Client) Observe(e adapter.Event) proto.Observation {
+	content := func() json.RawMessage {
+		return adapter.Decode[struct{ LLMContent json.RawMessage }](e.Response).LLMContent
+	}
+	switch e.Tool {
+	case "run_shell_command":
+		return e.Ran(outcome(adapter.Decode[string](content())))
+	case "write_todos":
+		return e.TodoList()
+	case "ask_user":
+		answers := adapter.Decode[struct{ Answers map[string]string }](content()).Answers
+		return e.Answered(func(i int, _ adapter.Question) string { return answers[strconv.Itoa(i)] })
+	}
+	return proto.Observation{LastMessage: strings.TrimPrefix(e.Answer, "[no response text]")}
+}
+
+// outcome reads the lines that follow a command's output. There is none for a status of zero.
+func outcome(content string) (status *int, output string) {
+	content = strings.TrimSuffix(strings.TrimPrefix(content, "<untrusted_context>\n"), "\n</untrusted_context>")
+	output, finished := strings.CutPrefix(content, "Output: ")
+	if !finished {
+		return nil, ""
+	}
+	for status = new(0); ; {
+		at := strings.LastIndexByte(output, '\n')
+		label, value, _ := strings.Cut(output[at+1:], ": ")
+		if at < 0 || !slices.Contains([]string{"Exit Code", "Signal", "Background PIDs", "Process Group PGID"}, label) {
+			return status, output
+		}
+		if code, err := strconv.Atoi(value); err == nil && label == "Exit Code" {
+			status = &code
+		} else if label == "Signal" {
+			status = nil
+		}
+		output = output[:at]
+	}
 }
 
 // Deny refuses a tool call.

@@ -20,6 +20,7 @@ func (Client) Facts() adapter.Facts {
 		// Its prompt tells the model to add this for its own scheduler.
 		OwnToolArguments: []string{"wait_for_previous"},
 		Unattended:       "Gemini CLI may use any tool",
+		LimitAtExit:      limitAtExit,
 	}
 }
 
@@ -33,8 +34,35 @@ func grammar() adapter.Grammar {
 	}
 }
 
-// Mode does not matter for a client that is never woken.
-func (Client) Mode([]string) adapter.Mode { return adapter.Interactive }
+// Mode tells from its arguments how it runs.
+func (Client) Mode(arguments []string) adapter.Mode {
+	for name := range adapter.Options(arguments) {
+		if name == "-p" || name == "--prompt" {
+			return adapter.Headless
+		}
+	}
+	return adapter.Interactive
+}
+
+// approvalModes are its names for the levels of permission.
+func approvalModes() map[proto.Permissions]string {
+	return map[proto.Permissions]string{proto.MustAsk: "default", proto.MayEdit: "auto_edit", proto.Unattended: "yolo"}
+}
+
+// Permissions tells from its arguments how much it may do without asking.
+func (Client) Permissions(arguments []string) proto.Permissions {
+	for name, value := range adapter.Options(arguments) {
+		if name == "-y" || name == "--yolo" {
+			return proto.Unattended
+		}
+		for level, mode := range approvalModes() {
+			if name == "--approval-mode" && value == mode {
+				return level
+			}
+		}
+	}
+	return proto.MustAsk
+}
 
 func withPrompt(prompt string, headless bool, arguments ...string) []string {
 	if headless {
@@ -45,8 +73,8 @@ func withPrompt(prompt string, headless bool, arguments ...string) []string {
 
 // LaunchArguments are those of its built-in launcher.
 func (Client) LaunchArguments(launch adapter.Launch) []string {
-	if launch.Unattended {
-		return withPrompt(launch.Prompt, !launch.Terminal, "--approval-mode", "yolo")
+	if launch.Permissions != "" {
+		return withPrompt(launch.Prompt, !launch.Terminal, "--approval-mode", approvalModes()[launch.Permissions])
 	}
 	return withPrompt(launch.Prompt, !launch.Terminal)
 }

@@ -1,0 +1,75 @@
+package adapter
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"slices"
+
+	"github.com/baton/baton/proto"
+)
+
+// Decode reads a tool's input or response, which may be JSON inside a string. It keeps what it can read.
+func Decode[T any](raw json.RawMessage) (value T) {
+	var inner string
+	if json.Unmarshal(raw, &value) != nil && json.Unmarshal(raw, &inner) == nil {
+		_ = json.Unmarshal([]byte(inner), &value)
+	}
+	return value
+}
+
+// Question is one that a client's tool puts to the user.
+type Question struct{ ID, Question string }
+
+// Questions are those of a call of such a tool.
+func (e Event) Questions() []Question {
+	return Decode[struct{ Questions []Question }](e.Input).Questions
+}
+
+// Answered pairs each question with the answer that the user gave.
+func (e Event) Answered(answer func(index int, question Question) string) (seen proto.Observation) {
+	for i, question := range e.Questions() {
+		if text := answer(i, question); text != "" {
+			seen.Messages = append(seen.Messages, proto.UserMessage{Source: proto.FromAnswer, Question: question.Question, Text: text})
+		}
+	}
+	return seen
+}
+
+// TodoList reads a call that gives the whole list, under any of the names that clients use.
+func (e Event) TodoList() proto.Observation {
+	type entry struct {
+		Content, Description, Step string
+		Status                     proto.TodoState
+	}
+	input := Decode[struct{ Todos, Plan []entry }](e.Input)
+	todos := []proto.Todo{}
+	for _, given := range slices.Concat(input.Todos, input.Plan) {
+		todos = append(todos, proto.Todo{Text: cmp.Or(given.Content, given.Description, given.Step), State: given.Status})
+	}
+	return proto.Observation{Todos: todos}
+}
+
+// Ran is the end of a shell command. Status is nil where it is not known.
+func (e Event) Ran(status *int, output string) proto.Observation {
+	return proto.Observation{Command: &proto.Command{Line: e.Arguments().Command, Status: status, Output: output}}
+}
+
+// Tail is the end of a transcript, or nil.
+func Tail(transcript string, size int64) []byte {
+	info, err := os.Stat(transcript)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(transcript)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	tail := make([]byte, min(size, info.Size()))
+	read, _ := file.ReadAt(tail, info.Size()-int64(len(tail)))
+	return tail[:read]
+}
+
+// TailSizes are those in which to look: one large tool result can push a line out of the first.
+var TailSizes = [...]int64{128 << 10, 4 << 20}
