@@ -59,7 +59,7 @@ func Open(ctx context.Context, options Options) (*Broker, error) {
 		return nil, err
 	}
 	b := &Broker{services: &services{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), folder: folder, done: make(chan struct{})}}
-	b.records.Dir = folder.RecordsDir()
+	b.records.Dir, b.startedAt = folder.RecordsDir(), time.Now()
 	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	b.closing = sync.OnceValue(b.shutDown)
 	if err := b.start(ctx); err != nil {
@@ -155,6 +155,9 @@ type services struct {
 	radar     *radarState
 	processes launch.ProcessWatcher
 	records   record.Store
+	startedAt time.Time
+	// measures holds the last measure of each worktree that has a live writer.
+	measures sync.Map
 	// followers holds a follower for each session that has a transcript.
 	followers sync.Map
 	// builtIn lists the built-in launchers, once they have been asked for.

@@ -25,13 +25,28 @@ func (c *call) clientEvent(request proto.EventRequest) (reply proto.EventReply, 
 		if err := c.records.Observe(session.Agent, request.Observation); err != nil {
 			return reply, err
 		}
-		// What the transcript has by now came before this event.
-		c.follow(session, false)
-		reply.Compacted = c.takeCompacted(session.ID)
 	}
-	if recorded := len(request.Messages) > 0; request.Prompted || recorded {
-		_, err = c.decideNoReply(func(tx *state.Tx) error { return tx.Prompt(c.who, recorded) })
-	} else if request.Command != nil {
+	// What the transcript has by now came before this event.
+	c.follow(session, false)
+	session = c.session()
+	var activity proto.Activity
+	activity, reply.Compacted = c.noteEvent(session, request, c.who.Subagent)
+	var overBudget bool
+	c.read(func(v state.View) {
+		overBudget = request.Call.Tool != "" && !activity.Asks() && v.OverBudget(session.ID)
+	})
+	recorded := len(request.Messages) > 0
+	if prompted := request.Prompted || recorded; prompted || overBudget || activity.Asks() || activity != "" && activity != session.Activity {
+		_, err = c.decideNoReply(func(tx *state.Tx) error {
+			if tx.SetActivity(session.ID, activity); overBudget {
+				tx.AtBoundary(session.ID)
+			} else if prompted {
+				return tx.Prompt(c.who, recorded)
+			}
+			return nil
+		})
+	}
+	if err == nil && request.Command != nil {
 		reply.Warnings, err = c.afterCommand(session)
 	}
 	return reply, err

@@ -1,19 +1,13 @@
 package broker
 
 import (
-	"context"
-	"os"
-	"os/exec"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/broker/launch"
-	"github.com/baton/baton/inbox"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -26,10 +20,11 @@ const (
 // effects is what the broker holds in memory only, to act on committed state.
 type effects struct {
 	due           chan struct{}
-	operatorsMail chan proto.Message
+	notifications chan notification
 	// worktrees lets one request at a time make or remove a worktree.
 	worktrees sync.Mutex
 	trees     keyedLocks
+	measuring sync.Mutex
 	// landingDue asks for a look at what ended agents have left open.
 	landingDue chan struct{}
 	gathering  chan struct{}
@@ -43,7 +38,7 @@ type effects struct {
 }
 
 func (e *effects) init() {
-	e.due, e.operatorsMail = make(chan struct{}, 1), make(chan proto.Message, notifyQueue)
+	e.due, e.notifications = make(chan struct{}, 1), make(chan notification, notifyQueue)
 	e.landingDue, e.gathering = make(chan struct{}, 1), make(chan struct{}, gatheredAtOnce)
 	e.underway = map[string]bool{}
 }
@@ -123,8 +118,8 @@ func (s *services) committed(entries []state.Entry, own bool) {
 			if s.keepRecords(event); event.Kind == proto.AgentForgotten {
 				s.folder.eraseFilesOf(event.Agent)
 			}
-			if own && event.Kind == proto.MailSent && proto.Name(event.Message.To) == proto.Operator && len(s.effects.operatorsMail) < notifyQueue {
-				s.effects.operatorsMail <- *event.Message
+			if own && event.Kind == proto.MailSent && proto.Name(event.Message.To) == proto.Operator {
+				s.queueNotification(notification{message: *event.Message})
 			}
 		}
 	}
@@ -166,28 +161,5 @@ func (s *services) runEffects() {
 func (s *services) logFailure(doing string, err error) {
 	if err != nil && s.ctx.Err() == nil {
 		s.log.Warn(doing+" failed", "error", err)
-	}
-}
-
-// notifyOperator runs the notify command for each message, one after another.
-// The message is its input and never an argument, so it cannot become an option.
-func (s *services) notifyOperator() {
-	for {
-		select {
-		case <-s.ctx.Done():
-			return
-		case message := <-s.effects.operatorsMail:
-			notify := s.settings.now().Notify
-			if len(notify) == 0 {
-				continue
-			}
-			ctx, cancel := context.WithTimeout(s.ctx, notifyWithin)
-			command := exec.CommandContext(ctx, notify[0], notify[1:]...)
-			command.Dir, command.WaitDelay = s.home(), time.Second
-			command.Stdin = strings.NewReader(inbox.Frame(proto.Mail{Message: message}) + "\n")
-			command.Env = append(launch.CleanEnv(os.Environ()), "BATON_FROM="+string(message.From), "BATON_MESSAGE="+display.OneLine(message.Body, 1000))
-			s.logFailure("the notify command", command.Run())
-			cancel()
-		}
 	}
 }

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -146,7 +147,11 @@ func narrateClaim(e proto.Event) string {
 	case proto.ClaimRefused:
 		return fmt.Sprintf("%s is refused %s", e.Agent, display.List(e.Zones))
 	case proto.ClaimReleased:
-		if len(e.Zones) == 0 {
+		if e.By == proto.Baton {
+			return fmt.Sprintf("%s's claims are released", e.Agent)
+		} else if e.By != "" {
+			return fmt.Sprintf("the %s releases %s's %s", e.By, e.Agent, cmp.Or(display.List(e.Zones), "claims"))
+		} else if len(e.Zones) == 0 {
 			return fmt.Sprintf("%s releases all its claims", e.Agent)
 		}
 		return fmt.Sprintf("%s releases %s", e.Agent, display.List(e.Zones))

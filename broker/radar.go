@@ -33,8 +33,9 @@ const (
 type radarState struct {
 	*radar.Watcher
 	// round keeps an older round from publishing its findings over a newer one's.
-	round  sync.Mutex
-	latest atomic.Pointer[proto.Radar]
+	round     sync.Mutex
+	latest    atomic.Pointer[proto.Radar]
+	conflicts atomic.Pointer[[]state.Conflict]
 	// saved belongs to the round.
 	saved map[string]lastAutosave
 }
@@ -97,6 +98,7 @@ func (s *services) scanRound(due func(root string) bool) (proto.Radar, error) {
 	encoded, _ := json.Marshal(found) // A Radar always encodes.
 	found.Revision, found.At = uint64(crc32.ChecksumIEEE(encoded)), time.Now().UTC()
 	s.radar.latest.Store(&found)
+	s.noteConflicts(found)
 	s.loop.Wake(radarTopic)
 	if len(found.Pairs)+len(found.Trespasses) > 0 {
 		s.logFailure("telling of the radar's findings", s.loop.Change(ctx, func(tx *state.Tx) { tx.TellRadar(found) }))

@@ -3,16 +3,18 @@ package broker
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/worktree/git"
 )
 
-// reportedChars is how much of each note the report shows.
-const reportedChars = 2_000
+// How much of each note the report shows, and of each text a status.
+const reportedChars, statusChars = 2_000, 300
 
 func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) {
 	if err := c.awaitRecord(request.After, request.Wait); err != nil {
@@ -22,14 +24,46 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 		// Work can be merged or thrown away without a word to Baton.
 		commit.Signal(c.effects.landingDue)
 	}
+	c.followAll()
 	// The position is read first, so that a follower may see a change twice but never misses one.
-	broker := c.status()
-	return answerFromState(c, func(v state.View) (proto.Status, error) {
+	broker, facts := c.status(), c.needFacts()
+	status, err := answerFromState(c, func(v state.View) (proto.Status, error) {
 		status := v.Status(request)
 		broker.Paused = status.Broker.Paused
-		status.Broker = broker
+		status.Broker, status.Needs = broker, v.Needs(c.who, facts)
 		return status, nil
 	})
+	if request.ClaimsFrom == 0 {
+		writers := c.measureWriters(request.Wait.Duration == 0 && c.who.Operator)
+		for i := range status.Agents {
+			agent := &status.Agents[i]
+			if m := writers[agent.Name]; m.stat != nil {
+				agent.Branch, agent.Diffstat = m.branch, m.stat
+			}
+			c.describe(agent, min(statusChars, (1<<18)/len(status.Agents)))
+		}
+	}
+	return status, err
+}
+
+// describe adds to an agent's line what only this broker knows, in texts of a number of characters.
+func (c *call) describe(agent *proto.AgentStatus, chars int) {
+	var last proto.Session
+	var allowed bool
+	var goal, subject string
+	c.read(func(v state.View) {
+		last, _ = v.Last(agent.Name)
+		allowed, goal = v.MayReadRecord(c.who, agent.Name), v.Goal(agent.Name)
+	})
+	if last.Live() && last.Host == c.folder.host {
+		_, _, unsaved := c.observed(last.ID)
+		agent.Tokens += unsaved
+	}
+	if allowed {
+		var message string
+		subject, message = c.records.Gist(agent.Name)
+		agent.Subject, agent.LastMessage = display.OneLine(cmp.Or(subject, goal), min(chars, statusChars)), shorten(message, chars)
+	}
 }
 
 // awaitRecord waits, if asked to, until the journal has gone past a record.
@@ -41,14 +75,17 @@ func (c *call) awaitRecord(after uint64, wait proto.Duration) error {
 
 func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
 	var reply proto.ReportReply
+	c.followAll()
+	facts := c.needFacts()
 	accounts, _ := answerFromState(c, func(v state.View) (accounts []state.ReportFacts, _ error) {
-		accounts, reply = v.ReportFacts(request)
+		accounts, reply = v.ReportFacts(c.who, request, facts)
 		return accounts, nil
 	})
 	// However many agents there are, the reply must fit.
 	shorten := func(text string) string { return shorten(text, min(reportedChars, (1<<18)/len(accounts))) }
 	for _, account := range accounts {
 		report := account.AgentReport
+		c.describe(&report.AgentStatus, min(reportedChars, (1<<18)/len(accounts)))
 		if !c.who.Operator {
 			report.Questions = nil // So far these are the operator's mail.
 		}
@@ -133,9 +170,18 @@ func (c *call) listTasks(request proto.TaskRequest) (proto.TasksReply, error) {
 
 func (c *call) progress(request proto.ProgressRequest) (reply proto.Progress, err error) {
 	c.syncCluster()
-	_, err = c.await(waitSpec{topic: request.Agent, limit: request.Wait.Duration, idle: true}, func(v state.View) bool {
-		reply = v.Progress(request.Agent)
+	var sign time.Time
+	look := func(v state.View) bool {
+		reply = v.Progress(request.Agent, sign)
 		return !reply.Busy || reply.Working > request.After || reply.Waiting != request.Waiting
-	})
+	}
+	// Silence is no event, so it is looked for as often as it could count.
+	wait := min(request.Wait.Duration, max(c.settings.now().StallAfter.Duration, calmTick))
+	if _, err = c.await(waitSpec{topic: request.Agent, limit: wait, idle: true}, look); err == nil {
+		var last proto.Session
+		c.read(func(v state.View) { last, _ = v.Last(request.Agent) })
+		sign = c.lastSign(last)
+		c.read(func(v state.View) { look(v) })
+	}
 	return reply, err
 }

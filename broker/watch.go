@@ -64,6 +64,7 @@ func (b *Broker) watch() {
 		b.releaseMemory(&use)
 		b.logFailure("staying within reach", b.restoreSocket())
 		b.repairSetUp()
+		b.notifyNeeds()
 		b.followMoves()
 		b.reportMissingTrees(vanished)
 		if now := git.Head(project.Tree{GitDir: b.folder.CommonDir, CommonDir: b.folder.CommonDir}); now != head {
@@ -159,7 +160,7 @@ func (b *Broker) restoreSocket() error {
 func (s *services) repairSetUp() {
 	var atWork bool
 	s.read(func(v state.View) { atWork = v.AnyLive() })
-	if !atWork || !s.folder.SetUpChanged() {
+	if !atWork && !git.Exists(s.folder.FaultsFile()) || !s.folder.SetUpChanged() {
 		return
 	}
 	s.runOnce("repair", func() {

@@ -18,7 +18,7 @@ func Frame(mail proto.Mail) string {
 // framePart shows the body from what has been seen up to end.
 func framePart(mail proto.Mail, end int) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "┌ %s %s from %s", mail.Kind, mail.ID, mail.From)
+	fmt.Fprintf(&out, "┌ %s from %s", strings.TrimSpace(string(mail.Kind)+" "+string(mail.ID)), mail.From)
 	if mail.From == proto.Operator {
 		out.WriteString(" (your user)")
 	}

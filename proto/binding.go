@@ -18,6 +18,8 @@ type Binding struct {
 	// These two are read from the client's command line.
 	Headless    bool        `json:"headless,omitempty"`
 	Permissions Permissions `json:"permissions,omitempty"`
+	// Pane is its pane in tmux, such as %3.
+	Pane string `json:"pane,omitempty"`
 }
 
 // Origin is what a local caller knows of where it runs. The broker resolves it
@@ -65,6 +67,8 @@ const (
 type ClientStartRequest struct {
 	Binding Binding     `json:"binding"`
 	Source  StartSource `json:"source"`
+	// Activity is empty to leave it as it is.
+	Activity Activity `json:"activity,omitempty"`
 	// Env is kept in memory, for a successor that this session may ask for.
 	Env []string `json:"env,omitempty"`
 }
@@ -81,10 +85,30 @@ type ActRequest struct {
 	Act Act `json:"act"`
 }
 
-// EventRequest reports a prompt, or the end of a tool call.
+// EventRequest reports a prompt, the end of a tool call, or another change of activity.
 type EventRequest struct {
 	Observation
-	Prompted bool `json:"prompted,omitempty"`
+	Prompted bool     `json:"prompted,omitempty"`
+	Activity Activity `json:"activity,omitempty"`
+	// Call is the tool call that waits for the user, or has ended.
+	Call ToolCall `json:"call,omitzero"`
+	// Subagents is a pattern for the transcripts of its subagents.
+	Subagents string `json:"subagents,omitempty"`
+}
+
+// ToolCall is as much of one as an event tells.
+type ToolCall struct {
+	Tool    string `json:"tool,omitempty"`
+	Command string `json:"command,omitempty"`
+	// File is the last part of the path that it writes.
+	File     string `json:"file,omitempty"`
+	Question string `json:"question,omitempty"`
+}
+
+// Is reports whether a call that has ended is the one that was asked about, which may have come with less.
+func (c ToolCall) Is(asked ToolCall) bool {
+	same := func(own, other string) bool { return other == "" || own == other }
+	return same(c.Tool, asked.Tool) && same(c.Command, asked.Command) && same(c.File, asked.File)
 }
 
 // EventReply has what the model is to be told.

@@ -30,6 +30,14 @@ type Claim struct {
 	Softened bool `json:"softened,omitempty"`
 }
 
+// WhyEdited is the reason of a claim that an edit took by itself.
+const WhyEdited = "edited"
+
+// ByEdit reports whether nobody asked for the claim.
+func (c Claim) ByEdit() bool {
+	return c.Mode == Soft && c.Why == WhyEdited && !c.Softened && !c.HardenOnEdit
+}
+
 // Waiter is a request for zones that is queued behind other agents' claims.
 type Waiter struct {
 	ID    RequestID `json:"id"`
@@ -39,6 +47,8 @@ type Waiter struct {
 	Why   string    `json:"why,omitempty"`
 	Since time.Time `json:"since"`
 	Until time.Time `json:"until"`
+	// BlockedBy has, in a Status, the first claim of each agent that is in its way.
+	BlockedBy []Conflict `json:"blocked_by,omitempty"`
 }
 
 // Conflict is an overlap between a zone that was asked about and a claim.
@@ -82,6 +92,8 @@ type ClaimReply struct {
 type ReleaseRequest struct {
 	Zones []Zone `json:"zones,omitempty"`
 	All   bool   `json:"all,omitempty"`
+	// Crew means that the operator's crew asks, and not the person.
+	Crew bool `json:"crew,omitempty"`
 	// Agent lets the operator release an agent's claims.
 	Agent Name `json:"agent,omitempty"`
 }

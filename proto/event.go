@@ -27,6 +27,7 @@ const (
 	SessionReopened EventKind = "session.reopened"
 	SessionActive   EventKind = "session.active"
 	SessionNudged   EventKind = "session.nudged"
+	SessionActivity EventKind = "session.activity"
 	SessionUsed     EventKind = "session.used"
 	SessionEnded    EventKind = "session.ended"
 
@@ -73,7 +74,7 @@ const (
 func EventKinds() []EventKind {
 	return []EventKind{
 		AgentSaved, AgentMerged, AgentForgotten, AgentLanded, AgentRenewed, AgentCounted, AgentTold, AgentCleared, AgentFinished,
-		SessionStarted, SessionChanged, SessionReopened, SessionActive, SessionNudged, SessionUsed, SessionEnded,
+		SessionStarted, SessionChanged, SessionReopened, SessionActive, SessionNudged, SessionActivity, SessionUsed, SessionEnded,
 		MailSent, MailShown, MailAcked, MailReturned,
 		ClaimGranted, ClaimRefused, ClaimReleased, ClaimSoftened, ClaimLapsed, ClaimRestored, ClaimQueued, ClaimDequeued,
 		WorktreeTaken, WorktreeReleased, WorktreeMoved,
@@ -127,6 +128,9 @@ type Event struct {
 	Runner   *Runner     `json:"runner,omitempty"`
 	Task     *Task       `json:"task,omitempty"`
 	Limit    *UsageLimit `json:"limit,omitempty"`
+	Activity Activity    `json:"activity,omitempty"`
+	// By is who released an agent's claims, if the agent did not.
+	By Name `json:"by,omitempty"`
 	// Tokens were used since the last such event, and Counted is how far the transcript has been read.
 	Tokens  int   `json:"tokens,omitempty"`
 	Counted int64 `json:"counted,omitempty"`

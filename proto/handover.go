@@ -189,6 +189,7 @@ const (
 	ParkNoLauncher    ParkCause = "no_launcher"
 	ParkLauncherFails ParkCause = "launcher_fails"
 	ParkStartCap      ParkCause = "start_cap"
+	ParkBudget        ParkCause = "token_budget"
 	ParkUnchanged     ParkCause = "max_unchanged"
 	ParkTreeTaken     ParkCause = "tree_taken"
 	ParkNotAccepted   ParkCause = "not_accepted"

@@ -13,6 +13,9 @@ const (
 	Baton Name = "baton"
 )
 
+// Crew stands for a crew, where the log says who did something.
+const Crew Name = "crew"
+
 // Role is a group of agents that mail can address as @role.
 type Role string
 

@@ -114,6 +114,8 @@ type Sign struct {
 	Resets  time.Time `json:"resets,omitzero"`
 	// SelfResumes means that the client, if interactive, goes on by itself at the reset.
 	SelfResumes bool `json:"self_resumes,omitempty"`
+	// Stopped marks the end of a turn, which may have had no hook.
+	Stopped bool `json:"stopped,omitempty"`
 	// Automatic is a prompt that reached the hook as if a person had typed it.
 	Automatic string `json:"automatic,omitempty"`
 	// Compaction names a compaction that no hook reported.

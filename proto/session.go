@@ -53,6 +53,7 @@ const (
 	EndRenamed   EndReason = "renamed"
 	EndUsedUp    EndReason = "usage_limit"
 	EndSwitched  EndReason = "switched"
+	EndBudget    EndReason = "token_budget"
 	EndRecovered EndReason = "recovered"
 )
 
@@ -81,6 +82,8 @@ func (r EndReason) Words() string {
 		return "reached its usage limit"
 	case EndSwitched:
 		return "was switched to another client"
+	case EndBudget:
+		return "was stopped at the token budget"
 	case EndRecovered:
 		return "was retired when the journal was repaired or restored"
 	}
@@ -107,8 +110,10 @@ type Session struct {
 	Head      CommitID  `json:"head,omitempty"`
 	StartedAt time.Time `json:"started_at"`
 	// ActiveAt is coarse: calls that follow each other closely are not recorded.
-	ActiveAt    time.Time `json:"active_at"`
-	Restatement string    `json:"restatement,omitempty"`
+	ActiveAt      time.Time `json:"active_at"`
+	Restatement   string    `json:"restatement,omitempty"`
+	Activity      Activity  `json:"activity,omitempty"`
+	ActivitySince time.Time `json:"activity_since,omitzero"`
 	// Tokens are those that its client has recorded, cached ones included.
 	Tokens int `json:"tokens,omitempty"`
 	// Limit is the usage limit at which it stands, or ended.

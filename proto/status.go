@@ -50,7 +50,9 @@ type StatusRequest struct {
 
 // Status is the state of the project.
 type Status struct {
-	Broker    BrokerStatus  `json:"broker"`
+	Broker BrokerStatus `json:"broker"`
+	// Needs are what waits for the person, the most urgent first.
+	Needs     []Need        `json:"needs"`
 	Agents    []AgentStatus `json:"agents"`
 	Claims    []Claim       `json:"claims"`
 	Waiters   []Waiter      `json:"waiters"`
@@ -97,6 +99,17 @@ type AgentStatus struct {
 	ActiveAt   time.Time    `json:"active_at,omitzero"`
 	End        EndReason    `json:"end,omitempty"`
 	Forward    Name         `json:"forward,omitempty"`
+	// Activity is set for a live session. Resets is the end of its usage limit, if that is known.
+	Activity      Activity  `json:"activity,omitempty"`
+	ActivitySince time.Time `json:"activity_since,omitzero"`
+	Resets        time.Time `json:"resets,omitzero"`
+	// Subject is what it works on. Only the operator and the agent get that and LastMessage.
+	Subject     string    `json:"subject,omitempty"`
+	LastMessage string    `json:"last_message,omitempty"`
+	Branch      string    `json:"branch,omitempty"`
+	Diffstat    *Diffstat `json:"diffstat,omitempty"`
+	// Tokens are all that its clients have recorded, cached ones included.
+	Tokens int `json:"tokens,omitempty"`
 	// Context is filled in by the command line, from Transcript.
 	Context *ContextUse `json:"context,omitempty"`
 }
@@ -138,6 +151,7 @@ type ReportRequest struct {
 
 // ReportReply is the page that a person reads in the morning.
 type ReportReply struct {
+	Needs  []Need        `json:"needs"`
 	Agents []AgentReport `json:"agents"`
 	Tasks  []Task        `json:"tasks"`
 	// Settled counts the agents that are left out.
@@ -147,9 +161,11 @@ type ReportReply struct {
 // AgentReport is what became of one agent.
 type AgentReport struct {
 	AgentStatus
-	Outcome  string    `json:"outcome"`
-	Branch   string    `json:"branch,omitempty"`
-	Diffstat *Diffstat `json:"diffstat,omitempty"`
+	Outcome string  `json:"outcome"`
+	Verdict Verdict `json:"verdict"`
+	// Why gives the reason for a verdict of blocked, and Remedy the one command to run next.
+	Why    string `json:"why,omitempty"`
+	Remedy string `json:"remedy,omitempty"`
 	// OtherBranches are those of the other worktrees that it held, such as one that was handed to it.
 	OtherBranches []string `json:"other_branches,omitempty"`
 	// NoteKind and Note are its last note, cut short if it is long.

@@ -1,6 +1,9 @@
 package proto
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // TaskID names a task. It is spelled like a Name.
 type TaskID string
@@ -53,6 +56,8 @@ type Task struct {
 	Proof *Proof `json:"proof,omitempty"`
 	// Failures counts the times that its agent ended and the work was not done.
 	Failures int `json:"failures,omitempty"`
+	// BlockedAt is when it was last blocked.
+	BlockedAt time.Time `json:"blocked_at,omitzero"`
 	// Merged is the commit that brings its work onto the plan's branch.
 	Merged CommitID `json:"merged,omitempty"`
 }
@@ -168,6 +173,12 @@ type Progress struct {
 	Working int `json:"working,omitempty"`
 	// Waiting says why it is busy with no session, if that is a usage limit.
 	Waiting string `json:"waiting,omitempty"`
+	// Silent is how long it has given no sign of life, once that counts as stalled.
+	Silent Duration `json:"silent,omitzero"`
+	// GivenUp means that it has been silent for so long that a crew stops it.
+	GivenUp bool `json:"given_up,omitempty"`
+	// OverBudget says so if the token budget has parked it.
+	OverBudget string `json:"over_budget,omitempty"`
 	// Halted says why it rests before it had finished, if it does.
 	Halted string `json:"halted,omitempty"`
 }

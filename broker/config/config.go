@@ -23,7 +23,7 @@ type Config struct {
 	WorktreeDir   string   `toml:"worktree_dir" help:"Where new worktrees go, relative to the main checkout."`
 	WorktreeSetup []string `toml:"worktree_setup" help:"Command to run in each new worktree."`
 	Disposable    []string `toml:"disposable" help:"Ignored files that can be made again, and so keep no worktree from being removed, as gitignore patterns. A list here replaces the default."`
-	Notify        []string `toml:"notify" help:"Command to run when the operator gets mail, which it reads on standard input."`
+	Notify        []string `toml:"notify" help:"Command to run once for each need and each message for the operator, which it reads on standard input."`
 	ShareHandoffs bool     `toml:"share_handoffs" help:"Let git see the copies of handover notes."`
 
 	HookFailClosed bool `toml:"hook_fail_closed" help:"Deny an edit that the broker did not confirm, in place of allowing it with a warning."`
@@ -62,7 +62,6 @@ func Default() Config {
 	return Config{
 		Rules: state.Rules{
 			Lease:        of(30 * time.Minute),
-			YieldAfter:   of(5 * time.Minute),
 			SoftenAfter:  of(30 * time.Minute),
 			LapseAfter:   of(30 * time.Minute),
 			KeepTree:     of(30 * time.Minute),

@@ -105,3 +105,17 @@ func send(p proto.Process, signals ...syscall.Signal) error {
 	}
 	return nil
 }
+
+// Descendants lists the processes beneath one, as they are now.
+func Descendants(p proto.Process) (found []proto.Process) {
+	table, _ := processTable(func(int) bool { return true })
+	children := map[int][]proto.Process{}
+	for _, row := range table {
+		children[row.parent] = append(children[row.parent], row.Process)
+	}
+	found = children[p.PID]
+	for i := 0; i < len(found) && len(found) <= len(table); i++ {
+		found = append(found, children[found[i].PID]...)
+	}
+	return found
+}

@@ -53,6 +53,25 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Age spells how long something has lasted, such as "12 min".
+func Age(since, now time.Time) string {
+	if age := now.Sub(since); age < 5*time.Second {
+		return fmt.Sprintf("%d s", max(age, 0)/time.Second)
+	}
+	return strings.TrimSuffix(Ago(since, now), " ago")
+}
+
+// Short spells a large count in a few characters, such as "1.2M".
+func Short(n int) string {
+	switch {
+	case n < 10_000:
+		return fmt.Sprint(n)
+	case n < 1_000_000:
+		return fmt.Sprintf("%dk", n/1_000)
+	}
+	return fmt.Sprintf("%.1fM", float64(n)/1e6)
+}
+
 // Ago spells how long before now something happened, such as "12 min ago".
 func Ago(then, now time.Time) string {
 	switch age := now.Sub(then); {

@@ -11,6 +11,9 @@ import (
 
 func (t Tree) checkedFile() string { return filepath.Join(t.DataDir(), "checked") }
 
+// FaultsFile lists, as JSON errors, what is wrong with the set-up and could not be put right.
+func (t Tree) FaultsFile() string { return filepath.Join(t.DataDir(), "set-up-faults.json") }
+
 // stampOf stands for the content of the files that match a pattern.
 func stampOf(pattern string) string {
 	sum := crc32.NewIEEE()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/baton/baton/proto"
@@ -19,6 +20,15 @@ func Tip(ctx context.Context, dir, branch string) (proto.CommitID, error) {
 		return "", err
 	}
 	return RefValue(ctx, tree, BranchPrefix+branch)
+}
+
+// CheckedOut names the branch of a git directory's HEAD, if it is on one. It starts no process.
+func CheckedOut(gitDir string) string {
+	head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD"))
+	if branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "+BranchPrefix); attached {
+		return branch
+	}
+	return ""
 }
 
 // OnABranch reports whether some branch holds a commit.

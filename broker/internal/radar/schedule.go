@@ -173,6 +173,13 @@ func (w *Watcher) NoteCall(session proto.SessionID) {
 	}
 }
 
+// CalledAt is the time of a session's last call, or zero.
+func (w *Watcher) CalledAt(session proto.SessionID) time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.calls[session]
+}
+
 // WritersCalls gives, for each worktree with a live writer, when that writer
 // last called. It forgets the sessions that have ended.
 func (w *Watcher) WritersCalls(crew Hooks) map[string]time.Time {

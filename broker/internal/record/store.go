@@ -24,6 +24,8 @@ type Store struct {
 	Dir string
 
 	mu sync.Mutex
+	// subjects remembers what the messages of a record are about, until they change.
+	subjects map[proto.Name]string
 }
 
 const (
@@ -52,11 +54,22 @@ func (s *Store) Read(agent proto.Name) proto.Record {
 	return record
 }
 
-// Work is the part of the record that is quick to read.
-func (s *Store) Work(agent proto.Name) proto.WorkState {
+// Gist says what an agent works on, and what it said last.
+func (s *Store) Gist(agent proto.Name) (subject, lastMessage string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.work(agent)
+	work := s.work(agent)
+	if at := slices.IndexFunc(work.Todos, func(todo proto.Todo) bool { return todo.State == proto.TodoBegun }); at >= 0 {
+		return work.Todos[at].Text, work.LastMessage
+	}
+	subject, known := s.subjects[agent]
+	if !known {
+		if subject = subjectOf(s.messages(agent).Messages); s.subjects == nil || len(s.subjects) >= proto.MaxLiveAgents {
+			s.subjects = map[proto.Name]string{}
+		}
+		s.subjects[agent] = subject
+	}
+	return subject, work.LastMessage
 }
 
 func (s *Store) work(agent proto.Name) (work proto.WorkState) {
@@ -120,6 +133,7 @@ func (s *Store) append(agent proto.Name, added proto.Record) error {
 	if len(added.Messages) == 0 {
 		return nil
 	}
+	delete(s.subjects, agent)
 	_ = os.Mkdir(s.Dir, 0o700)
 	file, err := os.OpenFile(s.path(agent, messagesSuffix), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
@@ -134,7 +148,7 @@ func (s *Store) append(agent proto.Name, added proto.Record) error {
 }
 
 func (s *Store) rewrite(agent proto.Name, record proto.Record) error {
-	if len(record.Messages) == 0 {
+	if delete(s.subjects, agent); len(record.Messages) == 0 {
 		return remove(s.path(agent, messagesSuffix))
 	}
 	return s.replace(s.path(agent, messagesSuffix), encode(record), true)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
 )
 
@@ -90,4 +91,15 @@ func addCommand(commands []proto.Command, ran proto.Command) []proto.Command {
 		return slices.Delete(commands, 1, 2)
 	}
 	return commands[1:]
+}
+
+// subjectOf is the start of the last order that says more than "yes" or "go on".
+func subjectOf(messages []proto.UserMessage) (subject string) {
+	const telling = 16
+	for _, message := range messages {
+		if ordered := message.Source == proto.FromPrompt || message.Source == proto.FromGoal; subject == "" || ordered && len(message.Text) >= telling {
+			subject = display.OneLine(message.Text, todoBytes)
+		}
+	}
+	return subject
 }

@@ -63,9 +63,9 @@ func (s *State) applyAgent(a *agent, e proto.Event) {
 			s.mail.Forget(e.Agent)
 		}
 	case proto.AgentRenewed:
-		a.FirstPrompt, a.Carried, a.Lapsed, a.Finished = "", nil, nil, a.last().Generation
+		a.FirstPrompt, a.Carried, a.Lapsed, a.Tokens, a.Finished = "", nil, nil, 0, a.last().Generation
 	case proto.AgentFinished:
-		a.Prompted = false
+		a.Prompted, a.Merged = false, a.last().Generation
 	case proto.AgentLanded:
 		a.Landed = a.last().Generation
 	case proto.AgentMerged:
@@ -99,6 +99,7 @@ func (s *State) merge(from, into *agent) {
 	into.Carried, from.Carried = append(into.Carried, from.Carried...), nil
 	into.Lapsed, from.Lapsed = append(into.Lapsed, from.Lapsed...), nil
 	into.Used, into.Prompted = true, into.Prompted || from.Prompted
+	into.Tokens, from.Tokens = into.Tokens+from.Tokens, 0
 	from.Forward, from.Left = into.Name, true
 }
 
@@ -120,6 +121,12 @@ func (s *State) applySession(a *agent, e proto.Event) {
 	case proto.SessionUsed:
 		session := a.Sessions[len(a.Sessions)-1]
 		session.Tokens, session.Binding.Counted = session.Tokens+e.Tokens, e.Counted
+		if a.Tokens += e.Tokens; a.spawned() {
+			s.spend(e.At, e.Tokens)
+		}
+	case proto.SessionActivity:
+		session := a.Sessions[len(a.Sessions)-1]
+		session.Activity, session.ActivitySince = e.Activity, e.At
 	case proto.SessionNudged:
 		a.countNudge(e)
 	}

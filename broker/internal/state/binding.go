@@ -115,7 +115,7 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 		return proto.ClientStartReply{}, proto.Errorf(proto.CodeInvalid, "a binding needs the client's kind and its conversation").
 			WithHint("Send binding.client and binding.conversation.")
 	}
-	if err := checkLength("the binding", string(binding.Conversation)+binding.Transcript); err != nil {
+	if err := checkLength("the binding", string(binding.Conversation)+binding.Transcript+binding.Pane); err != nil {
 		return proto.ClientStartReply{}, err
 	}
 	known, sibling := tx.inConversation(binding.Client, binding.Conversation), tx.sameClient(request, place)
@@ -154,6 +154,7 @@ func (tx *Tx) ClientStart(request proto.ClientStartRequest, presented proto.Sess
 		tx.begin(a, proto.Session{Binding: binding, Process: binding.Process, Worktree: place.Root, Head: place.Head})
 	}
 	who := Who{Session: a.last().ID}
+	tx.SetActivity(who.Session, request.Activity)
 	tx.Touch(who)
 	self, err := tx.Self(who)
 	return proto.ClientStartReply{Self: self, Lost: lost}, err
@@ -316,6 +317,7 @@ func (tx *Tx) TurnEnd(who Who, lastMessage string) (proto.TurnEndReply, error) {
 	if err != nil {
 		return reply, err
 	}
+	tx.SetActivity(who.Session, proto.ActivityIdle)
 	var shown []proto.MessageID
 	for message := range tx.openMail(a.Name) {
 		delivery, _ := tx.mail.Delivery(a.Name, message.ID)

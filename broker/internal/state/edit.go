@@ -271,7 +271,7 @@ func (tx *Tx) claimEdited(a *agent, touch Touch) {
 			continue
 		}
 		if !held {
-			claim = proto.Claim{Agent: a.Name, Zone: zone, Mode: proto.Soft, Why: "edited", Since: tx.Now}
+			claim = proto.Claim{Agent: a.Name, Zone: zone, Mode: proto.Soft, Why: proto.WhyEdited, Since: tx.Now}
 		}
 		claim.EditedAt = tx.Now
 		tx.emit(proto.Event{Kind: proto.ClaimGranted, Agent: a.Name, Claims: []proto.Claim{claim}})

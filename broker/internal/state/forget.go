@@ -48,19 +48,26 @@ func (v View) settled() []*agent {
 // hidden holds the settled agents that the default views leave out: all but the latest few.
 func (v View) hidden() map[proto.Name]bool {
 	names := make(map[proto.Name]bool, len(v.agents))
-	var shown []*agent
+	// One that died in the night is still news in the morning.
+	var recent, dead []*agent
 	for _, a := range v.settled() {
 		names[a.Name] = true
-		if v.Now.Sub(a.endedAt()) >= settledShownFor || a.onlyTalked() {
-			continue
+		switch age := v.Now.Sub(a.endedAt()); {
+		case age < day && a.Prompted && a.died():
+			dead = withLatest(dead, a)
+		case age < settledShownFor && !a.onlyTalked():
+			recent = withLatest(recent, a)
 		}
-		at, _ := slices.BinarySearchFunc(shown, a, latestFirst)
-		shown = slices.Insert(shown, at, a)[:min(len(shown)+1, settledShown)]
 	}
-	for _, a := range shown {
+	for _, a := range slices.Concat(recent, dead) {
 		delete(names, a.Name)
 	}
 	return names
+}
+
+func withLatest(shown []*agent, a *agent) []*agent {
+	at, _ := slices.BinarySearchFunc(shown, a, latestFirst)
+	return slices.Insert(shown, at, a)[:min(len(shown)+1, settledShown)]
 }
 
 func latestFirst(a, b *agent) int {

@@ -302,13 +302,16 @@ func (tx *Tx) recover(a *agent) {
 	case a.spawned() && session.End == proto.EndCrashed, a.Runner != nil && interrupted(session):
 		tx.startSuccessor(a, 0, time.Time{})
 		return
+	case session.End == proto.EndBudget:
+		tx.parkAndAlert(a, tx.overBudget(), "")
+		return
 	case session.End == proto.EndUsedUp:
 		tx.parkAndAlert(a, obstacleOf(proto.ParkUsageLimit, "%s", DescribeLimit(*session.Limit)), outputOf(session))
 		return
-	case a.spawned() && session.End == proto.EndExited:
-		tx.notice(proto.Operator, "%s exited without handing over or leaving, and is not restarted.%s", a.Name, outputOf(session))
+	case a.spawned() && session.End == proto.EndExited && !tx.inCrew(a.Name):
+		tx.alert(a, "%s exited without handing over or leaving, and is not restarted.%s", a.Name, outputOf(session))
 	case session.Runner != "" && a.Launcher != "" && session.End == proto.EndDied:
-		tx.notice(proto.Operator, "%s has ended, and is not restarted: %s.\nTo resume:  %s", a.Name, environmentLost, a.reopenCommand())
+		tx.alert(a, "%s has ended, and is not restarted: %s.\nTo resume:  %s", a.Name, environmentLost, a.reopenCommand())
 	}
 	tx.releaseResources(a)
 }
@@ -369,6 +372,8 @@ func (tx *Tx) failStart(a *agent) {
 	failed := obstacleOf(proto.ParkNotAccepted, "the successor %s before accepting", describeEnd(session))
 	if session.End == proto.EndUsedUp {
 		failed.cause = proto.ParkUsageLimit
+	} else if session.End == proto.EndBudget {
+		failed = tx.overBudget()
 	}
 	switch failures := a.Handover.Failures + 1; {
 	case a.Runner != nil && interrupted(session), tx.passOver(a):
@@ -434,7 +439,7 @@ func (tx *Tx) park(a *agent, found obstacle) {
 
 func (tx *Tx) parkAndAlert(a *agent, found obstacle, output string) {
 	tx.park(a, found)
-	tx.notice(proto.Operator, "%s's handover is parked: %s. Its note is kept.%s\nTo resume:  %s", a.Name, found.words, output, a.reopenCommand())
+	tx.alert(a, "%s's handover is parked: %s. Its note is kept.%s\nTo resume:  %s", a.Name, found.words, output, a.reopenCommand())
 }
 
 // gainNextStep follows an amendment that gives a note the step that it lacked.

@@ -108,7 +108,7 @@ type Reading struct {
 // Read takes in a reading. EnvKnown says whether a successor could be started for a client started by hand.
 func (tx *Tx) Read(id proto.SessionID, reading Reading, envKnown bool) {
 	session := tx.sessions[id]
-	if session == nil || !tx.isLast(*session) || session.Binding.Transcript != reading.Transcript || session.Binding.Counted >= reading.Counted {
+	if session == nil || !tx.isLast(*session) || session.Binding.Transcript != reading.Transcript || session.Binding.Counted > reading.Counted {
 		return
 	}
 	a := tx.agents[session.Agent]

@@ -42,7 +42,7 @@ func TestALimitSpendsNothingAndIsTriedAgainLaterEachTime(t *testing.T) {
 		w.exit("auth", atLimit, "same")
 		_, err := w.view.Usable("script")
 		require.True(t, proto.AsError(err).Later)
-		require.True(t, w.view.Progress("auth").Busy, "a crew waits for it")
+		require.True(t, w.view.Progress("auth", time.Time{}).Busy, "a crew waits for it")
 		w.pass((seconds - 1) * time.Second)
 		require.False(t, w.live("auth"))
 		w.pass(time.Second)

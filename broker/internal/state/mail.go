@@ -116,7 +116,9 @@ func (v View) recipients(from proto.Name, to proto.Address) ([]proto.Name, error
 		return []proto.Name{proto.Operator}, nil
 	}
 	a, err := v.find(proto.Name(to))
-	if err != nil {
+	if err != nil && slices.Contains([]proto.Address{"user", "human", "person", "owner", "me"}, to) {
+		return nil, proto.AsError(err).WithHint(`The person is the operator:  baton send operator "..."`)
+	} else if err != nil {
 		return nil, err
 	}
 	if a = v.forwardedTo(a); a.Left {
@@ -290,6 +292,11 @@ func (tx *Tx) Ack(who Who, request proto.MessagesRequest) (proto.AckReply, error
 	}
 	if at := slices.IndexFunc(open, func(id proto.MessageID) bool { return tx.partlyRead(who, name, id) }); at >= 0 {
 		return proto.AckReply{}, proto.Errorf(proto.CodeRefused, "you have been shown only a part of %s", open[at]).WithHint("Read the rest first:  baton inbox")
+	}
+	for _, id := range open {
+		if message, _ := tx.mail.Find(id); who.Operator && message.Kind == proto.KindRequest && message.From != proto.Operator {
+			tx.notifyUrgent(message.From, "The operator closed your request %s without an answer. Go on as you think best.", id)
+		}
 	}
 	tx.markMail(proto.MailAcked, name, open)
 	return proto.AckReply{Acknowledged: len(open)}, nil

@@ -39,7 +39,11 @@ func (tx *Tx) Nudge(who Who, kind proto.Nudge) (bool, error) {
 		if session.Limit != nil && (session.Limit.SelfResumes || tx.limited(a.launcher())) {
 			return false, nil
 		}
-		if found := cmp.Or(tx.pause(), tx.overStartCap(a)); found.cause != "" {
+		found := cmp.Or(tx.pause(), tx.overStartCap(a))
+		if tx.OverBudget(session.ID) {
+			found = tx.overBudget()
+		}
+		if found.cause != "" {
 			tx.TellOnce(proto.Operator, "not woken "+string(session.ID), string(a.Name)+" has mail but is not woken: "+found.words+".")
 			return false, nil
 		}

@@ -37,7 +37,7 @@ func (v View) obstacleToStart(a *agent, when proto.When, terminal bool) obstacle
 	if terminal {
 		return found
 	}
-	return cmp.Or(found, v.overSpawnCap(a))
+	return cmp.Or(v.overBudget(), found, v.overSpawnCap(a))
 }
 
 // startsFree means that the next start is one that the operator asked for, or that only makes up for a limit.
@@ -95,7 +95,7 @@ func (a *agent) unchanged() int {
 	var before *proto.Evidence
 	excused := map[int]bool{}
 	for _, session := range a.Sessions {
-		excused[session.Generation] = interrupted(*session)
+		excused[session.Generation] = interrupted(*session) || session.End == proto.EndBudget
 	}
 	for _, note := range a.Notes {
 		now := note.Evidence

@@ -43,10 +43,10 @@ func (v View) Here(names []proto.Name) []proto.Name {
 // Knows reports whether there is an agent of this name.
 func (v View) Knows(name proto.Name) bool { return v.agents[name] != nil }
 
-// Followed lists the sessions of this host whose client may still add to its transcript.
+// Followed lists the sessions of this host that are live, or whose process still runs.
 func (v View) Followed() (sessions []proto.Session) {
 	for _, a := range v.agents {
-		if n := len(a.Sessions); n > 0 && a.Sessions[n-1].Binding.Transcript != "" && a.Sessions[n-1].Host == v.Host && (a.live() || a.Sessions[n-1].Running) {
+		if n := len(a.Sessions); n > 0 && a.Sessions[n-1].Host == v.Host && (a.live() || a.Sessions[n-1].Running) {
 			sessions = append(sessions, a.last())
 		}
 	}

@@ -30,12 +30,18 @@ func (tx *Tx) Release(who Who, request proto.ReleaseRequest) (proto.ReleaseReply
 	released, what := len(zones), "claim on "+display.List(zones)
 	if request.All {
 		released, what = tx.claims.CountOf(a.Name), "claims"
-		tx.releaseAll(a)
-	} else {
-		tx.emit(proto.Event{Kind: proto.ClaimReleased, Agent: a.Name, Zones: zones})
+	}
+	event := proto.Event{Kind: proto.ClaimReleased, Agent: a.Name, Zones: zones}
+	if who.Operator {
+		if event.By = proto.Operator; request.Crew {
+			event.By = proto.Crew
+		}
+	}
+	if released > 0 || len(a.Lapsed) > 0 {
+		tx.emit(event)
 	}
 	if who.Operator && released > 0 {
-		tx.notice(a.Name, "The operator released your %s.", what)
+		tx.notice(a.Name, "The %s released your %s.", event.By, what)
 	}
 	return proto.ReleaseReply{Released: released}, nil
 }
@@ -72,7 +78,7 @@ func (v View) held(name proto.Name, zone proto.Zone) (proto.Claim, error) {
 
 func (tx *Tx) releaseAll(a *agent) {
 	if tx.claims.CountOf(a.Name) > 0 || len(a.Lapsed) > 0 {
-		tx.emit(proto.Event{Kind: proto.ClaimReleased, Agent: a.Name})
+		tx.emit(proto.Event{Kind: proto.ClaimReleased, Agent: a.Name, By: proto.Baton})
 	}
 }
 

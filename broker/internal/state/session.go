@@ -140,7 +140,7 @@ func (tx *Tx) changeSession(session proto.Session) {
 // ActivityInterval is how coarsely activity is recorded: a small part of the shortest timer
 // that depends on it, so that most calls write nothing.
 func (v View) ActivityInterval() time.Duration {
-	shortest := min(v.Rules.Lease.Duration, v.Rules.YieldAfter.Duration, v.Rules.SoftenAfter.Duration, v.Rules.StallAfter.Duration)
+	shortest := min(v.Rules.Lease.Duration, v.Rules.idleAfter().Duration, v.Rules.SoftenAfter.Duration, v.Rules.StallAfter.Duration)
 	return max(shortest/10, 50*time.Millisecond)
 }
 

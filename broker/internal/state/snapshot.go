@@ -25,6 +25,7 @@ type snapshot struct {
 	Tasks    []proto.Task                            `json:"tasks,omitempty"`
 	Starts   []time.Time                             `json:"starts,omitempty"`
 	Limits   map[proto.LauncherName]proto.UsageLimit `json:"limits,omitempty"`
+	Spent    []spending                              `json:"spent,omitempty"`
 	Carried  int                                     `json:"carried,omitempty"`
 	Parts    Parts                                   `json:"parts,omitempty"`
 	Masked   bool                                    `json:"masked,omitempty"`
@@ -35,7 +36,7 @@ func (s *State) Snapshot() ([]byte, error) {
 	line, err := json.Marshal(snapshot{
 		FoldCase: s.foldCase, Paused: s.paused, Agents: s.roster(),
 		Claims: s.claims.All(), Waiters: s.claims.Waiters(), Mail: s.mail, Trees: s.trees.All(),
-		Tasks: s.tasks, Starts: s.starts, Limits: s.limits, Carried: s.carried, Parts: s.parts, Masked: true,
+		Tasks: s.tasks, Starts: s.starts, Limits: s.limits, Spent: s.spent, Carried: s.carried, Parts: s.parts, Masked: true,
 	})
 	return s.told.appendTo(s.receipts.appendTo(append(line, '\n'))), err
 }
@@ -50,6 +51,7 @@ func Restore(data []byte) (*State, error) {
 		return nil, err
 	}
 	s.paused, s.tasks, s.starts, s.carried, s.parts = stored.Paused, stored.Tasks, stored.Starts, stored.Carried, stored.Parts
+	s.spent = stored.Spent
 	s.loadClaims(stored.FoldCase, stored.Claims, stored.Waiters)
 	for _, a := range stored.Agents {
 		s.agents[a.Name] = a
@@ -112,7 +114,7 @@ func (s *State) Known() *State {
 // KeepsKnown reports whether an event changes that part.
 func KeepsKnown(e proto.Event) bool {
 	switch e.Kind {
-	case proto.AgentTold, proto.AgentCounted, proto.SessionActive, proto.SessionNudged, proto.SessionUsed, proto.ClaimRefused, proto.ClaimQueued, proto.ClaimDequeued:
+	case proto.AgentTold, proto.AgentCounted, proto.SessionActive, proto.SessionNudged, proto.SessionUsed, proto.SessionActivity, proto.ClaimRefused, proto.ClaimQueued, proto.ClaimDequeued:
 		return false
 	}
 	return e.Kind == proto.ProjectOpened || slices.ContainsFunc([]proto.EventKind{"agent", "session", "claim", "worktree", proto.HandoverEvents}, e.Kind.Within)

@@ -24,9 +24,7 @@ type SpawnPlan struct {
 }
 
 // GoalIsUsers reports whether a spawn's goal is the user's own words, and not a task's or an agent's.
-func (v View) GoalIsUsers(who Who, name proto.Name) bool {
-	return who.Operator && !slices.ContainsFunc(v.tasks, func(task proto.Task) bool { return task.Agent == name && task.Plan != "" && !finished(task) })
-}
+func (v View) GoalIsUsers(who Who, name proto.Name) bool { return who.Operator && !v.inCrew(name) }
 
 // CheckSpawn refuses a spawn that could not go ahead in any worktree.
 func (v View) CheckSpawn(who Who, request proto.SpawnRequest) (proto.Name, error) {
@@ -47,6 +45,9 @@ func (v View) CheckSpawn(who Who, request proto.SpawnRequest) (proto.Name, error
 	a := cmp.Or(v.agents[name], &agent{})
 	var found obstacle
 	if request.Terminal.PID == 0 {
+		if spent := v.overBudget(); spent.cause != "" {
+			return "", proto.Errorf(proto.CodeRefused, "%s is not started: %s", name, spent.words).WithHint("Raise that setting, or wait for the day to pass.")
+		}
 		found = cmp.Or(v.pause(), v.overSpawnCap(a))
 	}
 	if !who.Operator {

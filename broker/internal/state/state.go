@@ -25,6 +25,7 @@ type State struct {
 	tasks    []proto.Task
 	starts   []time.Time
 	limits   map[proto.LauncherName]proto.UsageLimit
+	spent    []spending
 	carried  int
 	receipts recentKeys
 	told     recentKeys
@@ -51,6 +52,10 @@ type agent struct {
 	Used bool `json:"used,omitempty"`
 	// Landed is the last generation that was seen to have left no unmerged or uncommitted work.
 	Landed int `json:"landed,omitempty"`
+	// Merged is the last generation with which its record ended.
+	Merged int `json:"merged,omitempty"`
+	// Tokens are those of all its sessions since its work began.
+	Tokens int `json:"tokens,omitempty"`
 	// Finished is the last generation of earlier work under this name, whose notes no brief shows.
 	Finished int `json:"finished,omitempty"`
 }

@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
@@ -19,7 +20,7 @@ func (v View) stateOf(a *agent) proto.AgentState {
 		return proto.AgentStalled
 	case a.mustAccept() || a.starting():
 		return proto.AgentStarting
-	case a.live() && v.silentFor(v.Rules.YieldAfter, last):
+	case a.live() && v.silentFor(v.Rules.idleAfter(), last):
 		return proto.AgentIdle
 	case a.live():
 		return proto.AgentActive
@@ -36,7 +37,13 @@ func (v View) statusOf(a *agent) proto.AgentStatus {
 	status := proto.AgentStatus{
 		Name: a.Name, State: v.stateOf(a), Generation: last.Generation, Role: a.Role, Host: last.Host, Worktree: last.Worktree,
 		Launcher: a.Launcher, Client: last.Binding.Client, Transcript: last.Binding.Transcript,
-		Unread: v.mail.Count(a.Name), ActiveAt: last.ActiveAt, End: last.End, Forward: a.Forward,
+		Unread: v.mail.Count(a.Name), ActiveAt: last.ActiveAt, End: last.End, Forward: a.Forward, Tokens: a.Tokens,
+	}
+	if status.Activity, status.ActivitySince = ActivityOf(last); last.Limit != nil {
+		status.Resets = last.Limit.Resets
+	}
+	if note := a.lastNote(); note != nil && note.Evidence != nil && note.Evidence.Work != nil && !a.onlyRead() {
+		status.Branch, status.Diffstat = note.Evidence.Branch, new(note.Evidence.Work.Diffstat)
 	}
 	if a.live() || last.Running {
 		status.PID = last.Process.PID
@@ -63,6 +70,11 @@ func (v View) Status(request proto.StatusRequest) proto.Status {
 			status.Handovers = append(status.Handovers, *a.Handover)
 		}
 	}
+	for i, waiter := range status.Waiters {
+		verdict, _ := v.claims.Judge(waiter) // One that cannot be judged waits for nobody.
+		blockers := oneEach(verdict.Blockers)
+		status.Waiters[i].BlockedBy = blockers[:min(len(blockers), 5)]
+	}
 	held := v.claims.All()
 	from := min(max(request.ClaimsFrom, 0), len(held))
 	to := min(from+claimsPerPage, len(held))
@@ -71,6 +83,20 @@ func (v View) Status(request proto.StatusRequest) proto.Status {
 		status.NextClaims = to
 	}
 	return status
+}
+
+// Goal is what the journal knows of an agent's purpose, if anything.
+func (v View) Goal(name proto.Name) string {
+	a := cmp.Or(v.agents[name], &agent{})
+	if at := slices.IndexFunc(v.tasks, func(task proto.Task) bool { return task.Agent == name && task.State == proto.TaskClaimed }); at >= 0 {
+		return v.tasks[at].Goal
+	}
+	for _, item := range slices.Backward(a.holding()) {
+		if item.Meaning == proto.MeaningGoal {
+			return item.Text
+		}
+	}
+	return a.FirstPrompt
 }
 
 // Self describes a live session's own situation.
@@ -105,15 +131,24 @@ type ReportFacts struct {
 }
 
 // ReportFacts tells what became of the agents. Its reply has all but their reports.
-func (v View) ReportFacts(request proto.ReportRequest) ([]ReportFacts, proto.ReportReply) {
+func (v View) ReportFacts(who Who, request proto.ReportRequest, facts NeedFacts) ([]ReportFacts, proto.ReportReply) {
 	var hidden map[proto.Name]bool
 	if !request.All && request.Since.IsZero() {
 		hidden = v.hidden()
 	}
+	needs, urgent, tasks := v.Needs(who, facts), map[proto.Name]proto.Need{}, map[proto.Name]proto.Task{}
+	for _, need := range slices.Backward(needs) {
+		if urgent[need.Agent] = cmp.Or(urgent[need.Agent], need); need.Message == "" && need.Kind != proto.NeedConflict {
+			urgent[need.Agent] = need
+		}
+	}
+	for _, task := range v.tasks {
+		tasks[task.Agent] = task
+	}
 	var accounts []ReportFacts
 	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
 		last := a.last()
-		if !a.present() && last.EndedAt.Before(request.Since) || a.Unnamed && !a.Used {
+		if !a.present() && last.EndedAt.Before(request.Since) || a.Unnamed && !a.Used && urgent[a.Name].Kind == "" {
 			continue
 		}
 		account := ReportFacts{
@@ -123,6 +158,12 @@ func (v View) ReportFacts(request proto.ReportRequest) ([]ReportFacts, proto.Rep
 		if !account.State.Working() && a.Forward == "" {
 			account.Reopen = a.reopenCommand()
 		}
+		need, task := urgent[a.Name], tasks[a.Name]
+		if account.Verdict, account.Remedy = verdictOf(account.State, need, task), need.Command; account.Verdict == proto.VerdictBlocked {
+			account.Why = need.Text
+		} else if account.Verdict == proto.VerdictProven {
+			account.Remedy = cmp.Or(need.Command, urgent[task.Plan].Command)
+		}
 		for message := range v.mail.Open(proto.Operator, "") {
 			if message.From == a.Name && message.Kind == proto.KindRequest {
 				account.Questions = append(account.Questions, display.OneLine(message.Body, 1000)+" ("+string(message.ID)+")")
@@ -130,7 +171,23 @@ func (v View) ReportFacts(request proto.ReportRequest) ([]ReportFacts, proto.Rep
 		}
 		accounts = append(accounts, account)
 	}
-	return accounts, proto.ReportReply{Agents: []proto.AgentReport{}, Tasks: v.boardWithout(hidden), Settled: len(hidden)}
+	return accounts, proto.ReportReply{Needs: needs, Agents: []proto.AgentReport{}, Tasks: v.boardWithout(hidden), Settled: len(hidden)}
+}
+
+func verdictOf(state proto.AgentState, need proto.Need, task proto.Task) proto.Verdict {
+	switch {
+	case need.Kind == proto.NeedDied:
+		return proto.VerdictDied
+	case task.State == proto.TaskDone && task.Proven() && !state.Working():
+		return proto.VerdictProven
+	case need.Kind == proto.NeedReady:
+		return proto.VerdictReady
+	case need.Kind != "" && (!state.Working() || need.Message == "" && need.Kind != proto.NeedConflict):
+		return proto.VerdictBlocked
+	case state.Working() || state == proto.AgentParked:
+		return proto.VerdictWorking
+	}
+	return proto.VerdictFinished
 }
 
 func (v View) outcome(a *agent) string {
@@ -147,17 +204,22 @@ func (v View) outcome(a *agent) string {
 	return cmp.Or(describeEnd(a.last()), "was never started")
 }
 
-// Progress tells whether an agent is at work, and if not, whether something halted it.
-func (v View) Progress(name proto.Name) proto.Progress {
+// Progress tells whether an agent is at work, and if not, whether something halted it. Sign is its last sign of life.
+func (v View) Progress(name proto.Name, sign time.Time) proto.Progress {
 	a := cmp.Or(v.agents[name], &agent{})
 	last := a.last()
 	progress := proto.Progress{Started: last.Generation > 0, Busy: v.stateOf(a).Working() || last.Running && last.Process.PID != 0}
 	switch {
 	case a.live() && last.Process.PID != 0:
 		progress.Working = last.Generation
+		if silence, unit := v.silence(a, sign), v.Rules.StallAfter.Duration; silence > 0 && silence >= stalledAfter*unit {
+			progress.Silent.Duration, progress.GivenUp = silence, silence >= givenUpAfter*unit
+		}
 	case progress.Busy:
 	case a.in(successionWaiting) && a.Handover.Cause == proto.ParkUsageLimit:
 		progress.Busy, progress.Waiting = true, a.Handover.Reason
+	case a.parked() && a.Handover.Cause == proto.ParkBudget:
+		progress.Halted, progress.OverBudget = "is parked", a.Handover.Reason
 	case a.Forward != "":
 		progress.Halted = "handed the work to " + string(a.Forward)
 	case slices.Contains([]proto.EndReason{proto.EndStopped, proto.EndQuit, proto.EndUsedUp, proto.EndRecovered}, last.End):

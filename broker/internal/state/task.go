@@ -190,9 +190,14 @@ func (tx *Tx) MarkTask(who Who, request proto.MarkTaskRequest) (proto.Task, erro
 	case !who.Operator:
 		task.Agent = marker
 	}
-	task.State, task.Reason = request.State, reason
+	if task.State, task.Reason = request.State, reason; task.State == proto.TaskBlocked {
+		task.BlockedAt = tx.Now
+	}
 	tx.setTask(task)
 	if task.From != marker && task.State != proto.TaskOpen {
+		if task.From == proto.Operator && task.State == proto.TaskBlocked {
+			tx.markTold(proto.Operator, blockedID(task))
+		}
 		tx.notice(task.From, "%s", strings.TrimSpace(fmt.Sprintf("%s marked task %s as %s. %s", marker, task.ID, task.State, display.OneLine(reason, 1000))))
 	}
 	return task, nil

@@ -54,7 +54,7 @@ func (v View) boardWithout(hidden map[proto.Name]bool) []proto.Task {
 	if size > fullBoardBytes {
 		for i, task := range tasks {
 			tasks[i] = proto.Task{
-				ID: task.ID, State: task.State, Agent: task.Agent, Plan: task.Plan,
+				ID: task.ID, State: task.State, Agent: task.Agent, Plan: task.Plan, After: task.After[:min(len(task.After), 5)],
 				Goal: display.OneLine(task.Goal, 200), Recommendation: display.OneLine(task.Recommendation, 200), Reason: display.OneLine(task.Reason, 200),
 			}
 		}

@@ -12,7 +12,13 @@ func (v View) MayYield(root string) bool {
 		return false
 	}
 	session := a.last()
-	return session.Runner == "" && session.Binding.Client != "" && v.silentFor(v.Rules.YieldAfter, session)
+	switch activity, since := ActivityOf(session); {
+	case session.Runner != "" || session.Binding.Client == "" || activity.Asks():
+		return false
+	case activity == proto.ActivityIdle:
+		return v.Now.Sub(since) >= v.Rules.YieldAfter.Duration
+	}
+	return v.silentFor(v.Rules.idleAfter(), session)
 }
 
 func (v View) mayWrite(name proto.Name, place TreeFacts) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/crew"
 	"github.com/baton/baton/cmd/internal/render"
+	"github.com/baton/baton/cmd/internal/setup"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 )
@@ -61,6 +63,21 @@ Ctrl-C stops the agents and keeps their work; the same command goes on from ther
 				return proto.Errorf(proto.CodeInvalid, "a crew runs from a checkout on the broker's machine").
 					WithHint("Change to one of the repository's worktrees, with %s unset.", connect.EnvURL)
 			}
+			settings, err := config.Load(options.Tree.DataDir())
+			if err != nil {
+				return err
+			}
+			launcher := cmp.Or(proto.LauncherName(strings.ToLower(string(options.Launcher))), settings.DefaultLauncher)
+			if options.Launcher != "" {
+				if _, err := settings.Launcher(launcher, clients.Kinds()); err != nil {
+					return err
+				}
+			}
+			for _, name := range append([]proto.LauncherName{launcher}, settings.Fallback...) {
+				for _, warning := range setup.UnattendedWarnings(cmd.Context(), options.Tree.Root, settings, name) {
+					a.printToStderr("Warning: " + warning)
+				}
+			}
 			if dryRun {
 				return a.printOrder(plan, plan.Order(cmd.Context(), options.Tree.Root, options.Jobs))
 			}
@@ -93,15 +110,6 @@ func (a *app) printOrder(plan crew.Plan, order [][]proto.TaskID) error {
 }
 
 func runCrew(ctx context.Context, a *app, plan crew.Plan, options crew.Options) error {
-	settings, err := config.Load(options.Tree.DataDir())
-	if err != nil {
-		return err
-	}
-	if options.Launcher != "" {
-		if _, err := settings.Launcher(proto.LauncherName(strings.ToLower(string(options.Launcher))), clients.Kinds()); err != nil {
-			return err
-		}
-	}
 	// A plan's zones are relative to the root, wherever the command is given.
 	broker, err := connect.Command(ctx, options.Tree.Root)
 	if err != nil {

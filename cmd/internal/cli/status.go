@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,10 +17,11 @@ import (
 )
 
 const (
-	// refreshEvery keeps the ages in a watched table true while nothing happens.
-	refreshEvery = 5 * time.Second
+	// refreshEvery shows the ages, and the needs that come with no event.
+	refreshEvery = time.Second
 	// redrawPause lets a burst of changes make one redraw.
 	redrawPause = 100 * time.Millisecond
+	bell        = "\a"
 	clearScreen = "\x1b[H\x1b[2J"
 
 	allUsage = "Include the agents that have ended with nothing open"
@@ -29,14 +31,14 @@ func newStatusCommand(a *app) *cobra.Command {
 	var watch, all bool
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show the agents, claims, worktrees and pending handovers",
+		Short: "Show who needs you, and what each agent is doing",
 		Example: `  baton status
   baton status --watch`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), a, watch, all) },
 	}
-	cmd.Flags().BoolVar(&watch, "watch", false, "Show it again at every change")
-	cmd.Flags().BoolVar(&all, "all", false, allUsage)
+	cmd.Flags().BoolVar(&watch, "watch", false, "Show it again at every change, and ring the bell at a new need")
+	cmd.Flags().BoolVar(&all, "all", false, allUsage+", and every claim and worktree")
 	return cmd
 }
 
@@ -47,23 +49,31 @@ func runStatus(ctx context.Context, a *app, watch, all bool) error {
 	}
 	defer c.Close()
 	redraw := watch && !a.json && isTerminal(a.out)
+	var known []string
 	for request := (proto.StatusRequest{All: all}); ; time.Sleep(redrawPause) {
 		status, err := wholeStatus(ctx, c, request)
 		if err != nil {
 			return err
 		}
-		if first := request.Wait.Duration == 0; first || redraw || status.Broker.Seq != request.After {
+		var needs []string
+		for _, need := range status.Needs {
+			needs = append(needs, need.ID)
+		}
+		if first := request.Wait.Duration == 0; first || redraw || status.Broker.Seq != request.After || !slices.Equal(needs, known) {
 			lead := ""
 			if redraw {
 				lead = clearScreen
 			} else if !first {
 				lead = "\n"
 			}
-			if err := a.printStatus(status, lead); err != nil || !watch {
+			if !first && slices.ContainsFunc(needs, func(id string) bool { return !slices.Contains(known, id) }) {
+				lead += bell
+			}
+			if err := a.printStatus(status, lead, all); err != nil || !watch {
 				return err
 			}
 		}
-		request.After, request.Wait.Duration = status.Broker.Seq, refreshEvery
+		known, request.After, request.Wait.Duration = needs, status.Broker.Seq, refreshEvery
 	}
 }
 
@@ -78,17 +88,14 @@ func wholeStatus(ctx context.Context, c *client.Client, request proto.StatusRequ
 	return status, err
 }
 
-func (a *app) printStatus(status proto.Status, lead string) error {
-	for i, agent := range status.Agents {
-		// A transcript is a file on the agent's own machine.
-		if agent.Client != "" && agent.State.Working() && agent.Host == status.Broker.Host && !connect.Remote() {
-			status.Agents[i].Context = new(clients.ContextUse(agent.Client, agent.Transcript))
-		}
+func (a *app) printStatus(status proto.Status, lead string, all bool) error {
+	if !connect.Remote() {
+		clients.AddContextUse(&status)
 	}
 	if a.json {
 		return a.printJSON(status)
 	}
-	blocks := strings.Split(render.Status(status, time.Now()), "\n\n")
+	blocks := strings.Split(render.Status(status, time.Now(), all), "\n\n")
 	for i, block := range blocks {
 		if heading, rows, ok := strings.Cut(block, "\n"); ok && heading == strings.ToUpper(heading) {
 			blocks[i] = paint(a.out, bold, heading) + "\n" + rows

@@ -64,3 +64,12 @@ func LimitAtExit(exit proto.Exit) proto.Sign {
 	}
 	return proto.Sign{}
 }
+
+// AddContextUse completes a status, for the agents whose transcript is on the broker's machine.
+func AddContextUse(status *proto.Status) {
+	for i, agent := range status.Agents {
+		if agent.Client != "" && agent.State.Working() && agent.Host == status.Broker.Host {
+			status.Agents[i].Context = new(ContextUse(agent.Client, agent.Transcript))
+		}
+	}
+}

@@ -21,6 +21,7 @@ const (
 	Waiting Phase = "waiting"
 	Started Phase = "started"
 	Working Phase = "working"
+	Stalled Phase = "stalled"
 	Proving Phase = "proving"
 	Failed  Phase = "failed"
 	Warning Phase = "warning"
@@ -111,7 +112,7 @@ func (d *Display) draw(now time.Time) {
 		switch phase := d.latest[id]; phase {
 		case Done:
 			done++
-		case Waiting, Started, Working, Proving:
+		case Waiting, Started, Working, Stalled, Proving:
 			busy += fmt.Sprintf(" | %s %s %s", strings.TrimPrefix(string(id), string(d.plan.Name.Task(""))), phase, now.Sub(d.since[id]).Truncate(time.Second))
 		}
 	}

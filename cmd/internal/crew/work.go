@@ -38,7 +38,9 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		switch {
 		case !pending(task):
 			return false, r.close(ctx, id, task.State, task.Reason)
-		case agent.Halted != "" && witnessed:
+		case agent.OverBudget != "" && witnessed:
+			return false, proto.Errorf(proto.CodeRefused, "the crew is parked: %s", agent.OverBudget).WithHint("Raise that setting, or wait. %s", resumeHint)
+		case agent.Halted != "" && witnessed && !agent.GivenUp:
 			return false, r.close(ctx, id, proto.TaskBlocked, "its agent "+agent.Halted)
 		}
 		tree, err := r.worktree(ctx, id)
@@ -49,6 +51,8 @@ func (r *run) work(ctx context.Context, id proto.TaskID) (bool, error) {
 		switch {
 		case !agent.Started:
 			err = r.warnIfVacuous(ctx, task)
+		case agent.GivenUp:
+			failure = "its agent stalled, with no sign of life for " + agent.Silent.Round(time.Second).String()
 		case agent.Halted == "":
 			if failure, err = r.land(ctx, task, tree.Path); err == nil && failure == "" {
 				return true, r.close(ctx, id, proto.TaskDone, "")
@@ -93,9 +97,19 @@ func (r *run) lockedTip(ctx context.Context) (proto.CommitID, error) {
 // await returns once the agent has no session and none on its way, and says
 // whether it had one.
 func (r *run) await(ctx context.Context, name proto.Name) (agent proto.Progress, waited bool, err error) {
+	var last proto.Progress
 	for request := (proto.ProgressRequest{Agent: name}); ; waited = true {
 		if agent, err = client.Call(ctx, r.broker, proto.OpProgress, request); err != nil || !agent.Busy {
+			agent.GivenUp, agent.Silent = last.GivenUp, last.Silent
 			return agent, waited, err
+		}
+		if agent.Silent.Duration > 0 && last.Silent.Duration == 0 {
+			r.say(proto.TaskID(name), Stalled, "no sign of life for %s; see:  baton log %s --output", agent.Silent.Round(time.Second), name)
+		}
+		if !last.GivenUp {
+			if last = agent; agent.GivenUp {
+				_, _ = client.Call(ctx, r.broker, proto.OpStop, proto.AgentRequest{Agent: name}) // It may have ended by itself.
+			}
 		}
 		if agent.Working > request.After {
 			request.After = agent.Working
@@ -197,7 +211,7 @@ func (r *run) close(ctx context.Context, id proto.TaskID, state proto.TaskState,
 	if err != nil {
 		return err
 	}
-	_, err = client.Call(ctx, r.broker, proto.OpRelease, proto.ReleaseRequest{Agent: proto.Name(id), All: true})
+	_, err = client.Call(ctx, r.broker, proto.OpRelease, proto.ReleaseRequest{Agent: proto.Name(id), All: true, Crew: true})
 	if err != nil && !proto.HasCode(err, proto.CodeNotFound) {
 		return err
 	}

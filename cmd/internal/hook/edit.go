@@ -107,7 +107,15 @@ func actOf(tool string, arguments json.RawMessage) proto.Act {
 }
 
 func (h *invocation) refuse(err error) {
-	h.output = h.client.Deny("Baton stopped this change: " + cut(explain(err), proto.MaxInjectedChars/2))
+	h.output = h.client.Deny("Baton stopped this change: " + cut(explain(err), proto.MaxInjectedChars/2) + h.toolHint(err))
+}
+
+// toolHint is for a client whose shell may not reach the broker. One that borrows the hooks has no tools.
+func (h *invocation) toolHint(err error) string {
+	if h.meaning.Borrower != "" {
+		return ""
+	}
+	return render.ToolHint(err)
 }
 
 // judgeByLastKnown is for a broker that gave no verdict, for the reason that fault gives.

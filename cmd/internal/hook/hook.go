@@ -65,6 +65,10 @@ func Run(ctx context.Context, kind proto.ClientKind, in io.Reader, out io.Writer
 		h.guard(ctx)
 	case adapter.AfterTool:
 		h.afterTool(ctx)
+	case adapter.Asking:
+		h.ask(ctx)
+	case adapter.Stopping:
+		h.report(ctx, proto.EventRequest{Activity: proto.ActivityIdle})
 	case adapter.TurnEnding:
 		h.endTurn(ctx)
 	case adapter.Compacting:

@@ -100,7 +100,18 @@ func (h *invocation) startRequest(source proto.StartSource) (proto.ClientStartRe
 	}
 	binding := proto.Binding{Client: h.kind, Conversation: h.event.Conversation, Transcript: h.event.Transcript, Process: origin.Process}
 	binding.Headless, binding.Permissions = h.parent.mode == adapter.Headless, h.client.Permissions(h.parent.arguments)
-	return proto.ClientStartRequest{Binding: binding, Source: source, Env: clients.Environ()}, origin
+	if !binding.Headless && h.parent.mode != adapter.Shared {
+		binding.Pane = os.Getenv("TMUX_PANE")
+	}
+	request := proto.ClientStartRequest{Binding: binding, Source: source, Env: clients.Environ()}
+	switch {
+	case h.meaning.Borrower != "" || source == proto.SourceCompact:
+	case h.meaning.Moment == adapter.Starting && !binding.Headless:
+		request.Activity = proto.ActivityIdle
+	default:
+		request.Activity = proto.ActivityWorking
+	}
+	return request, origin
 }
 
 func (h *invocation) bind(ctx context.Context, source proto.StartSource) (proto.ClientStartReply, error) {

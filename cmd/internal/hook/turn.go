@@ -25,7 +25,7 @@ func (h *invocation) prompt(ctx context.Context) {
 	}
 	h.markers.remove(idleMarker)
 	h.markers.remove(delegatingMarker)
-	request := proto.EventRequest{Prompted: true}
+	request := proto.EventRequest{Prompted: true, Activity: proto.ActivityWorking}
 	// A client may report as a prompt what the last hook said to keep its turn going.
 	text := note.WithoutOwnPrompts(strings.ReplaceAll(h.meaning.Prompt, h.markers.take(continuedMarker), ""))
 	if text != "" && !h.meaning.Automatic {
@@ -42,10 +42,21 @@ func (h *invocation) afterTool(ctx context.Context) {
 		h.markers.remove(delegatingMarker)
 	}
 	h.tell(h.markers.take(deferredMarker))
-	h.report(ctx, proto.EventRequest{Observation: h.client.Observe(h.event)})
+	h.report(ctx, proto.EventRequest{Observation: h.client.Observe(h.event), Activity: proto.ActivityWorking, Call: h.event.Call(), Subagents: h.meaning.Subagents})
 	if !h.isSubagent() {
 		h.markers.remove(idleMarker)
 		h.catchUp(ctx)
+	}
+}
+
+// ask reports a prompt for the user. A headless client refuses the call in its place.
+func (h *invocation) ask(ctx context.Context) {
+	activity := proto.ActivityApproval
+	if h.meaning.Question {
+		activity = proto.ActivityQuestion
+	}
+	if h.parent.mode != adapter.Headless {
+		h.report(ctx, proto.EventRequest{Activity: activity, Call: h.event.Call()})
 	}
 }
 
@@ -86,6 +97,7 @@ func (h *invocation) endTurn(ctx context.Context) {
 		if reason := h.reasonToContinue(ctx, ended.Requests); reason != "" {
 			h.output.Decision, h.output.Reason = "block", reason
 			h.markers.write(continuedMarker, reason)
+			_, _ = call(ctx, h, proto.OpClientEvent, proto.EventRequest{Activity: proto.ActivityWorking})
 			return
 		}
 	}

@@ -93,6 +93,7 @@ func (s *server) addTools() {
 	s.addClaim()
 	s.addRelease()
 	s.addWorktree()
+	s.addRadar()
 	s.addHandover()
 	s.addBrief()
 	s.addTask()

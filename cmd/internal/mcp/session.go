@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,8 +38,13 @@ func status(ctx context.Context, c *caller, _ proto.None) (string, error) {
 			status.Claims, status.NextClaims = claims[:min(len(claims), mostClaims)], 0
 			more = "There are more claims. Ask about a path with the claim tool's mode check."
 		}
-		status.OperatorUnread = 0
-		return paragraphs(situation(c.self), render.Status(status, time.Now()), more)
+		// Of what needs the person, only a conflict is an agent's to settle.
+		conflicts := slices.DeleteFunc(status.Needs, func(need proto.Need) bool { return need.Kind != proto.NeedConflict })
+		for _, conflict := range conflicts {
+			more = paragraphs(fmt.Sprintf("%s: %s. The radar tool has more.", conflict.Agent, conflict.Text), more)
+		}
+		status.OperatorUnread, status.Needs = 0, nil
+		return paragraphs(situation(c.self), render.Status(status, time.Now(), true), more)
 	})
 }
 

@@ -38,7 +38,7 @@ func (t tool[Args]) addTo(s *server) {
 	sdk.AddTool(s.mcp, definition, func(ctx context.Context, request *sdk.CallToolRequest, args Args) (*sdk.CallToolResult, any, error) {
 		text, err := t.call(ctx, s, request.Params.Meta, args)
 		if err != nil {
-			text = render.Error(err)
+			text = render.Error(err) + render.ToolHint(err)
 		}
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: display.Printable(text)}}, IsError: err != nil}, nil, nil
 	})

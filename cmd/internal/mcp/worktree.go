@@ -60,3 +60,12 @@ func restore(ctx context.Context, c *caller, ref string) (string, error) {
 	restored, err := saved.Restore(ctx, c.dir, ref, false)
 	return fmt.Sprintf("Restored %s in %s.", display.Count(len(restored.Files), "file"), c.dir), err
 }
+
+func (s *server) addRadar() {
+	tool[proto.None]{
+		name: "radar", readOnly: true, description: "What each worktree has changed, and which would conflict.",
+		run: func(ctx context.Context, c *caller, _ proto.None) (string, error) {
+			return ask(ctx, c, proto.OpRadar, proto.RadarRequest{}, render.Radar)
+		},
+	}.addTo(s)
+}

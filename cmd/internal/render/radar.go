@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/baton/baton/proto"
@@ -14,11 +15,13 @@ const radarFiles = 20
 // Radar lists each worktree's changes, and then where they meet.
 func Radar(radar proto.Radar) string {
 	var out text
+	pairs := slices.Clone(radar.Pairs)
+	slices.SortStableFunc(pairs, func(a, b proto.RadarPair) int { return cmp.Compare(min(len(b.Conflicts), 1), min(len(a.Conflicts), 1)) })
 	for _, tree := range radar.Worktrees {
 		out.paragraph(radarTree(tree, radar.Base))
 	}
 	var findings text
-	for _, pair := range radar.Pairs {
+	for _, pair := range pairs {
 		both := treeName(pair.Worktrees[0]) + " and " + treeName(pair.Worktrees[1])
 		switch {
 		case pair.Fault != "":

@@ -15,7 +15,7 @@ func TestForeignTextCannotSteerATerminalOrForgeALine(t *testing.T) {
 	claim := proto.Claim{Agent: "a", Zone: foreign, Why: foreign}
 	letters := proto.LettersReply{Messages: []proto.Letter{{Message: proto.Message{Body: foreign}}}}
 	for name, output := range map[string]string{
-		"status":  Status(proto.Status{Claims: []proto.Claim{claim}, Worktrees: []proto.Worktree{{Path: foreign}}}, time.Now()),
+		"status":  Status(proto.Status{Claims: []proto.Claim{claim}, Worktrees: []proto.Worktree{{Path: foreign}}}, time.Now(), true),
 		"claim":   ClaimReply(proto.ClaimReply{Claims: []proto.Claim{claim}}),
 		"inbox":   InboxReply(proto.InboxReply{Messages: []proto.Mail{{Message: proto.Message{Body: foreign}}}}),
 		"sent":    LettersReply(letters),
@@ -44,5 +44,5 @@ auth   active           2    -     1       just now
 db     ended (crashed)  1    data  0       60 min ago
 
 CLAIM      AGENT  MODE  SINCE       WHY
-src/auth/  auth   hard  12 min ago  OAuth`, Status(status, now))
+src/auth/  auth   hard  12 min ago  OAuth`, Status(status, now, true))
 }

@@ -21,6 +21,21 @@ func Error(err error) string {
 	return out.String()
 }
 
+// ToolHint names, on a line of its own, the call of Baton's tools that meets a refusal. It may be empty.
+func ToolHint(err error) string {
+	const lead = "\nWith the baton tools: "
+	switch refusal := proto.AsError(err); {
+	case refusal.Code == proto.CodeClaimed && len(refusal.Conflicts) > 0:
+		blocker := refusal.Conflicts[0]
+		return fmt.Sprintf(`%sclaim {"zones": [%q], "mode": "hard", "wait": "10m"}, or send {"to": %q, "request": true, "text": "..."}`, lead, line(string(blocker.Zone)), blocker.Claim.Agent)
+	case refusal.Code == proto.CodeNotWriter:
+		return lead + `worktree {"action": "new"}, then edit at the path that it returns`
+	case refusal.Code == proto.CodeNotAccepted:
+		return lead + `brief {}, then brief {"accept": "<the situation in one line>"}`
+	}
+	return ""
+}
+
 // Table aligns rows beneath a heading. A cell cannot break its row, an empty one
 // shows as a dash, and no rows give no table.
 func Table(heading []string, rows [][]string) string {

@@ -59,6 +59,7 @@ func (s environment) dropRecord() error {
 	}
 	_ = os.Remove(filepath.Join(s.DataDir(), "setup.lock"))
 	_ = os.Remove(filepath.Join(s.DataDir(), "checked"))
+	_ = os.Remove(s.FaultsFile())
 	return os.RemoveAll(filepath.Join(s.DataDir(), enabledName))
 }
 

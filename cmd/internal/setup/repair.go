@@ -3,6 +3,8 @@ package setup
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,8 +63,10 @@ func (s environment) repair(ctx context.Context) (findings []string, err error) 
 	if !enabled {
 		return nil, nil
 	}
+	var faults []proto.Error
 	broken := func(err error) {
 		if err != nil {
+			faults = append(faults, proto.Error{Message: err.Error(), Hint: proto.AsError(err).Hint})
 			findings = append(findings, "Baton's set-up is broken: "+err.Error()+".\n"+proto.AsError(err).Hint)
 		}
 	}
@@ -82,6 +86,9 @@ func (s environment) repair(ctx context.Context) (findings []string, err error) 
 		}
 	}
 	for _, step := range steps {
+		if step.Reviewed && step.Present() {
+			continue
+		}
 		if own := strings.HasPrefix(step.File, s.CommonDir+"/") || step.Local || step.Present(); !own {
 			if !step.Optional && slices.Contains(installed.Shared, step.File) {
 				broken(step.Verify("baton init"))
@@ -100,7 +107,13 @@ func (s environment) repair(ctx context.Context) (findings []string, err error) 
 	for _, err := range s.unguardedWorktrees(ctx) {
 		broken(err)
 	}
-	return findings, s.SetUpChecked(append(watched, guard.File))
+	// The broker shows these as needs, until a later look finds them gone.
+	var listed []byte
+	if len(faults) > 0 {
+		listed, _ = json.Marshal(faults)
+	}
+	_, err = install.RewriteFile(s.FaultsFile(), 0o600, install.ReplaceWith(string(listed)), false)
+	return findings, errors.Join(err, s.SetUpChecked(append(watched, guard.File)))
 }
 
 func (s environment) hooksPathNote(ctx context.Context, forGuard bool) string {

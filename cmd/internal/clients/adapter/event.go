@@ -28,7 +28,9 @@ type Event struct {
 	Input    json.RawMessage `json:"tool_input"`
 	Response json.RawMessage `json:"tool_response"`
 	Error    json.RawMessage `json:"error"`
-	Call     string          `json:"tool_use_id"`
+	CallID   string          `json:"tool_use_id"`
+	// Details stand in for the tool and its input, in a notification.
+	Details json.RawMessage `json:"details"`
 	// LastMessage and Answer are two names for what the model said last in a turn.
 	LastMessage string `json:"last_assistant_message"`
 	Answer      string `json:"prompt_response"`
@@ -56,6 +58,9 @@ const (
 	Prompted
 	BeforeTool
 	AfterTool
+	// Asking is a prompt for the user, and Stopping the end of a turn that cannot be kept going.
+	Asking
+	Stopping
 	TurnEnding
 	Compacting
 	Ending
@@ -79,6 +84,10 @@ type Meaning struct {
 	Automatic bool
 	// Delegates marks a tool that runs a subagent whose events look like its parent's.
 	Delegates bool
+	// Question marks a tool that asks the user, and not for leave.
+	Question bool
+	// Subagents is a pattern for the transcripts of its subagents, once it has any.
+	Subagents string
 	// BatonTool is the name of the tool, if it is one of Baton's.
 	BatonTool string
 }
@@ -95,6 +104,10 @@ func UsualMeaning(e Event) Meaning {
 		meaning.Moment = BeforeTool
 	case "PostToolUse", "PostToolUseFailure":
 		meaning.Moment = AfterTool
+	case "PermissionRequest":
+		meaning.Moment = Asking
+	case "StopFailure", "Interrupt":
+		meaning.Moment = Stopping
 	case "Stop":
 		meaning.Moment = TurnEnding
 	case "PreCompact":

@@ -24,6 +24,8 @@ type Facts struct {
 	OwnToolArguments []string
 	// Unattended says what its launcher allows with that setting.
 	Unattended string
+	// HidesGitIdentity means that git in its shell sees only the repository's own settings.
+	HidesGitIdentity bool
 	// LimitAtExit is set for a client that, when headless, tells of a usage limit only as it exits.
 	LimitAtExit func(proto.Exit) proto.Sign
 }

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // Decode reads a tool's input or response, which may be JSON inside a string. It keeps what it can read.
@@ -73,3 +77,26 @@ func Tail(transcript string, size int64) []byte {
 
 // TailSizes are those in which to look: one large tool result can push a line out of the first.
 var TailSizes = [...]int64{128 << 10, 4 << 20}
+
+// Call is as much of the tool call as tells it from others, and tells the user what is asked.
+func (e Event) Call() proto.ToolCall {
+	const most = 1_000
+	input, details := e.Arguments(), Decode[struct{ Command, FilePath string }](e.Details)
+	call := proto.ToolCall{Tool: e.Tool, Command: cmp.Or(input.Command, details.Command)}
+	path := cmp.Or(input.Path, input.Notebook, details.FilePath)
+	if changes := shell.Patch(e.Dir, call.Command); len(changes) > 0 {
+		call.Command, path = "", changes[0].Path
+	}
+	if call.Command = strings.ToValidUTF8(call.Command[:min(len(call.Command), most)], ""); path != "" {
+		call.File = filepath.Base(path)
+	}
+	if asked := e.Questions(); len(asked) > 0 {
+		call.Question = display.OneLine(asked[0].Question, most)
+	}
+	return call
+}
+
+// Literal is a pattern that matches only this path.
+func Literal(path string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(path)
+}

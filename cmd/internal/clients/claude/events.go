@@ -17,6 +17,9 @@ func (Client) Interpret(e adapter.Event) adapter.Meaning {
 	meaning := adapter.UsualMeaning(e)
 	meaning.Borrower, meaning.Idle = borrower(e), e.Source != proto.SourceCompact
 	meaning.Automatic = strings.HasPrefix(strings.TrimSpace(e.Prompt), "<task-notification>")
+	if meaning.Question = e.Tool == "AskUserQuestion"; e.Transcript != "" && (e.Subagent != "" || e.Tool == "Agent") {
+		meaning.Subagents = adapter.Literal(strings.TrimSuffix(e.Transcript, ".jsonl")) + "/subagents/*.jsonl"
+	}
 	return meaning
 }
 

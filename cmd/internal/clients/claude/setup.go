@@ -144,6 +144,7 @@ func subscriptions() []install.Subscription {
 		{Event: "PostToolUseFailure", Timeout: install.QuickHook},
 		{Event: "Stop", Timeout: install.QuickHook},
 		{Event: "Stop", Timeout: adapter.WakeHookTimeout, Wake: true},
+		{Event: "PermissionRequest", Timeout: install.QuickHook, Extra: true},
 		{Event: "PreCompact", Timeout: install.SlowHook},
 		{Event: "SessionEnd", Timeout: install.QuickHook},
 	}

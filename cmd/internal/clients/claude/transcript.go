@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/cmd/internal/clients/adapter"
@@ -18,6 +19,7 @@ type entry struct {
 	IsAPIErrorMessage bool
 	Error             json.RawMessage
 	QuotaLimits       struct{ ResetsAt int64 }
+	ToolDenialKind    string
 	TurnOrigin        string
 	CompactMetadata   struct{ PostTokens int }
 	Message           struct {
@@ -52,14 +54,16 @@ func (Client) ReadLine(line []byte) proto.Sign {
 	e := adapter.Decode[entry](line)
 	sign := proto.Sign{At: e.Timestamp}
 	switch cause := adapter.Decode[string](e.Error); {
+	case e.input() > 0:
+		sign.Reply, sign.Tokens = e.Message.ID, e.input()+e.Message.Usage.Output
 	case e.IsSidechain:
 	case e.IsAPIErrorMessage && (cause == "rate_limit" || cause == "billing_error"):
 		// Only a subscription has a reset time, and only there does it go on by itself.
 		if sign.Limited = true; e.QuotaLimits.ResetsAt > 0 {
 			sign.Resets, sign.SelfResumes = time.Unix(e.QuotaLimits.ResetsAt, 0), true
 		}
-	case e.input() > 0:
-		sign.Reply, sign.Tokens = e.Message.ID, e.input()+e.Message.Usage.Output
+	case e.IsAPIErrorMessage, e.ToolDenialKind == "user-rejected", e.Type == "user" && strings.HasPrefix(e.text(), "[Request interrupted by user"):
+		sign.Stopped = true
 	case e.Type == "user" && (e.TurnOrigin == "scheduled" || e.TurnOrigin == "auto_continuation"):
 		sign.Automatic = e.text()
 	}

@@ -9,10 +9,18 @@ import (
 	"github.com/baton/baton/proto"
 )
 
+const questionTool = "request_user_input"
+
 // Interpret reads an event. After /new, Codex reports the end of the old conversation a minute late.
 func (Client) Interpret(e adapter.Event) adapter.Meaning {
 	meaning := adapter.UsualMeaning(e)
 	meaning.Replaces = e.Source == proto.SourceStartup
+	if meaning.Question = e.Tool == questionTool; meaning.Question && meaning.Moment == adapter.BeforeTool {
+		meaning.Moment = adapter.Asking
+	}
+	if e.Subagent != "" {
+		meaning.Subagents = adapter.Literal(e.Transcript)
+	}
 	return meaning
 }
 
@@ -34,7 +42,7 @@ func (Client) Observe(e adapter.Event) proto.Observation {
 		return e.Ran(exitStatus(e), adapter.Decode[string](e.Response))
 	case "update_plan":
 		return e.TodoList()
-	case "request_user_input":
+	case questionTool:
 		answers := adapter.Decode[struct {
 			Answers map[string]struct{ Answers []string }
 		}](e.Response).Answers

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -18,18 +19,20 @@ const trustStep = "Start codex here, trust the folder, and approve Baton's hooks
 func (Client) SetUp(_ context.Context, e install.Environment) install.Plan {
 	home := e.Folder("CODEX_HOME", ".codex")
 	hooks := filepath.Join(home, "hooks.json")
-	entries := e.HookEntries(Kind, subscriptions(), time.Second)
+	step := install.HooksStep(Kind, hooks, e.HookEntries(Kind, subscriptions(), time.Second)).SharedIf(true)
+	step.Reviewed = true
+	needed := slices.DeleteFunc(subscriptions(), func(s install.Subscription) bool { return s.Extra })
 	return install.Plan{
 		Kind: Kind, Home: home, HooksFile: hooks,
 		Steps: []install.Step{
-			install.HooksStep(Kind, hooks, entries).SharedIf(true),
+			step,
 			install.FileStep("codex MCP server", filepath.Join(home, "config.toml"), 0o600,
 				putServer(e), takeServer).SharedIf(true),
 		},
 		UnguardedBy: unguardedBy, TrustsAll: "--dangerously-bypass-hook-trust",
 		UserLevel: "Codex does not read untracked project settings from another worktree",
 		TrustStep: trustStep + " Until then it skips them without a word.",
-		Obstacle:  func(ctx context.Context) error { return checkTrust(ctx, e, len(entries)) },
+		Obstacle:  func(ctx context.Context) error { return checkTrust(ctx, e, len(needed)) },
 	}
 }
 
@@ -97,5 +100,7 @@ func subscriptions() []install.Subscription {
 		{Event: "Stop", Timeout: install.QuickHook},
 		{Event: "PreCompact", Timeout: install.SlowHook},
 		{Event: "SessionEnd", Timeout: 3 * time.Second}, // the most that Codex allows
+		{Event: "PermissionRequest", Timeout: install.QuickHook, Extra: true},
+		{Event: "PreToolUse", Matcher: questionTool, Timeout: install.QuickHook, Extra: true},
 	}
 }

@@ -59,6 +59,7 @@ func (Client) ContextUse(line []byte) (proto.ContextUse, bool) {
 func (Client) ReadLine(line []byte) proto.Sign {
 	e := adapter.Decode[entry](line)
 	sign := proto.Sign{At: e.Timestamp, Limited: adapter.Decode[string](e.Payload.Error.Cause) == "usage_limit_exceeded"}
+	sign.Stopped = e.Payload.Type == "turn_aborted" || e.Payload.Type == "task_complete"
 	if e.Type == "token_usage_record" {
 		sign.Tokens = e.Payload.Usage.Total
 	}
@@ -75,8 +76,8 @@ func exitStatus(e adapter.Event) *int {
 	for _, size := range adapter.TailSizes {
 		tail := adapter.Tail(e.Transcript, size)
 		for _, line := range slices.Backward(bytes.Split(tail, []byte("\n"))) {
-			if bytes.Contains(line, []byte(`"exit_code"`)) && bytes.Contains(line, []byte(e.Call)) {
-				if item := adapter.Decode[entry](line).Payload.Item; item.ID == e.Call {
+			if bytes.Contains(line, []byte(`"exit_code"`)) && bytes.Contains(line, []byte(e.CallID)) {
+				if item := adapter.Decode[entry](line).Payload.Item; item.ID == e.CallID {
 					return item.Status
 				}
 			}

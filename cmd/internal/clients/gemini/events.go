@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	toolPrefix = "mcp_baton_"
+	toolPrefix   = "mcp_baton_"
+	questionTool = "ask_user"
 	// delegationTool runs a subagent. Only the time between its start and its end
 	// tells a subagent's hooks from its parent's.
 	delegationTool = "invoke_agent"
@@ -27,6 +28,10 @@ func (Client) Interpret(e adapter.Event) adapter.Meaning {
 	meaning := adapter.Meaning{
 		Moment: moment(e), Prompt: e.Prompt, Restarts: true, Delegates: e.Tool == delegationTool, BatonTool: e.ToolUnder(toolPrefix),
 		Unheard: e.Name == "BeforeTool" || e.Source == proto.SourceClear,
+	}
+	meaning.Question = e.Tool == questionTool || adapter.Decode[struct{ Type string }](e.Details).Type == questionTool
+	if meaning.Delegates && e.Transcript != "" {
+		meaning.Subagents = adapter.Literal(filepath.Join(filepath.Dir(e.Transcript), string(e.Conversation))) + "/*.jsonl"
 	}
 	// What the hook said at the start stands before the first prompt.
 	if strings.HasPrefix(e.Prompt, "<hook_context>") {
@@ -41,7 +46,12 @@ func moment(e adapter.Event) adapter.Moment {
 		return adapter.Starting
 	case "BeforeAgent":
 		return adapter.Prompted
+	case "Notification":
+		return adapter.Asking
 	case "BeforeTool":
+		if e.Tool == questionTool { // Only this event has the question.
+			return adapter.Asking
+		}
 		return adapter.BeforeTool
 	case "AfterTool":
 		return adapter.AfterTool
@@ -103,7 +113,7 @@ func (Client) Observe(e adapter.Event) proto.Observation {
 		return e.Ran(outcome(adapter.Decode[string](content())))
 	case "write_todos":
 		return e.TodoList()
-	case "ask_user":
+	case questionTool:
 		answers := adapter.Decode[struct{ Answers map[string]string }](content()).Answers
 		return e.Answered(func(i int, _ adapter.Question) string { return answers[strconv.Itoa(i)] })
 	}

@@ -20,6 +20,7 @@ func (Client) Facts() adapter.Facts {
 		// Its prompt tells the model to add this for its own scheduler.
 		OwnToolArguments: []string{"wait_for_previous"},
 		Unattended:       "Gemini CLI may use any tool",
+		HidesGitIdentity: true,
 		LimitAtExit:      limitAtExit,
 	}
 }

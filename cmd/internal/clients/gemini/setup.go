@@ -78,8 +78,9 @@ func subscriptions() []install.Subscription {
 	return []install.Subscription{
 		{Event: "SessionStart", Timeout: install.SlowHook},
 		{Event: "BeforeAgent", Timeout: install.QuickHook},
-		{Event: "BeforeTool", Matcher: "write_file|replace|run_shell_command|" + delegationTool + "|" + install.SessionTools(toolPrefix), Timeout: install.QuickHook},
+		{Event: "BeforeTool", Matcher: "write_file|replace|run_shell_command|" + questionTool + "|" + delegationTool + "|" + install.SessionTools(toolPrefix), Timeout: install.QuickHook},
 		{Event: "AfterTool", Timeout: install.QuickHook},
+		{Event: "Notification", Timeout: install.QuickHook, Extra: true},
 		{Event: "AfterAgent", Timeout: install.QuickHook},
 		{Event: "PreCompress", Matcher: "manual", Timeout: install.SlowHook}, // "auto" fires before every request
 		{Event: "SessionEnd", Timeout: install.QuickHook},

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,7 +20,13 @@ type entry struct {
 	Timestamp time.Time
 	Content   json.RawMessage
 	Tokens    struct{ Input, Total int }
+	ToolCalls []toolCall
 	Set       struct{ Messages []entry } `json:"$set"`
+}
+
+type toolCall struct {
+	Status    string
+	Timestamp time.Time
 }
 
 // ContextUse reads the size of the context from one line of a transcript.
@@ -38,7 +45,14 @@ func (Client) ReadLine(line []byte) proto.Sign {
 	switch e.Type {
 	case "gemini":
 		sign.Reply, sign.Tokens = e.ID, e.Tokens.Total
+		// The line is written again, under its first time, as its calls end. The turn is over if none went through.
+		if n := len(e.ToolCalls); n > 0 && !slices.ContainsFunc(e.ToolCalls, func(c toolCall) bool { return c.Status != "cancelled" }) {
+			sign.Stopped, sign.At = true, e.ToolCalls[n-1].Timestamp
+		}
+	case "info":
+		sign.Stopped = bytes.Contains(e.Content, []byte("Request cancelled"))
 	case "error":
+		sign.Stopped = true
 		// The line is only text, to which the client adds this advice for HTTP 429 alone.
 		sign.Limited = bytes.Contains(e.Content, []byte("Please wait and try again later")) || bytes.Contains(e.Content, []byte("quota"))
 	}

@@ -25,6 +25,7 @@ type hookHandler struct {
 type hookEntry struct {
 	event, matcher string
 	handler        hookHandler
+	extra          bool
 }
 
 // HookEntries spells the client's subscriptions. Its timeouts count in units.
@@ -38,7 +39,7 @@ func (e Environment) HookEntries(kind proto.ClientKind, subscriptions []Subscrip
 		entries = append(entries, hookEntry{subscription.Event, subscription.Matcher, hookHandler{
 			Type: "command", Command: ShellCommand(e.ClientLink(), arguments),
 			Timeout: int64(subscription.Timeout / unit), AsyncRewake: subscription.Wake,
-		}})
+		}, subscription.Extra})
 	}
 	return entries
 }
@@ -48,7 +49,8 @@ func IsOurHook(command string) bool { return strings.Contains(command, fallback+
 
 // setHooks makes Baton's entries exactly the wanted ones. Those that are right
 // stay where they are, because a client may tie its trust to an entry's position.
-func setHooks(root *JSONNode, wanted []hookEntry, anyMatcher bool) error {
+// Lenient takes any matcher, and does without the extra entries.
+func setHooks(root *JSONNode, wanted []hookEntry, lenient bool) error {
 	missing := slices.Clone(wanted)
 	var stale []*JSONNode
 	if events := root.Find("hooks"); events != nil {
@@ -57,7 +59,7 @@ func setHooks(root *JSONNode, wanted []hookEntry, anyMatcher bool) error {
 			for _, group := range event.Children() {
 				for _, handler := range group.Find("hooks").Children() {
 					at := slices.IndexFunc(missing, func(e hookEntry) bool {
-						return e.event == names[i].name && (anyMatcher || e.matcher == group.Find("matcher").Text()) && holds(handler.value, e.handler)
+						return e.event == names[i].name && (lenient || e.matcher == group.Find("matcher").Text()) && holds(handler.value, e.handler)
 					})
 					if at >= 0 {
 						missing = slices.Delete(missing, at, at+1)
@@ -75,6 +77,9 @@ func setHooks(root *JSONNode, wanted []hookEntry, anyMatcher bool) error {
 		handler.Remove()
 	}
 	for _, e := range missing {
+		if lenient && e.extra {
+			continue
+		}
 		groups, err := root.Reach('[', "hooks", e.event)
 		if err != nil {
 			return err
@@ -102,6 +107,8 @@ type Subscription struct {
 	Timeout time.Duration
 	// Wake marks an entry that the client runs in the background, to be woken by.
 	Wake bool
+	// Extra marks one that only tells the activity, so that a set-up without it still guards.
+	Extra bool
 }
 
 // The times that a client gives a hook.

@@ -25,6 +25,8 @@ type Step struct {
 	Local bool
 	// Optional means that Baton works without it, so its absence breaks nothing.
 	Optional bool
+	// Reviewed means that the client stops to ask about each new entry, so only init may add one.
+	Reviewed bool
 	// Put and take report whether there is anything to do, and do it unless dry.
 	Put, Take func(dry bool) (changed bool, err error)
 	// present changes nothing in a file that has every entry, whichever tools each is for.

@@ -1,0 +1,300 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
+)
+
+// needChars bounds the text of a need.
+const needChars = 400
+
+// NeedFacts is what the broker knows beside the journal.
+type NeedFacts struct {
+	// Asked has the calls that wait for the user, and Signs each live agent's last sign of life.
+	Asked map[proto.Name]proto.ToolCall
+	Signs map[proto.Name]time.Time
+	Base  string
+	// Conflicts are the radar's, each with when it was first seen.
+	Conflicts []Conflict
+	// Faults are those of the set-up, since FaultsAt.
+	Faults   []proto.Error
+	FaultsAt time.Time
+	// Gone reports whether a worktree has been deleted.
+	Gone func(root string) bool
+}
+
+// Conflict is a pair of worktrees that would not merge.
+type Conflict struct {
+	proto.RadarPair
+	Since time.Time
+}
+
+// Needs is the one list of what waits for the person. An agent is not shown what is private to others.
+func (v View) Needs(who Who, facts NeedFacts) []proto.Need {
+	if !who.Operator {
+		facts.Asked = nil
+	}
+	needs := slices.Concat([]proto.Need{}, v.requestNeeds(who), v.taskNeeds(), v.conflictNeeds(facts.Conflicts))
+	hidden, plans := v.hidden(), map[proto.Name]proto.Need{}
+	planned := map[proto.Name]proto.Task{}
+	for _, task := range v.tasks {
+		if task.Plan != "" {
+			planned[task.Agent] = task
+		}
+	}
+	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
+		need := v.needOf(a, facts)
+		switch task, inCrew := planned[a.Name]; {
+		case need.Kind == "":
+		case !inCrew || a.present() && task.State == proto.TaskClaimed:
+			needs = append(needs, need)
+		case need.Kind == proto.NeedReady && task.State == proto.TaskDone && v.planIsDone(task.Plan):
+			plans[task.Plan] = proto.Need{
+				ID: "plan " + string(task.Plan) + " " + string(task.Proof.Commit), Agent: task.Plan, Kind: proto.NeedReady, Since: need.Since,
+				Text: "every task of the plan is proven on " + task.Plan.PlanBranch(), Command: "baton land " + string(task.Plan),
+			}
+		}
+	}
+	for _, fault := range facts.Faults {
+		_, command, _ := strings.Cut(fault.Hint, ":  baton ")
+		needs = append(needs, proto.Need{
+			ID: "set-up " + fault.Message, Kind: proto.NeedUnguarded, Since: facts.FaultsAt, Text: fault.Message, Command: "baton " + cmp.Or(strings.TrimPrefix(command, "hook git || exit 1"), "doctor"),
+		})
+	}
+	needs = slices.AppendSeq(needs, maps.Values(plans))
+	for i := range needs {
+		needs[i].Text = display.OneLine(needs[i].Text, needChars)
+	}
+	slices.SortStableFunc(needs, func(a, b proto.Need) int {
+		return cmp.Or(cmp.Compare(a.Kind.Rank(), b.Kind.Rank()), a.Since.Compare(b.Since), cmp.Compare(a.Agent, b.Agent))
+	})
+	return needs
+}
+
+func (v View) planIsDone(plan proto.Name) bool {
+	return !slices.ContainsFunc(v.tasks, func(task proto.Task) bool {
+		return task.Plan == plan && task.State != proto.TaskRefused && (task.State != proto.TaskDone || !task.Proven())
+	})
+}
+
+// endID is that of the need which follows the end of an agent's last session, whatever its kind.
+func (a *agent) endID() string { return "end " + string(a.last().ID) }
+
+func (v View) needOf(a *agent, facts NeedFacts) proto.Need {
+	if a.live() {
+		return v.liveNeed(a, facts)
+	}
+	last := a.last()
+	need := func(kind proto.NeedKind, text, command string) proto.Need {
+		return proto.Need{ID: a.endID(), Agent: a.Name, Kind: kind, Text: text, Since: last.EndedAt, Command: command}
+	}
+	resume := v.resumeCommand(a, facts)
+	var own proto.Work
+	var branch string
+	if note := a.lastNote(); note != nil && note.Evidence != nil && note.Evidence.Branch != facts.Base && !a.workLanded() && !a.onlyRead() {
+		own, branch = note.Evidence.Own(), cmp.Or(note.Evidence.Branch, "a detached head")
+	}
+	switch h := a.Handover; {
+	case a.Forward != "" || a.process() == processNone:
+	case a.parked() && h.Cause == proto.ParkUsageLimit && a.in(successionWaiting):
+		return need(proto.NeedLimited, h.Reason+"; it then goes on by itself", v.switchCommand(a))
+	case a.parked() && h.Cause == proto.ParkUsageLimit && v.limited(a.launcher()):
+		return need(proto.NeedLimited, h.Reason, v.switchCommand(a))
+	case a.in(successionWaiting) && h.Cause == proto.ParkPaused:
+		return need(proto.NeedParked, h.Reason, "baton resume")
+	case a.in(successionParked):
+		return need(proto.NeedParked, h.Reason, resume)
+	case a.present():
+	case a.died():
+		return need(proto.NeedDied, "it "+describeEnd(last), resume)
+	case len(own.Uncommitted) > 0 && last.End != proto.EndStopped:
+		return need(proto.NeedParked, fmt.Sprintf("it %s with uncommitted work in %s", last.End.Words(), display.List(own.Uncommitted)), resume)
+	case own.Committed && len(own.Uncommitted) == 0 && last.End != proto.EndStopped && last.End != proto.EndHandover:
+		return need(proto.NeedReady, fmt.Sprintf("%s has %s changed, +%d -%d", branch, display.Count(own.Files, "file"), own.Insertions, own.Deletions), "baton land "+string(a.Name))
+	}
+	return proto.Need{}
+}
+
+// died means that its last session ended through nobody's choice, and that its work has not been taken up or merged.
+func (a *agent) died() bool {
+	if len(a.Sessions) == 0 || a.Merged == a.last().Generation {
+		return false
+	}
+	return slices.Contains([]proto.EndReason{proto.EndCrashed, proto.EndDied}, a.last().End) || a.last().End == proto.EndExpired && !a.workLanded()
+}
+
+func (v View) liveNeed(a *agent, facts NeedFacts) proto.Need {
+	last, asked := a.last(), facts.Asked[a.Name]
+	activity, since := ActivityOf(last)
+	need := func(kind proto.NeedKind, text, command string) proto.Need {
+		return proto.Need{ID: fmt.Sprint(kind, " ", last.ID, " ", since.UnixNano()), Agent: a.Name, Kind: kind, Text: text, Since: since, Command: command}
+	}
+	silence := v.silence(a, facts.Signs[a.Name])
+	switch {
+	case activity == proto.ActivityApproval && asked.Command != "":
+		return need(proto.NeedApproval, "may it run "+asked.Command, terminalCommand(last))
+	case activity == proto.ActivityApproval && asked.File != "":
+		return need(proto.NeedApproval, "may it edit "+asked.File, terminalCommand(last))
+	case activity == proto.ActivityApproval:
+		return need(proto.NeedApproval, "may it use "+cmp.Or(asked.Tool, "a tool"), terminalCommand(last))
+	case activity == proto.ActivityQuestion:
+		return need(proto.NeedQuestion, cmp.Or(asked.Question, "it has asked you something"), terminalCommand(last))
+	case activity == proto.ActivityLimited && (last.Runner != "" || last.Limit.SelfResumes):
+		return need(proto.NeedLimited, DescribeLimit(*last.Limit)+"; it then goes on by itself", v.switchCommand(a))
+	case activity == proto.ActivityLimited && v.limited(a.launcher()):
+		return need(proto.NeedLimited, string(last.Limit.Launcher)+" is at a usage limit"+resetWords(*last.Limit), v.switchCommand(a))
+	case activity == proto.ActivityLimited:
+		return need(proto.NeedLimited, "it stopped at a usage limit, which may be over; tell it to go on", terminalCommand(last))
+	case v.stateOf(a) == proto.AgentStalled && activity != proto.ActivityWorking:
+		return need(proto.NeedStalled, "it has not accepted its handover", v.lookCommand(a))
+	case silence > 0 && silence >= stalledAfter*v.Rules.StallAfter.Duration:
+		stalled := need(proto.NeedStalled, "it has given no sign of life in the middle of its work", v.lookCommand(a))
+		stalled.Since = v.Now.Add(-silence)
+		return stalled
+	}
+	return proto.Need{}
+}
+
+func resetWords(limit proto.UsageLimit) string {
+	if limit.Resets.IsZero() {
+		return ""
+	}
+	return " until " + limit.Resets.UTC().Format("2006-01-02 15:04 UTC")
+}
+
+// terminalCommand leads to a client's terminal.
+func terminalCommand(session proto.Session) string {
+	if session.Binding.Pane != "" {
+		return "tmux switch-client -t " + display.ShellWord(session.Binding.Pane)
+	}
+	return fmt.Sprintf("# answer it in the terminal where %s runs", session.Binding.Client)
+}
+
+func (v View) lookCommand(a *agent) string {
+	if a.spawned() && !a.Runner.Window {
+		return fmt.Sprintf("baton log %s --output", a.Name)
+	} else if a.last().Binding.Pane == "" {
+		return "baton stop " + string(a.Name)
+	}
+	return terminalCommand(a.last())
+}
+
+func (v View) switchCommand(a *agent) string {
+	return fmt.Sprintf("baton switch %s %s", a.Name, cmp.Or(cmp.Or(v.usable()...), "LAUNCHER"))
+}
+
+// resumeCommand is the one of reopenCommand that works from anywhere, also once the worktree is gone.
+func (v View) resumeCommand(a *agent, facts NeedFacts) string {
+	command := a.reopenCommand()
+	if _, run, either := strings.Cut(command, ", or "); either && (a.ownTree() != "" || facts.Gone != nil && facts.Gone(a.last().Worktree)) {
+		return run
+	} else if either {
+		return fmt.Sprintf(`eval "$(baton join %s)"`, a.Name)
+	}
+	return command
+}
+
+func (v View) requestNeeds(who Who) (needs []proto.Need) {
+	for message := range v.mail.Open(proto.Operator, "") {
+		if message.Kind != proto.KindRequest {
+			continue
+		}
+		need := proto.Need{
+			ID: "mail " + string(message.ID), Agent: message.From, Kind: proto.NeedQuestion, Text: message.Body, Since: message.SentAt, Message: message.ID,
+			Command: fmt.Sprintf(`baton send %s --reply-to %s "..."`, message.From, message.ID),
+		}
+		if a := v.agents[message.From]; a != nil && v.forwardedTo(a).Left {
+			need.Command = "baton ack " + string(message.ID)
+		}
+		if !who.Operator {
+			need.Text = "it has asked the operator something"
+		}
+		needs = append(needs, need)
+	}
+	return needs
+}
+
+func blockedID(task proto.Task) string {
+	return fmt.Sprint("task ", task.ID, " ", task.BlockedAt.UnixNano())
+}
+
+func (v View) taskNeeds() (needs []proto.Need) {
+	for _, task := range v.tasks {
+		if task.State == proto.TaskBlocked {
+			needs = append(needs, proto.Need{
+				ID: blockedID(task), Agent: task.Agent, Kind: proto.NeedBlocked, Since: task.BlockedAt, Task: task.ID,
+				Text: fmt.Sprintf("task %s: %s", task.ID, task.Reason), Command: "baton task reopen " + string(task.ID),
+			})
+		}
+	}
+	return needs
+}
+
+// OwnerOf is a worktree's writer, or else the agent whose unlanded work is in it.
+func (v View) OwnerOf(root string) proto.Name {
+	if writer := v.Writer(root).Writer; writer != "" && writer != proto.Baton {
+		return writer
+	}
+	var owner *agent
+	for _, a := range v.agents {
+		if n := len(a.Sessions); n > 0 && a.Sessions[n-1].Worktree == root && a.Sessions[n-1].Host == v.Host && !a.workLanded() && a.Forward == "" && !a.onlyRead() &&
+			(owner == nil || latestFirst(a, owner) < 0) {
+			owner = a
+		}
+	}
+	return cmp.Or(owner, &agent{}).Name
+}
+
+func (v View) conflictNeeds(conflicts []Conflict) (needs []proto.Need) {
+	for _, conflict := range conflicts {
+		own, other := conflict.Worktrees[0], conflict.Worktrees[1]
+		own.Writer, other.Writer = v.OwnerOf(own.Path), v.OwnerOf(other.Path)
+		if own.Writer == "" || own.Main && other.Writer != "" {
+			own, other = other, own
+		}
+		if own.Writer == "" || own.Writer == other.Writer {
+			continue
+		}
+		theirs := cmp.Or(string(other.Writer), other.Branch, other.Path)
+		need := proto.Need{
+			ID: fmt.Sprint("conflict ", own.Writer, " ", theirs), Agent: own.Writer, Kind: proto.NeedConflict, Since: conflict.Since,
+			Text: fmt.Sprintf("its work and that of %s would conflict in %s", theirs, display.List(conflict.Conflicts)), Command: "baton diff " + string(own.Writer),
+		}
+		if a := v.agents[own.Writer]; a.present() {
+			need.Command = fmt.Sprintf(`baton send %s "Settle your conflict with %s"`, own.Writer, cmp.Or(string(other.Writer), "the other worktree"))
+		}
+		needs = append(needs, need)
+	}
+	return needs
+}
+
+// Untold picks the recent needs for which notify has not run, neither for them nor for mail that says the same.
+func (v View) Untold(needs []proto.Need) []proto.Need {
+	return slices.DeleteFunc(slices.Clone(needs), func(need proto.Need) bool {
+		_, told := v.told.get(toldKey(proto.Operator, need.ID))
+		again := need.Kind == proto.NeedLimited && v.limits[v.agents[need.Agent].launcher()].Repeats > 0
+		return told || again || need.Message != "" || need.Kind == proto.NeedUnguarded || v.Now.Sub(need.Since) > day
+	})
+}
+
+// MarkTold records that the operator is being told of the needs that are still untold, and returns those.
+func (tx *Tx) MarkTold(needs []proto.Need) []proto.Need {
+	return slices.DeleteFunc(needs, func(need proto.Need) bool { return !tx.markTold(proto.Operator, need.ID) })
+}
+
+// alert sends the operator a notice on an agent's end, which stands for the need that follows.
+func (tx *Tx) alert(a *agent, format string, args ...any) {
+	tx.markTold(proto.Operator, a.endID())
+	tx.notice(proto.Operator, format, args...)
+}
+
+func (v View) inCrew(name proto.Name) bool {
+	return slices.ContainsFunc(v.tasks, func(task proto.Task) bool { return task.Agent == name && task.Plan != "" && !finished(task) })
+}

@@ -1,0 +1,92 @@
+package broker
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/baton/baton/broker/internal/radar"
+	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/proto"
+	"github.com/baton/baton/worktree/git"
+)
+
+const (
+	// measureWithin is how long a status waits for git. What is later shows in the next one.
+	measureWithin = 250 * time.Millisecond
+	// smallIndex is the size of an index, about 3,000 files, up to which a status waits at all.
+	smallIndex = 256 << 10
+	// measureEvery spaces the measures that nobody waits for.
+	measureEvery = 5 * time.Second
+)
+
+// measured is the size of a live writer's change at one time.
+type measured struct {
+	session proto.SessionID
+	at      time.Time
+	branch  string
+	stat    *proto.Diffstat
+}
+
+// measureWriters gives the branch and the change of each live writer. It asks git again only
+// where there is news, and with wait gives a small repository the time to answer.
+func (s *services) measureWriters(wait bool) map[proto.Name]measured {
+	writers := s.liveWriters()
+	maps.DeleteFunc(writers, func(root string, session proto.Session) bool { return session.Worktree != root })
+	s.measures.Range(func(root, _ any) bool {
+		if writers[root.(string)].ID == "" {
+			s.measures.Delete(root)
+		}
+		return true
+	})
+	index, err := os.Stat(filepath.Join(s.folder.CommonDir, "index"))
+	wait = wait && (err != nil || index.Size() <= smallIndex)
+	last := func(root string) (m measured) {
+		if stored, found := s.measures.Load(root); found && stored.(measured).session == writers[root].ID {
+			m = stored.(measured)
+		}
+		return m
+	}
+	var due []string
+	for root, session := range writers {
+		news := radar.Later(s.radar.CalledAt(session.ID), s.lastSign(session), session.StartedAt)
+		if at := last(root).at; news.After(at) && (wait || time.Since(at) > measureEvery) {
+			due = append(due, root)
+		}
+	}
+	done := make(chan struct{})
+	if len(due) > 0 && s.effects.measuring.TryLock() {
+		s.workers.Go(func() {
+			defer close(done)
+			defer s.effects.measuring.Unlock()
+			for _, root := range due {
+				s.measureWriter(writers[root])
+			}
+		})
+		if wait {
+			select {
+			case <-done:
+			case <-time.After(measureWithin):
+			}
+		}
+	}
+	all := map[proto.Name]measured{}
+	for root, session := range writers {
+		all[session.Agent] = last(root)
+	}
+	return all
+}
+
+func (s *services) measureWriter(session proto.Session) {
+	ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
+	defer cancel()
+	var tenure proto.Tenure
+	s.read(func(v state.View) { tenure = v.TenureIn(session.Agent, session.Worktree) })
+	m := measured{session: session.ID, at: time.Now()}
+	if work, branch, err := git.OwnWork(ctx, session.Worktree, tenure); err == nil {
+		m.branch, m.stat = branch, &work.Diffstat
+	}
+	s.measures.Store(session.Worktree, m)
+}
