@@ -29,7 +29,7 @@ func (c *call) claim(request proto.ClaimRequest) (proto.ClaimReply, error) {
 	if err == nil && claimed.Queued {
 		claimed.ClaimReply, err = c.awaitClaim(id, request)
 	}
-	claimed.Warnings = append(warnings, claimed.Warnings...)
+	claimed.Warnings = slices.Concat(warnings, claimed.Warnings, c.staleWarnings(claimed.Claims))
 	return claimed.ClaimReply, err
 }
 
@@ -91,15 +91,15 @@ func findSymbol(file resolvedPath, name string) (unknowable string, err error) {
 			WithHint("Claim the file itself:  baton claim %s", display.ShellWord(file.path))
 	}
 	outline, err := symbols.Outline(file.path, content)
-	if err != nil {
-		return err.Error(), nil
-	}
 	var names, nearest []string
 	for _, symbol := range outline {
 		if symbol.Name == name {
 			return "", nil
 		}
 		names = append(names, symbol.Name)
+	}
+	if err != nil {
+		return err.Error(), nil
 	}
 	for len(nearest) < 3 && len(names) > 0 {
 		best, _ := display.Nearest(name, names)

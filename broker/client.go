@@ -49,6 +49,11 @@ func (c *call) clientEvent(request proto.EventRequest) (reply proto.EventReply, 
 	if err == nil && request.Command != nil {
 		reply.Warnings, err = c.afterCommand(session)
 	}
+	if err == nil && request.Call.Tool != "" && !activity.Asks() {
+		var shared []string
+		shared, err = c.compareAfterTool(session)
+		reply.Warnings = append(reply.Warnings, shared...)
+	}
 	return reply, err
 }
 
@@ -109,6 +114,7 @@ func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartR
 	if err == nil && reply.Session.Runner == "" && len(request.Env) > 0 {
 		c.effects.envs.Store(reply.Session.ID, request.Env)
 	}
+	reply.Self = c.withPorts(reply.Self)
 	return reply, err
 }
 

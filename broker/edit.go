@@ -85,6 +85,7 @@ type editFacts struct {
 	edit state.Edit
 	// contested holds, by worktree, the touches that meet another's hard claim.
 	contested map[string][]int
+	written   []writtenFile
 }
 
 func (c *call) examine(request proto.EditRequest, at editPhase) (state.Edit, error) {
@@ -121,6 +122,7 @@ func (c *call) examine(request proto.EditRequest, at editPhase) (state.Edit, err
 	for root, touches := range x.contested {
 		x.askGit(root, touches)
 	}
+	x.edit.Shared = c.compareWritten(x.written)
 	return x.edit, nil
 }
 
@@ -157,6 +159,9 @@ func (x *editFacts) addChange(change proto.Change) (inside bool, err error) {
 		touch.Path += "/"
 	}
 	x.addTouch(touch, file, func() proto.Change { return change })
+	if x.at == editing && !x.offline && !server.IsRemote(x.caller) && !strings.HasSuffix(touch.Path, "/") {
+		x.written = append(x.written, writtenFile{file, change})
+	}
 	return true, nil
 }
 
@@ -168,8 +173,15 @@ func (x *editFacts) addTouch(touch state.Touch, file resolvedPath, content func(
 		})
 		return met
 	}
-	if !touch.BySymbol && meets(func(claim proto.Claim) bool { _, symbol, _ := claims.Split(claim.Zone); return symbol != "" }) {
-		touch.Symbols, touch.BySymbol = changedSymbols(file, content())
+	var claimed []string
+	meets(func(claim proto.Claim) bool {
+		if _, symbol, _ := claims.Split(claim.Zone); symbol != "" {
+			claimed = append(claimed, symbol)
+		}
+		return false
+	})
+	if !touch.BySymbol && len(claimed) > 0 {
+		touch.Symbols, touch.BySymbol = changedSymbols(file, content(), claimed)
 	}
 	switch {
 	case !meets(func(claim proto.Claim) bool { return claim.Mode == proto.Hard && claim.Agent != x.self.Agent }):
@@ -222,31 +234,40 @@ func (x *editFacts) addCommit(commit proto.CommitUse) {
 }
 
 // changedSymbols works out what a change does, or reports that it cannot.
-func changedSymbols(file resolvedPath, change proto.Change) (names []string, known bool) {
-	if change.After == nil && len(change.Replace) == 0 {
+func changedSymbols(file resolvedPath, change proto.Change, claimed []string) (names []string, known bool) {
+	before, after, known := contents(file, change)
+	if !known {
 		return nil, false
+	}
+	names, err := symbols.Changed(file.path, []byte(before), []byte(after), claimed...)
+	return names, err == nil
+}
+
+// contents gives a file before and after a change, with plain line ends, if the change tells that.
+func contents(file resolvedPath, change proto.Change) (before, after string, known bool) {
+	if change.After == nil && len(change.Replace) == 0 {
+		return "", "", false
 	}
 	if change.Before == nil {
 		content, err := os.ReadFile(file.absolute())
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, false
+			return "", "", false
 		}
 		change.Before = new(string(content))
 	}
 	// Clients match and write text without regard to the file's line ends.
 	plain := strings.NewReplacer("\r\n", "\n").Replace
-	before := plain(*change.Before)
-	after := before
+	before = plain(*change.Before)
+	after = before
 	if change.After != nil {
 		after = plain(*change.After)
 	}
 	for _, replacement := range change.Replace {
 		old := plain(replacement.Old)
 		if n := strings.Count(after, old); old == "" || n == 0 || n > 1 && !replacement.All {
-			return nil, false
+			return "", "", false
 		}
 		after = strings.ReplaceAll(after, old, plain(replacement.New))
 	}
-	names, err := symbols.Changed(file.path, []byte(before), []byte(after))
-	return names, err == nil
+	return before, after, true
 }

@@ -99,7 +99,7 @@ func (s *services) committed(entries []state.Entry, own bool) {
 			if event.Kind == proto.SessionEnded && event.Session.End != proto.EndRenamed {
 				s.effects.envs.Delete(event.Session.ID)
 			}
-			if event.Session != nil || event.Handover != nil {
+			if event.Session != nil || event.Handover != nil || event.Lock != nil {
 				commit.Signal(s.effects.due)
 			}
 			if event.Session != nil && !event.Session.Live() || event.Handover != nil || event.Kind == proto.RunnerEnded {

@@ -101,12 +101,7 @@ func (c *call) checkSuccessor(session proto.Session, request proto.HandoverReque
 
 func (c *call) brief(request proto.AgentRequest) (proto.BriefReply, error) {
 	if request.Agent != "" {
-		// The evidence of a session that has just died is on its way.
-		saved := func(v state.View) bool {
-			last, _ := v.Last(request.Agent)
-			return last.Running || !v.Settling(request.Agent)
-		}
-		if _, err := c.await(waitSpec{topic: topicOf(request.Agent), limit: settleMargin}, saved); err != nil {
+		if err := c.awaitSaved(request.Agent); err != nil {
 			return proto.BriefReply{}, err
 		}
 	}

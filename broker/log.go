@@ -205,6 +205,14 @@ func narrateOther(e proto.Event) string {
 		return fmt.Sprintf("%s records %s for its successors", e.Agent, display.Count(len(e.Carried), "item"))
 	case proto.NoteWithdrawn:
 		return fmt.Sprintf("%s withdraws %s from %s", e.Carried[0].WithdrawnBy, e.Carried[0].ID, e.Agent)
+	case proto.LockTaken:
+		return fmt.Sprintf("%s locks %s for %s", e.Agent, e.Lock.Name, e.Lock.Command)
+	case proto.LockFreed:
+		if e.Lock.Held {
+			return fmt.Sprintf("%s frees %s", e.Agent, e.Lock.Name)
+		}
+	case proto.AgentMergedIn:
+		return fmt.Sprintf("the operator lands %s's work", e.Agent)
 	case proto.ProjectLimited:
 		if !e.Limit.Until.After(e.At) {
 			return fmt.Sprintf("%s answers again", e.Limit.Launcher)

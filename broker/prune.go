@@ -28,7 +28,7 @@ func (c *call) removeWorktree(request proto.WorktreeRequest) (proto.PruneReply, 
 	if err != nil {
 		return proto.PruneReply{}, err
 	}
-	reasons, err := c.removeIfSafe(tree, false)
+	reasons, err := c.removeIfSafe(tree, "", false)
 	if err == nil && len(reasons) > 0 {
 		err = proto.Errorf(proto.CodeRefused, "%s is kept: %s", tree.Root, strings.Join(reasons, "; ")).
 			WithHint("Merge or move that work, and let its agent leave. Ignored files that can be made again belong in the setting disposable.")
@@ -50,7 +50,7 @@ func (c *call) pruneWorktrees(request proto.PruneRequest) (proto.PruneReply, err
 			continue
 		}
 		own := c.madeAs(tree.Root) != ""
-		reasons, err := c.removeIfSafe(tree, request.DryRun || !own)
+		reasons, err := c.removeIfSafe(tree, "", request.DryRun || !own)
 		if err != nil {
 			reasons = append(reasons, err.Error())
 		}
@@ -66,8 +66,8 @@ func (c *call) pruneWorktrees(request proto.PruneRequest) (proto.PruneReply, err
 	return reply, nil
 }
 
-// removeIfSafe removes a worktree, or returns the reasons to keep it.
-func (c *call) removeIfSafe(tree git.Worktree, dryRun bool) (reasons []string, err error) {
+// removeIfSafe removes a worktree, or returns the reasons to keep it. Its commits must be on onto, or else the base.
+func (c *call) removeIfSafe(tree git.Worktree, onto string, dryRun bool) (reasons []string, err error) {
 	c.effects.worktrees.Lock()
 	defer c.effects.worktrees.Unlock()
 	var inUse error
@@ -87,7 +87,7 @@ func (c *call) removeIfSafe(tree git.Worktree, dryRun bool) (reasons []string, e
 	if err != nil {
 		return reasons, err
 	}
-	work, err := git.RemovalBlockers(c.ctx, tree.Root, base, c.settings.now().Disposable)
+	work, err := git.RemovalBlockers(c.ctx, tree.Root, cmp.Or(onto, base), c.settings.now().Disposable)
 	if reasons = append(reasons, work...); err != nil || dryRun || len(reasons) > 0 {
 		return reasons, err
 	}

@@ -36,6 +36,7 @@ type radarState struct {
 	round     sync.Mutex
 	latest    atomic.Pointer[proto.Radar]
 	conflicts atomic.Pointer[[]state.Conflict]
+	Files     radar.Files
 	// saved belongs to the round.
 	saved map[string]lastAutosave
 }

@@ -121,7 +121,7 @@ func (c *call) rebuild(agent proto.Name, left state.PendingWork, env []string) (
 				return "", err
 			}
 		}
-		return made.Path, c.setUp(made.Path, env)
+		return made.Path, c.setUp(made.Path, agent, env)
 	}
 	return "", proto.Errorf(proto.CodeRefused, "%s's work cannot be rebuilt here: the worktrees or branches named %[1]s and %s hold other work", agent, spare).
 		WithHint("Rename or remove one of them:  baton worktree remove %s", spare)
@@ -163,7 +163,7 @@ func (c *call) rebuildWorktree(agent proto.Name, root string, env []string) erro
 		return proto.Errorf(proto.CodeRefused, "%s's worktree %s was deleted, and cannot be rebuilt: %s", agent, root, cause.Message).
 			WithHint("See what is saved:  baton saved list\nOr go on without it, from where you stand:  baton join %s", agent)
 	}
-	return c.setUp(root, env)
+	return c.setUp(root, agent, env)
 }
 
 // treeRecords knows each worktree in use by git's record of it, which keeps its

@@ -32,7 +32,7 @@ func (s *services) keepRecords(event proto.Event) {
 			os.Remove(s.folder.briefFile(event.Agent))
 		}
 	case proto.MailSent:
-		if event.Message.From == proto.Operator {
+		if event.Message.From == proto.Operator && !event.Message.Automatic {
 			err = s.recordMail(*event.Message, event.Recipients)
 		}
 	}

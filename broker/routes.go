@@ -24,7 +24,7 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpStop, (*call).stop)
 	serve(r, proto.OpForget, (*call).forget)
 	serve(r, proto.OpToken, (*call).token)
-	serve(r, proto.OpSelf, reading(func(v state.View, who state.Who, _ proto.None) (proto.Self, error) { return v.Self(who) }))
+	serve(r, proto.OpSelf, (*call).self)
 
 	serve(r, proto.OpClientStart, (*call).clientStart)
 	serve(r, proto.OpClientEvent, (*call).clientEvent)
@@ -49,12 +49,17 @@ func (b *Broker) allRoutes() map[string]route {
 	serve(r, proto.OpClaim, (*call).claim)
 	serve(r, proto.OpRelease, (*call).release)
 	serve(r, proto.OpUnqueue, acting(func(tx *state.Tx, who state.Who, _ proto.None) error { return tx.Unqueue(who) }))
+	serve(r, proto.OpLock, (*call).lock)
 	serve(r, proto.OpCheck, (*call).check)
 	serve(r, proto.OpEdit, (*call).edit)
 	serve(r, proto.OpCommit, (*call).commit)
 
 	serveWorktrees(r)
 	servePruning(r)
+	serve(r, proto.OpWork, (*call).work)
+	serve(r, proto.OpDiff, (*call).diff)
+	serve(r, proto.OpLanded, (*call).landed)
+	serve(r, proto.OpSendBack, (*call).sendBack)
 
 	serve(r, proto.OpHandover, (*call).handover)
 	serve(r, proto.OpCheckpoint, (*call).checkpoint)

@@ -153,6 +153,7 @@ func (c *call) startOrder(order proto.Order, runner proto.Runner) (proto.Order, 
 	if order.Brief, err = c.writeBrief(c.renderBrief(brief)); err != nil {
 		return order, fmt.Errorf("writing the brief: %w", err)
 	}
+	order.Env = c.treeEnv(order.Session.Worktree, order.Session.Agent)
 	order.Token = c.folder.tokens.Issue(proto.Caller(server.LocalSession + string(order.Session.ID)))
 	if !runner.Terminal || brief.MustAccept || brief.Note != nil && brief.Note.Kind != proto.NoteClosing || brief.FirstPrompt != "" && brief.Generation == 1 {
 		order.Prompt = note.StartPrompt(brief, order.Brief)

@@ -37,19 +37,27 @@ func (c *call) join(request proto.JoinRequest) (proto.JoinReply, error) {
 	}
 	joined, err := decide(c, func(tx *state.Tx) (state.Joined, error) { return tx.Join(c.who, request, place, process) })
 	joined.Session = c.folder.tokens.Issue(proto.Caller(kind + string(joined.ID)))
+	joined.Port = c.portOf(joined.Worktree)
 	return joined.JoinReply, err
 }
 
 // awaitPredecessor lets what is ending end, before a new session of an agent is asked
 // for: a death that the next tick would notice, an exit, the saving of a tree.
 func (c *call) awaitPredecessor(name proto.Name) error {
-	if gone := c.goneProcesses(); len(gone) > 0 {
-		if err := c.loop.Change(c.ctx, func(tx *state.Tx) { tx.Tick(gone) }); err != nil {
-			return err
-		}
+	if err := c.noticeDeaths(); err != nil {
+		return err
 	}
 	_, err := c.awaitSettled(name)
 	return err
+}
+
+// noticeDeaths does now what the next tick would.
+func (s *services) noticeDeaths() error {
+	gone := s.goneProcesses()
+	if len(gone) == 0 {
+		return nil
+	}
+	return s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Tick(gone) })
 }
 
 func (c *call) awaitSettled(name proto.Name) (bool, error) {
@@ -102,4 +110,25 @@ func (c *call) inbox(request proto.InboxRequest) (reply proto.InboxReply, err er
 		return reply, proto.Errorf(proto.CodeTimeout, "no mail came for %s within %s", name, request.Wait).WithHint("Wait again:  baton inbox --wait 10m")
 	}
 	return reply, refusal
+}
+
+func (c *call) self(proto.None) (proto.Self, error) {
+	self, err := answerFromState(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
+	return c.withPorts(self), err
+}
+
+func (s *services) withPorts(self proto.Self) proto.Self {
+	if root := self.Session.Worktree; root != "" {
+		self.Port, self.Env = s.portOf(root), s.treeEnv(root, self.Session.Agent)
+	}
+	return self
+}
+
+// awaitSaved waits for the evidence of a session that has just died.
+func (c *call) awaitSaved(name proto.Name) error {
+	_, err := c.await(waitSpec{topic: topicOf(name), limit: settleMargin}, func(v state.View) bool {
+		last, _ := v.Last(name)
+		return last.Running || !v.Settling(name)
+	})
+	return err
 }

@@ -2,11 +2,13 @@ package broker
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
@@ -33,6 +35,7 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 		status.Broker, status.Needs = broker, v.Needs(c.who, facts)
 		return status, nil
 	})
+	status.Locks = slices.DeleteFunc(status.Locks, func(lock proto.Lock) bool { return lock.Host == broker.Host && !launch.Alive(lock.Process) })
 	if request.ClaimsFrom == 0 {
 		writers := c.measureWriters(request.Wait.Duration == 0 && c.who.Operator)
 		for i := range status.Agents {

@@ -48,6 +48,8 @@ type follower struct {
 	// activity is what the lines that were just read show. signAt is when the last of any came.
 	activity proto.Activity
 	signAt   time.Time
+	// uncompared are the files that a running tool call changes, and another worktree has too.
+	uncompared []resolvedPath
 	// asked is the call that waits for the user, and before the client's descendants at that moment.
 	asked  proto.ToolCall
 	before []proto.Process

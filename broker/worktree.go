@@ -112,7 +112,9 @@ func (c *call) makeWorktree(request proto.NewWorktreeRequest) (reply proto.NewWo
 		return reply, err
 	}
 	c.lockTree(reply.Path)
-	return reply, c.setUp(reply.Path, request.Env)
+	owner := cmp.Or(request.For, name)
+	reply.Port, reply.Env = c.portOf(reply.Path), c.treeEnv(reply.Path, owner)
+	return reply, c.setUp(reply.Path, owner, request.Env)
 }
 
 func (c *call) addWorktree(reply *proto.NewWorktreeReply, start string) error {
@@ -217,18 +219,18 @@ func (c *call) setUpWorktree(request proto.SetUpRequest) (proto.None, error) {
 		return proto.None{}, err
 	}
 	c.lockTree(tree.Root)
-	return proto.None{}, c.setUp(tree.Root, request.Env)
+	return proto.None{}, c.setUp(tree.Root, c.madeAs(tree.Root), request.Env)
 }
 
 // setUp runs worktree_setup in a worktree in which it has not yet succeeded.
-func (s *services) setUp(root string, env []string) error {
+func (s *services) setUp(root string, owner proto.Name, env []string) error {
 	defer s.effects.trees.lock("set up " + root)()
 	if !git.NeedsSetUp(root) {
 		return nil
 	}
 	began := time.Now()
 	if setup := s.settings.now().WorktreeSetup; len(setup) > 0 {
-		if output, err := s.runSetUp(setup, root, env); err != nil {
+		if output, err := s.runSetUp(setup, root, owner, env); err != nil {
 			tail := note.Mask(display.Printable(string(output[max(0, len(output)-2000):])))
 			return proto.Errorf(proto.CodeFailed, "%s", strings.TrimSpace(fmt.Sprintf("the worktree %s was made, but worktree_setup failed in it: %v\n%s", root, err, tail))).
 				WithHint("Put that right, and repeat the command: it runs worktree_setup again.")
@@ -237,7 +239,7 @@ func (s *services) setUp(root string, env []string) error {
 	return git.RecordSetUp(s.ctx, root, began)
 }
 
-func (s *services) runSetUp(setup []string, root string, env []string) ([]byte, error) {
+func (s *services) runSetUp(setup []string, root string, owner proto.Name, env []string) ([]byte, error) {
 	if len(env) == 0 {
 		env = os.Environ()
 	}
@@ -246,7 +248,7 @@ func (s *services) runSetUp(setup []string, root string, env []string) ([]byte, 
 		return nil, err
 	}
 	command := exec.CommandContext(s.ctx, program, setup[1:]...)
-	command.Dir, command.Env, command.WaitDelay = root, append(launch.CleanEnv(env), "PWD="+root), time.Second
+	command.Dir, command.Env, command.WaitDelay = root, slices.Concat(launch.CleanEnv(env), s.treeEnv(root, owner), []string{"PWD=" + root}), time.Second
 	output, err := command.CombinedOutput()
 	if command.ProcessState != nil && command.ProcessState.Success() {
 		return output, nil

@@ -19,7 +19,9 @@ func Frame(mail proto.Mail) string {
 func framePart(mail proto.Mail, end int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "┌ %s from %s", strings.TrimSpace(string(mail.Kind)+" "+string(mail.ID)), mail.From)
-	if mail.From == proto.Operator {
+	if mail.Automatic {
+		out.WriteString(" (written by baton land)")
+	} else if mail.From == proto.Operator {
 		out.WriteString(" (your user)")
 	}
 	if strings.HasPrefix(string(mail.To), "@") {

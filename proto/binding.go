@@ -182,6 +182,7 @@ const (
 const (
 	ActDropSaved      Act = "drop_saved"
 	ActPushSaved      Act = "push_saved"
+	ActLand           Act = "land"
 	ActRepairJournal  Act = "repair_journal"
 	ActRestoreJournal Act = "restore_journal"
 )

@@ -99,3 +99,9 @@ type EditReply struct {
 	// Warnings say the same, and whatever else matters, in words.
 	Warnings []string `json:"warnings,omitempty"`
 }
+
+// Hunk is the other side of a conflict, and about where it lies in the file. Text is empty for lines that were deleted.
+type Hunk struct {
+	Line int
+	Text string
+}

@@ -17,7 +17,9 @@ const (
 	AgentLanded    EventKind = "agent.landed"
 	AgentRenewed   EventKind = "agent.renewed"
 	AgentCounted   EventKind = "agent.counted"
-	AgentTold      EventKind = "agent.told"
+	// AgentMergedIn follows baton land, and names the branch in Detail.
+	AgentMergedIn EventKind = "agent.merged_in"
+	AgentTold     EventKind = "agent.told"
 	// AgentCleared ends the agent's record but for its goal, and AgentFinished all of it.
 	AgentCleared  EventKind = "agent.cleared"
 	AgentFinished EventKind = "agent.finished"
@@ -44,6 +46,10 @@ const (
 	ClaimRestored EventKind = "claim.restored"
 	ClaimQueued   EventKind = "claim.queued"
 	ClaimDequeued EventKind = "claim.dequeued"
+
+	LockQueued EventKind = "lock.queued"
+	LockTaken  EventKind = "lock.taken"
+	LockFreed  EventKind = "lock.freed"
 
 	WorktreeTaken    EventKind = "worktree.taken"
 	WorktreeReleased EventKind = "worktree.released"
@@ -73,10 +79,11 @@ const (
 // EventKinds lists every kind that this version writes.
 func EventKinds() []EventKind {
 	return []EventKind{
-		AgentSaved, AgentMerged, AgentForgotten, AgentLanded, AgentRenewed, AgentCounted, AgentTold, AgentCleared, AgentFinished,
+		AgentSaved, AgentMerged, AgentForgotten, AgentLanded, AgentRenewed, AgentCounted, AgentMergedIn, AgentTold, AgentCleared, AgentFinished,
 		SessionStarted, SessionChanged, SessionReopened, SessionActive, SessionNudged, SessionActivity, SessionUsed, SessionEnded,
 		MailSent, MailShown, MailAcked, MailReturned,
 		ClaimGranted, ClaimRefused, ClaimReleased, ClaimSoftened, ClaimLapsed, ClaimRestored, ClaimQueued, ClaimDequeued,
+		LockQueued, LockTaken, LockFreed,
 		WorktreeTaken, WorktreeReleased, WorktreeMoved,
 		NoteSaved, NoteEvidenced, NoteCarried, NoteWithdrawn,
 		HandoverParked.Event(), HandoverStarting.Event(), HandoverOffered.Event(), HandoverAccepted.Event(), HandoverDropped.Event(),
@@ -127,6 +134,7 @@ type Event struct {
 	Handover *Handover   `json:"handover,omitempty"`
 	Runner   *Runner     `json:"runner,omitempty"`
 	Task     *Task       `json:"task,omitempty"`
+	Lock     *Lock       `json:"lock,omitempty"`
 	Limit    *UsageLimit `json:"limit,omitempty"`
 	Activity Activity    `json:"activity,omitempty"`
 	// By is who released an agent's claims, if the agent did not.

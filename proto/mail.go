@@ -34,6 +34,8 @@ type Message struct {
 	Thread MessageID `json:"thread"`
 	Key    string    `json:"key,omitempty"`
 	SentAt time.Time `json:"sent_at"`
+	// Automatic marks a request that a command of the operator's wrote, and so is not the user's word.
+	Automatic bool `json:"automatic,omitempty"`
 	// Pressing marks a notice that another agent waits on, which is worth waking a client for.
 	Pressing bool `json:"pressing,omitempty"`
 }

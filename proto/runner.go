@@ -119,6 +119,7 @@ type Order struct {
 	Token   Token   `json:"token,omitempty"`
 	// Command is empty when baton run is to start its own.
 	Command []string `json:"command,omitempty"`
+	Env     []string `json:"env,omitempty"`
 	Brief   string   `json:"brief,omitempty"`
 	// Prompt is empty when the session has nothing to be told.
 	Prompt string   `json:"prompt,omitempty"`

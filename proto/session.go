@@ -166,6 +166,7 @@ type JoinReply struct {
 	// Session is the value for BATON_SESSION.
 	Session    Token  `json:"session"`
 	Worktree   string `json:"worktree,omitempty"`
+	Port       int    `json:"port,omitempty"`
 	MustAccept bool   `json:"must_accept"`
 	HasBrief   bool   `json:"has_brief"`
 	Unread     int    `json:"unread"`
@@ -196,6 +197,9 @@ type Self struct {
 	Unread     int           `json:"unread"`
 	MustAccept bool          `json:"must_accept"`
 	HasBrief   bool          `json:"has_brief"`
+	// Port is the first of its worktree's ports. Env has that and the worktree's other variables.
+	Port int      `json:"port,omitempty"`
+	Env  []string `json:"env,omitempty"`
 	// Parked lists other agents' handovers in this worktree, which accepting takes.
 	Parked []Handover `json:"parked,omitempty"`
 	// Interrupted lists the agents that ended in this worktree without a note, and left the user's words.

@@ -59,6 +59,8 @@ type Status struct {
 	Worktrees []Worktree    `json:"worktrees"`
 	Handovers []Handover    `json:"handovers"`
 	Tasks     []Task        `json:"tasks"`
+	// Locks are in the order of their queue.
+	Locks []Lock `json:"locks,omitempty"`
 	// Limits are the launchers that start nothing now.
 	Limits []UsageLimit `json:"limits,omitempty"`
 	// OperatorUnread counts the operator's mail.

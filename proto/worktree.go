@@ -12,6 +12,19 @@ type Worktree struct {
 	Main   bool      `json:"main,omitempty"`
 }
 
+// ScratchSuffix ends the name of a worktree in which Baton checks a commit.
+const ScratchSuffix = "--proof"
+
+// PortsEach is how many ports a worktree that Baton makes has to itself.
+const PortsEach = 10
+
+// The environment of what runs in a worktree, beside EnvAgent.
+const (
+	EnvPort     = "BATON_PORT"
+	EnvWorktree = "BATON_WORKTREE"
+	EnvMain     = "BATON_MAIN"
+)
+
 // The operations on worktrees and on the work saved from them.
 const (
 	OpWorktreeNew    Op[NewWorktreeRequest, NewWorktreeReply] = "worktree.new"
@@ -29,6 +42,8 @@ type NewWorktreeRequest struct {
 	Name Name `json:"name,omitempty"`
 	// From is where the branch starts; the default is the caller's head.
 	From string `json:"from,omitempty"`
+	// For is the agent whose work is to be checked in it.
+	For Name `json:"for,omitempty"`
 	// Env is for the set-up command. It is never stored.
 	Env []string `json:"env,omitempty"`
 }
@@ -39,6 +54,9 @@ type NewWorktreeReply struct {
 	// Existed means that an earlier request had made it.
 	Existed bool     `json:"existed,omitempty"`
 	Copied  []string `json:"copied,omitempty"`
+	// Port is the first of its ports. Env has that and the other variables for what runs there.
+	Port int      `json:"port,omitempty"`
+	Env  []string `json:"env,omitempty"`
 }
 
 // SetUpRequest has a worktree that was rebuilt set up and locked as a new one is.

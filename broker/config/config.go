@@ -22,6 +22,7 @@ type Config struct {
 
 	WorktreeDir   string   `toml:"worktree_dir" help:"Where new worktrees go, relative to the main checkout."`
 	WorktreeSetup []string `toml:"worktree_setup" help:"Command to run in each new worktree."`
+	LandCheck     string   `toml:"land_check" help:"Shell command that a merge must pass before baton land moves the branch."`
 	Disposable    []string `toml:"disposable" help:"Ignored files that can be made again, and so keep no worktree from being removed, as gitignore patterns. A list here replaces the default."`
 	Notify        []string `toml:"notify" help:"Command to run once for each need and each message for the operator, which it reads on standard input."`
 	ShareHandoffs bool     `toml:"share_handoffs" help:"Let git see the copies of handover notes."`

@@ -4,6 +4,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/proto"
 )
 
 // CleanEnv returns a copy of env without the variables that tie a process to
@@ -20,7 +22,7 @@ func CleanEnv(env []string) []string {
 }
 
 func ofSession(name string) bool {
-	return slices.Contains([]string{"BATON_SESSION", "BATON_AGENT", "BATON_GENERATION", "BATON_BRIEF", "BATON_PROMPT"}, name)
+	return slices.Contains([]string{"BATON_SESSION", "BATON_AGENT", "BATON_GENERATION", "BATON_BRIEF", "BATON_PROMPT", proto.EnvPort, proto.EnvWorktree, proto.EnvMain}, name)
 }
 
 // IsOn reads the value of a variable that is a switch.

@@ -10,51 +10,81 @@ import (
 // modifies; a rename is both names. A symbol counts as modified only for text
 // that is its own, so a change to a method is none to its class. Text outside
 // all symbols, the order of symbols and line endings do not count. A nil before
-// or after is a file that does not exist. The errors are those of [Outline].
-func Changed(path string, before, after []byte) (names []string, err error) {
+// or after is a file that does not exist. The errors are those of [Outline], but a syntax
+// error is one only for a change to text in which it hides symbols both before and after.
+// Given the names that matter, Changed counts those that such text mentions, in place of failing.
+func Changed(path string, before, after []byte, claimed ...string) (names []string, err error) {
 	before, after = newSource(before).text, newSource(after).text
 	if bytes.Equal(before, after) {
 		return nil, nil
 	}
-	was, err := bodies(path, before)
+	was, err := readVersion(path, before)
 	if err != nil {
 		return nil, err
 	}
-	now, err := bodies(path, after)
+	now, err := readVersion(path, after)
 	if err != nil {
 		return nil, err
 	}
-	for name := range was {
-		if !slices.EqualFunc(was[name], now[name], body.same) {
-			names = append(names, name)
+	for _, bodies := range []map[string][]body{was.bodies, now.bodies} {
+		for name := range bodies {
+			if !slices.EqualFunc(was.bodies[name], now.bodies[name], body.same) && !was.onlyHiddenIn(now, name) && !now.onlyHiddenIn(was, name) {
+				names = append(names, name)
+			}
 		}
 	}
-	for name := range now {
-		if was[name] == nil {
-			names = append(names, name)
+	if len(was.hidden) > 0 && len(now.hidden) > 0 && was.hiddenText() != now.hiddenText() {
+		if len(claimed) == 0 {
+			return nil, errSyntax(path, after, now.hidden[0])
+		}
+		for _, name := range claimed {
+			if strings.Contains(was.hiddenText()+now.hiddenText(), name[strings.LastIndexByte(name, '.')+1:]) {
+				names = append(names, name)
+			}
 		}
 	}
 	slices.Sort(names)
-	return names, nil
+	return slices.Compact(names), nil
+}
+
+// version is a file before or after an edit.
+type version struct {
+	text    []byte
+	symbols []Symbol
+	hidden  []stretch
+	// bodies has the declarations of each name, in order.
+	bodies map[string][]body
+}
+
+func readVersion(path string, text []byte) (v version, err error) {
+	v = version{text: text, bodies: map[string][]body{}}
+	v.symbols, v.hidden, err = outline(path, text)
+	for i, s := range v.symbols {
+		v.bodies[s.Name] = append(v.bodies[s.Name], bodyOf(text, s, v.symbols[i+1:]))
+	}
+	return v, err
+}
+
+func (v version) hiddenText() string {
+	var text strings.Builder
+	for _, s := range v.hidden {
+		text.Write(v.text[s.start:s.end])
+	}
+	return text.String()
+}
+
+// onlyHiddenIn reports whether another version lacks a symbol only through a syntax error: it still has its text.
+func (v version) onlyHiddenIn(other version, name string) bool {
+	if other.bodies[name] != nil || len(other.hidden) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(v.symbols, func(s Symbol) bool { return s.Name == name && !bytes.Contains(other.text, v.text[s.Start:s.End]) })
 }
 
 // body is the text of one declaration, less the symbols inside it.
 type body struct {
 	text       string
 	hasMembers bool
-}
-
-// bodies returns the declarations of each name, in order.
-func bodies(path string, text []byte) (map[string][]body, error) {
-	symbols, err := outline(path, text)
-	if err != nil {
-		return nil, err
-	}
-	all := map[string][]body{}
-	for i, s := range symbols {
-		all[s.Name] = append(all[s.Name], bodyOf(text, s, symbols[i+1:]))
-	}
-	return all, nil
 }
 
 func bodyOf(text []byte, s Symbol, later []Symbol) body {

@@ -13,15 +13,18 @@ type goOutline struct {
 	symbols []Symbol
 }
 
-func outlineGo(text []byte) ([]Symbol, error) {
+// outlineGo also returns the offsets of the syntax errors.
+func outlineGo(text []byte) (_ []Symbol, faults []int, _ error) {
 	files := token.NewFileSet()
-	parsed, err := parser.ParseFile(files, "", text, parser.ParseComments|parser.SkipObjectResolution)
+	parsed, err := parser.ParseFile(files, "", text, parser.ParseComments|parser.SkipObjectResolution|parser.AllErrors)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
-		return nil, errSyntax(text, list[0].Pos.Offset)
+		for _, fault := range list {
+			faults = append(faults, fault.Pos.Offset)
+		}
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	o := goOutline{file: files.File(parsed.Pos())}
+	o := goOutline{file: files.File(parsed.FileStart)}
 	for _, decl := range parsed.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
@@ -36,7 +39,7 @@ func outlineGo(text []byte) ([]Symbol, error) {
 			}
 		}
 	}
-	return o.symbols, nil
+	return o.symbols, faults, nil
 }
 
 // addSpec gives a lone spec its whole declaration, and one in a group its own lines.
@@ -75,6 +78,10 @@ func (o *goOutline) add(scope string, name *ast.Ident, node ast.Node, doc, comme
 	}
 	if comment != nil {
 		end = comment.End()
+	}
+	// One that is never closed has no end of its own.
+	if end <= start {
+		end = o.file.Pos(o.file.Size())
 	}
 	o.symbols = append(o.symbols, Symbol{Name: scope + name.Name, Start: o.file.Offset(start), End: o.file.Offset(end)})
 }

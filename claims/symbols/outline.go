@@ -12,7 +12,6 @@ package symbols
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,43 +70,42 @@ func languageOf(path string) language {
 
 // Outline lists a file's symbols in order, each before those inside it. The
 // path's extension gives the language. The error is a [proto.Error] that says
-// why there is no outline: the language, a syntax error, the size or the build.
+// why there is no outline: the language, the size or the build. Where a syntax
+// error may hide symbols, it comes together with those that were found.
 func Outline(path string, content []byte) ([]Symbol, error) {
 	file := newSource(content)
-	symbols, err := outline(path, file.text)
+	symbols, hidden, err := outline(path, file.text)
+	if len(hidden) > 0 {
+		err = errSyntax(path, file.text, hidden[0])
+	}
 	for i, s := range symbols {
 		symbols[i].Start, symbols[i].End = file.original(s.Start), file.original(s.End)
 	}
 	return symbols, err
 }
 
-// outline takes text that has no BOM or CRLF.
-func outline(path string, text []byte) ([]Symbol, error) {
-	var symbols []Symbol
-	var err error
+// outline takes text that has no BOM or CRLF. Hidden are the stretches in which a syntax error may hide symbols.
+func outline(path string, text []byte) (symbols []Symbol, hidden []stretch, err error) {
+	var faults []int
 	switch lang := languageOf(path); {
 	case lang == langUnknown:
-		return nil, proto.Errorf(proto.CodeInvalid, "cannot outline %q: symbols are not known for its language", path).
+		return nil, nil, proto.Errorf(proto.CodeInvalid, "cannot outline %q: symbols are not known for its language", path).
 			WithHint("%s Symbols work in Go, Python, JavaScript, TypeScript, TSX, Rust and Java.", wholeFileHint)
 	case len(text) > maxFileBytes:
-		return nil, proto.Errorf(proto.CodeLimit, "cannot outline %q: it is larger than the limit of %d MiB", path, maxFileBytes>>20).
+		return nil, nil, proto.Errorf(proto.CodeLimit, "cannot outline %q: it is larger than the limit of %d MiB", path, maxFileBytes>>20).
 			WithHint(wholeFileHint)
 	case len(bytes.TrimSpace(text)) == 0:
 	case lang == langGo:
-		symbols, err = outlineGo(text)
+		symbols, faults, err = outlineGo(text)
 	default:
-		symbols, err = outlineTree(lang, text)
+		symbols, faults, err = outlineTree(lang, text)
 	}
 	if err != nil {
-		return nil, proto.Errorf(proto.CodeInvalid, "cannot outline %q: %v", path, err).WithHint(wholeFileHint)
+		return nil, nil, proto.Errorf(proto.CodeInvalid, "cannot outline %q: %v", path, err).WithHint(wholeFileHint)
 	}
 	for i := range symbols {
 		symbols[i].Name = norm.NFC.String(symbols[i].Name)
 	}
 	slices.SortStableFunc(symbols, func(a, b Symbol) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
-	return symbols, nil
-}
-
-func errSyntax(text []byte, offset int) error {
-	return fmt.Errorf("it has a syntax error on line %d", 1+bytes.Count(text[:min(offset, len(text))], []byte("\n")))
+	return symbols, hiddenBy(faults, text, symbols), nil
 }

@@ -25,7 +25,7 @@ const (
 )
 
 // outlineTree is the only way into tree-sitter.
-func outlineTree(lang language, text []byte) ([]Symbol, error) {
+func outlineTree(lang language, text []byte) (_ []Symbol, faults []int, _ error) {
 	rules := grammarOf(lang)
 	parser := sitter.NewParser()
 	defer parser.Close()
@@ -33,37 +33,19 @@ func outlineTree(lang language, text []byte) ([]Symbol, error) {
 	parser.SetOperationLimit(int(parseTimeout.Microseconds()))
 	tree, err := parser.ParseCtx(context.Background(), nil, text)
 	if err != nil {
-		return nil, fmt.Errorf("it was not parsed within %s: %w", parseTimeout, err)
+		return nil, nil, fmt.Errorf("it was not parsed within %s: %w", parseTimeout, err)
 	}
 	defer tree.Close()
 	root := tree.RootNode()
-	if root.HasError() {
-		return nil, errSyntax(text, firstError(root))
-	}
 	w := treeWalk{rules: rules, text: text, cursor: sitter.NewTreeCursor(root)}
 	defer w.cursor.Close()
 	if err := w.visit(nil, "", 0); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for i := range w.symbols {
 		w.widen(&w.symbols[i])
 	}
-	return w.symbols, nil
-}
-
-func firstError(root *sitter.Node) int {
-	cursor := sitter.NewTreeCursor(root)
-	defer cursor.Close()
-	found := root
-	for !found.IsError() && cursor.GoToFirstChild() {
-		for !cursor.CurrentNode().HasError() {
-			if !cursor.GoToNextSibling() {
-				return int(found.StartByte())
-			}
-		}
-		found = cursor.CurrentNode()
-	}
-	return int(found.StartByte())
+	return w.symbols, w.faults, nil
 }
 
 // node is a syntax node with what the grammars ask about its surroundings.
@@ -110,11 +92,18 @@ type treeWalk struct {
 	cursor  *sitter.TreeCursor
 	symbols []Symbol
 	remarks []remark // in order
+	// faults are the offsets of syntax errors.
+	faults []int
 }
 
 // visit outlines the node at the cursor and leaves the cursor there.
 func (w *treeWalk) visit(parent *node, scope string, depth int) error {
 	current := w.cursor.CurrentNode()
+	if current.IsError() || current.IsMissing() || current.ChildCount() == 0 && current.HasError() {
+		// What was recognised inside it has lost its surroundings, and so its full name.
+		w.faults = append(w.faults, int(current.StartByte()))
+		return nil
+	}
 	if !current.IsNamed() {
 		return nil
 	}

@@ -7,6 +7,6 @@ import "errors"
 // TreeSitter says whether this build can outline languages other than Go.
 const TreeSitter = false
 
-func outlineTree(language, []byte) ([]Symbol, error) {
-	return nil, errors.New("this baton was built without cgo, so it finds symbols only in Go")
+func outlineTree(language, []byte) ([]Symbol, []int, error) {
+	return nil, nil, errors.New("this baton was built without cgo, so it finds symbols only in Go")
 }

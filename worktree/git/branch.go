@@ -1,7 +1,9 @@
 package git
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,14 +71,23 @@ func MergeCommit(ctx context.Context, dir string, tip, head proto.CommitID, mess
 	return proto.CommitID(id), nil, err
 }
 
-// Unattached refuses a branch that a worktree has checked out.
-func Unattached(ctx context.Context, dir, branch string) error {
+// CheckoutWith is the worktree that has a branch checked out, or "".
+func CheckoutWith(ctx context.Context, dir, branch string) (string, error) {
 	trees, err := List(ctx, dir)
 	for _, tree := range trees {
-		if tree.Branch == branch && !tree.Missing {
-			return proto.Errorf(proto.CodeRefused, "%s is checked out in %s, so Baton will not move it", branch, tree.Root).
-				WithHint("Step off the branch, then try again:  git -C %s switch --detach", display.ShellWord(tree.Root))
+		if here, _ := WorktreeAt(tree.Root); !tree.Missing && (tree.Branch == branch || tree.Branch == "" && rebasedBranch(here.GitDir) == BranchPrefix+branch) {
+			return tree.Root, nil
 		}
+	}
+	return "", err
+}
+
+// Unattached refuses a branch that a worktree has checked out.
+func Unattached(ctx context.Context, dir, branch string) error {
+	root, err := CheckoutWith(ctx, dir, branch)
+	if root != "" {
+		return proto.Errorf(proto.CodeRefused, "%s is checked out in %s, so Baton will not move it", branch, root).
+			WithHint("Step off the branch, then try again:  git -C %s switch --detach", display.ShellWord(root))
 	}
 	return err
 }
@@ -94,9 +105,9 @@ func MoveBranch(ctx context.Context, dir, branch string, from, to proto.CommitID
 // the two commits, and git keeps it locked for as long as it runs.
 const ForwardingFile = "baton-forwarding"
 
-// FastForward brings a clean worktree up to a commit that descends from its head.
-// If it is cut short, FinishFastForward completes it.
-func FastForward(ctx context.Context, root string, to proto.CommitID) error {
+// FastForward brings a worktree up to a commit that descends from its head, unless that would overwrite
+// a file that is not committed. If it is cut short, FinishFastForward completes it. UserEnv is for AsUser.
+func FastForward(ctx context.Context, root string, to proto.CommitID, userEnv []string) error {
 	tree, err := WorktreeAt(root)
 	if err != nil {
 		return err
@@ -112,10 +123,13 @@ func FastForward(ctx context.Context, root string, to proto.CommitID) error {
 	if err != nil {
 		return err
 	}
-	merge := NewCommand(root, "merge", "--quiet", "--ff-only", "--end-of-options", string(to)).WithSettings("maintenance.auto=false", "core.fsmonitor=false")
+	merge := NewCommand(root, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-verify-signatures", "--end-of-options", string(to)).
+		WithSettings("maintenance.auto=false", "core.fsmonitor=false").AsUser(userEnv)
 	merge.held = []*os.File{marker}
-	if err := merge.Run(ctx); err != nil {
+	err = merge.Run(context.WithoutCancel(ctx))
+	// A git that refuses has changed nothing. One that was killed may have.
+	if failed, ok := errors.AsType[*failure](err); ok && failed.status < 0 {
 		return err
 	}
-	return os.Remove(marker.Name())
+	return cmp.Or(err, os.Remove(marker.Name()))
 }

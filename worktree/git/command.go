@@ -32,6 +32,8 @@ type Command struct {
 	Stdin io.Reader
 	// Settings are "key=value" pairs that outrank the user's configuration.
 	Settings []string
+	// userEnv, if set, is the whole environment, and git then runs as the user would.
+	userEnv []string
 	// held stay open for as long as git or a child of it runs.
 	held []*os.File
 }
@@ -44,6 +46,12 @@ func NewCommand(dir string, args ...string) Command {
 		settings = append(settings, "hook."+event+".enabled=false")
 	}
 	return Command{dir: dir, args: args, Settings: settings}
+}
+
+// AsUser makes it a command of the user's: with their environment, identity, hooks and signing. Nil changes nothing.
+func (c Command) AsUser(env []string) Command {
+	c.userEnv = env
+	return c
 }
 
 // WithSettings adds -c options, each as key=value.
@@ -84,10 +92,15 @@ func (c Command) process(ctx context.Context, stderr io.Writer) *exec.Cmd {
 		"GIT_AUTHOR_NAME=" + AuthorName, "GIT_AUTHOR_EMAIL=" + AuthorEmail,
 		"GIT_COMMITTER_NAME=" + AuthorName, "GIT_COMMITTER_EMAIL=" + AuthorEmail,
 	}, c.env)
+	if c.userEnv != nil {
+		process.Args, process.Env = slices.Concat([]string{"git", "-C", c.dir}, c.args), slices.Clone(c.userEnv)
+	}
 	if store, ok := ctx.Value(objectStoreKey{}).(objectStore); ok {
 		process.Env = append(process.Env, store.env()...)
 	}
 	process.Stdin, process.Stderr, process.ExtraFiles = c.Stdin, stderr, c.held
+	// Ctrl-C at the terminal must not stop it halfway through a worktree's files.
+	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.held != nil}
 	// Unlike a kill, this lets git take its lock files away.
 	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) }
 	// A filter that outlives git would otherwise hold the pipes open for ever.
@@ -196,4 +209,16 @@ func (c Command) explain(ctx context.Context, err error, stderr string) error {
 	message := cmp.Or(strings.TrimSpace(display.Printable(stderr)), exit.Error())
 	return &failure{status: exit.ExitCode(), cause: proto.Errorf(proto.CodeFailed, "%s: %s", name, message).
 		WithHint("Put right what git reports in %s, then try again.", c.dir)}
+}
+
+// Attach runs the command on the caller's own streams, so that git can start its pager.
+func (c Command) Attach(ctx context.Context, in io.Reader, out, errOut io.Writer) error {
+	c.Stdin = in
+	process := c.process(ctx, errOut)
+	process.Stdout = out
+	err := process.Run()
+	if process.ProcessState != nil && !process.ProcessState.Exited() {
+		return nil // The reader has left.
+	}
+	return c.explain(ctx, err, "")
 }

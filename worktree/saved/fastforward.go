@@ -37,7 +37,18 @@ func FinishFastForward(ctx context.Context, root string) error {
 		if _, err := Save(ctx, root, savedRefs+"before-reset-"+now.Format("20060102-150405.000000"), now); err != nil {
 			return err
 		}
-		if err := git.NewCommand(root, "reset", "--quiet", "--hard", commits[1], "--").Run(ctx); err != nil {
+		changes, err := git.DiffTrees(ctx, root, commits[0], commits[1])
+		if err != nil {
+			return err
+		}
+		// Only the files of the move are touched. Git may have written the index already, and then has dropped the deleted ones.
+		for _, step := range [][]string{{"reset", "--quiet", commits[0]}, {"restore", "--staged", "--worktree", "--source=" + commits[1]}} {
+			command := git.NewCommand(root, append(step, "--pathspec-from-file=-", "--pathspec-file-nul")...)
+			if err := command.WithRecords(git.PathsOf(changes)).Run(ctx); err != nil && len(changes) > 0 {
+				return err
+			}
+		}
+		if err := git.NewCommand(root, "update-ref", "HEAD", commits[1], commits[0]).Run(ctx); err != nil {
 			return err
 		}
 	}

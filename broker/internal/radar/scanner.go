@@ -9,6 +9,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,7 +55,7 @@ func (s *Scanner) Scan(ctx context.Context, due func(root string) bool) (Finding
 	if err != nil {
 		return Findings{}, err
 	}
-	listed = slices.DeleteFunc(listed, func(w git.Worktree) bool { return w.Missing })
+	listed = slices.DeleteFunc(listed, func(w git.Worktree) bool { return w.Missing || strings.HasSuffix(w.Root, proto.ScratchSuffix) })
 	wanted := slices.DeleteFunc(slices.Clone(listed), func(w git.Worktree) bool { return !due(w.Root) })
 	inParallel(len(wanted), func(i int) { s.rescan(ctx, wanted[i], base) })
 

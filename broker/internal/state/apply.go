@@ -23,6 +23,8 @@ func (s *State) apply(e proto.Event) {
 		s.applyMail(a, e)
 	case e.Kind.Within("claim"):
 		s.applyClaim(a, e)
+	case e.Lock != nil:
+		s.applyLock(e)
 	case e.Kind.Within("note"):
 		s.applyNote(a, e)
 	case e.Kind.Within("project"):

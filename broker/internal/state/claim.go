@@ -46,6 +46,8 @@ func (tx *Tx) Claim(who Who, id proto.RequestID, request proto.ClaimRequest) (Cl
 	}
 	if cycle := tx.claims.Deadlock(ask); cycle != nil {
 		return Claimed{}, deadlock(cycle)
+	} else if cycle := tx.lockCycle(ask); cycle != nil {
+		return Claimed{}, deadlock(cycle)
 	}
 	tx.emit(proto.Event{Kind: proto.ClaimQueued, Agent: a.Name, Waiter: &ask})
 	for _, blocker := range oneEach(verdict.Blockers) {

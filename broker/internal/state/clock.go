@@ -18,12 +18,18 @@ func (tx *Tx) Tick(gone map[proto.Process]bool) {
 		tx.watchTimers(a)
 	}
 	tx.lapseHidden()
+	tx.FreeLocks(func(lock proto.Lock) bool { return gone[lock.Process] })
 	tx.dequeue(tx.waitIsOver, "the time is up")
 }
 
 // Watched lists the processes of this host whose end the broker must notice by itself.
 func (v View) Watched() []proto.Process {
 	var processes []proto.Process
+	for _, lock := range v.locks {
+		if lock.Host == v.Host {
+			processes = append(processes, lock.Process)
+		}
+	}
 	for _, a := range v.agents {
 		if a.Runner != nil && a.Runner.Host == v.Host && a.Runner.Process.PID != 0 {
 			processes = append(processes, a.Runner.Process)
@@ -105,7 +111,7 @@ func (v View) NeedsFastTicks() bool {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(v.locks, func(lock proto.Lock) bool { return !lock.Held })
 }
 
 // AnyLive reports whether some agent has a live session.
@@ -125,7 +131,7 @@ func (v View) Busy() bool {
 			return true
 		}
 	}
-	return v.claims.Len() > 0
+	return v.claims.Len()+len(v.locks) > 0
 }
 
 // Opened records the repository's rule on letter case, and frees the trees that

@@ -19,6 +19,7 @@ type Edit struct {
 	Touches []Touch
 	// Current is the worktree in which the caller stands.
 	Current TreeFacts
+	Shared  []SharedFile
 	Damage
 }
 
@@ -207,7 +208,12 @@ func (tx *Tx) admit(who Who, edit Edit, committing bool) (*agent, proto.EditRepl
 	if committing {
 		verb = "committed"
 	}
-	reply := tx.warnOf(tx.tellHolders(name, r.warned, verb))
+	// What the other side has really changed says more than the claim that its edit took.
+	news := slices.DeleteFunc(tx.tellHolders(name, r.warned, verb), func(c proto.Conflict) bool {
+		return c.Claim.ByEdit() && slices.ContainsFunc(edit.Shared, func(file SharedFile) bool { return claims.Literal(file.Path) == c.Zone })
+	})
+	reply := tx.warnOf(news)
+	reply.Warnings = append(tx.TellShared(name, edit.Shared), reply.Warnings...)
 	tx.tellHolders(name, r.excused, verb+" earlier work or a conflict's resolution in")
 	for _, warning := range tx.warnOf(r.excused).Warnings {
 		reply.Warnings = append(reply.Warnings, warning+" The change is allowed, as earlier work or a conflict's resolution; the holder is told.")

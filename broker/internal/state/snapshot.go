@@ -25,6 +25,7 @@ type snapshot struct {
 	Tasks    []proto.Task                            `json:"tasks,omitempty"`
 	Starts   []time.Time                             `json:"starts,omitempty"`
 	Limits   map[proto.LauncherName]proto.UsageLimit `json:"limits,omitempty"`
+	Locks    []proto.Lock                            `json:"locks,omitempty"`
 	Spent    []spending                              `json:"spent,omitempty"`
 	Carried  int                                     `json:"carried,omitempty"`
 	Parts    Parts                                   `json:"parts,omitempty"`
@@ -36,7 +37,7 @@ func (s *State) Snapshot() ([]byte, error) {
 	line, err := json.Marshal(snapshot{
 		FoldCase: s.foldCase, Paused: s.paused, Agents: s.roster(),
 		Claims: s.claims.All(), Waiters: s.claims.Waiters(), Mail: s.mail, Trees: s.trees.All(),
-		Tasks: s.tasks, Starts: s.starts, Limits: s.limits, Spent: s.spent, Carried: s.carried, Parts: s.parts, Masked: true,
+		Tasks: s.tasks, Starts: s.starts, Limits: s.limits, Spent: s.spent, Locks: s.locks, Carried: s.carried, Parts: s.parts, Masked: true,
 	})
 	return s.told.appendTo(s.receipts.appendTo(append(line, '\n'))), err
 }
@@ -51,7 +52,7 @@ func Restore(data []byte) (*State, error) {
 		return nil, err
 	}
 	s.paused, s.tasks, s.starts, s.carried, s.parts = stored.Paused, stored.Tasks, stored.Starts, stored.Carried, stored.Parts
-	s.spent = stored.Spent
+	s.spent, s.locks = stored.Spent, stored.Locks
 	s.loadClaims(stored.FoldCase, stored.Claims, stored.Waiters)
 	for _, a := range stored.Agents {
 		s.agents[a.Name] = a

@@ -25,6 +25,7 @@ type State struct {
 	tasks    []proto.Task
 	starts   []time.Time
 	limits   map[proto.LauncherName]proto.UsageLimit
+	locks    []proto.Lock
 	spent    []spending
 	carried  int
 	receipts recentKeys

@@ -62,7 +62,7 @@ func (v View) Status(request proto.StatusRequest) proto.Status {
 		Agents: []proto.AgentStatus{}, Handovers: []proto.Handover{},
 		Waiters:   append([]proto.Waiter{}, v.claims.Waiters()...),
 		Worktrees: append([]proto.Worktree{}, v.trees.All()...),
-		Tasks:     v.boardWithout(hidden), Settled: len(hidden), Limits: v.Limits(),
+		Tasks:     v.boardWithout(hidden), Settled: len(hidden), Limits: v.Limits(), Locks: slices.Clone(v.locks),
 	}
 	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
 		status.Agents = append(status.Agents, v.statusOf(a))

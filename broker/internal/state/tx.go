@@ -42,10 +42,11 @@ func (tx *Tx) emit(event proto.Event) {
 	tx.Events = append(tx.Events, event)
 }
 
-// Settle draws the consequences of what was decided: it serves the queue of
-// claims and starts the successors that are due.
+// Settle draws the consequences of what was decided: it serves the queues of
+// claims and locks, and starts the successors that are due.
 func (tx *Tx) Settle() {
 	tx.serveWaiters()
+	tx.serveLocks()
 	tx.advanceRunners()
 }
 
@@ -192,6 +193,8 @@ func (v View) May(who Who, act proto.Act) error {
 		return v.OperatorOnly(who, "drop saved work")
 	case proto.ActPushSaved:
 		return v.OperatorOnly(who, "push saved work")
+	case proto.ActLand:
+		return v.OperatorOnly(who, "land work")
 	case proto.ActRepairJournal:
 		return v.OperatorOnly(who, "repair the journal")
 	case proto.ActRestoreJournal:

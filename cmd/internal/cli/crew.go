@@ -125,20 +125,12 @@ func runCrew(ctx context.Context, a *app, plan crew.Plan, options crew.Options) 
 	if outcome == nil {
 		return err
 	}
-	result := struct {
-		*crew.Outcome
-		failure
-	}{Outcome: outcome}
-	if err != nil {
-		result.Error = proto.AsError(err)
-	}
-	if printErr := a.print(result, crewSummary(outcome)); printErr != nil {
-		return printErr
-	}
-	if err != nil && a.json {
-		return exitStatus(result.Error.Code.ExitCode())
-	}
-	return err
+	return a.printWithFailure(func(f failure) any {
+		return struct {
+			*crew.Outcome
+			failure
+		}{outcome, f}
+	}, crewSummary(outcome), err)
 }
 
 // crewDisplay shows progress, which with --json must keep off standard output.
@@ -184,7 +176,7 @@ func crewSummary(outcome *crew.Outcome) string {
 	}
 	closing := fmt.Sprintf("What is merged so far is on %s.", outcome.Branch)
 	if outcome.Done {
-		closing = fmt.Sprintf("Every proof passes on %s (%.10s). Review it, then:  git merge %[1]s", outcome.Branch, outcome.Commit)
+		closing = fmt.Sprintf("Every proof passes on %s (%.10s). Review it:  baton diff %[3]s\nThen land it:  baton land %[3]s", outcome.Branch, outcome.Commit, outcome.Plan)
 	}
 	return "\n" + render.Table([]string{"TASK", "STATE", "REMARK"}, rows) + "\n\n" + closing
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/broker/launch"
-	"github.com/baton/baton/cmd/internal/crew"
+	"github.com/baton/baton/cmd/internal/proof"
 )
 
 // Main runs the command that the process's arguments name, and returns its exit status.
@@ -23,8 +23,8 @@ func Main() int {
 	if isHookCall(args) {
 		return a.report(runHook(context.Background(), a, args[1:]))
 	}
-	if len(args) > 1 && args[0] == crew.ContainCommand {
-		status, err := launch.Contain(args[1:], crew.ProofGrace)
+	if len(args) > 1 && args[0] == proof.ContainCommand {
+		status, err := launch.Contain(args[1:], proof.Grace)
 		return cmp.Or(a.report(err), status)
 	}
 	return a.execute(context.Background(), args)
@@ -76,7 +76,10 @@ func (a *app) sections() []section {
 			newClaimCommand(a),
 			newReleaseCommand(a),
 			newCheckCommand(a),
+			newLockCommand(a),
 			newWorktreeCommand(a),
+			newDiffCommand(a),
+			newLandCommand(a),
 		}},
 		{"Handover", []*cobra.Command{
 			newHandoverCommand(a),

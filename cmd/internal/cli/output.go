@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,6 +34,18 @@ func (a *app) print(value any, text string) error {
 		return a.printJSON(value)
 	}
 	return writeText(a.out, text)
+}
+
+// printWithFailure prints a result that stands even if err is set. With --json the two are one object.
+func (a *app) printWithFailure(result func(failure) any, text string, err error) error {
+	var f failure
+	if err != nil {
+		f.Error = proto.AsError(err)
+	}
+	if printErr := a.print(result(f), text); printErr != nil || err == nil || !a.json {
+		return cmp.Or(printErr, err)
+	}
+	return exitStatus(f.Error.Code.ExitCode())
 }
 
 // printJSON writes one object on one line. Its lists are never null.

@@ -1,6 +1,5 @@
 // Package crew takes a plan to a merged and proven branch. It owns the plan's
-// format, the order of its tasks, and the running of done_when, which happens
-// here so that the broker never runs a command that arrived in a request.
+// format and the order of its tasks.
 //
 // It is an ordinary client of the broker and keeps nothing of its own: a run
 // resumes from the tasks in the journal and the branches in git.
@@ -18,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/baton/baton/cmd/internal/proof"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/display"
@@ -56,7 +56,7 @@ type run struct {
 	plan   Plan
 	broker *client.Client
 	// Whoever holds the prover may also use head, which is the end of the plan's branch, and move that branch.
-	prover *prover
+	prover *proof.Prover
 	head   proto.CommitID
 }
 
@@ -66,7 +66,7 @@ const windDown = time.Minute
 // Run works on the plan until nothing more can be done. Unless all is done it
 // returns an error, and with it the outcome if any work had begun.
 func Run(ctx context.Context, broker *client.Client, plan Plan, options Options) (*Outcome, error) {
-	r := &run{Options: options, plan: plan, broker: broker, prover: newProver(broker, options.Tree, plan.Name, options.Env, options.ProofLimit)}
+	r := &run{Options: options, plan: plan, broker: broker, prover: proof.New(broker, options.Tree, plan.Name, options.Env, options.ProofLimit)}
 	lock, err := r.lock()
 	if err != nil {
 		return nil, err

@@ -9,11 +9,13 @@ import (
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/land"
 )
 
 // prove runs a task's done_when on a commit, and journals the result. The caller holds the prover.
 func (r *run) prove(ctx context.Context, task proto.Task, commit proto.CommitID) (proto.Proof, error) {
-	proof, err := r.prover.run(ctx, task.DoneWhen, commit)
+	r.prover.For = proto.Name(task.ID)
+	proof, err := r.prover.Run(ctx, task.DoneWhen, commit)
 	if err == nil {
 		_, err = client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: task.ID, Proof: &proof})
 	}
@@ -27,7 +29,8 @@ func (r *run) warnIfVacuous(ctx context.Context, task proto.Task) error {
 	if err != nil {
 		return err
 	}
-	proof, err := r.prover.run(ctx, task.DoneWhen, tip)
+	r.prover.For = proto.Name(task.ID)
+	proof, err := r.prover.Run(ctx, task.DoneWhen, tip)
 	if err == nil && proof.Passed() {
 		r.say(task.ID, Warning, "done_when passes before any work, so it cannot show that the work was done")
 	}
@@ -37,7 +40,7 @@ func (r *run) warnIfVacuous(ctx context.Context, task proto.Task) error {
 // land proves the work in a task's worktree, merges it and proves the merge.
 // The branch moves only if all of that succeeds; otherwise land says why not.
 func (r *run) land(ctx context.Context, task proto.Task, root string) (failure string, err error) {
-	head, unfit := cleanHead(ctx, root)
+	head, unfit := land.CleanHead(ctx, root)
 	if unfit != "" {
 		return unfit, ctx.Err()
 	}
@@ -57,19 +60,19 @@ func (r *run) land(ctx context.Context, task proto.Task, root string) (failure s
 	if proof, err := r.prove(ctx, task, head); err != nil || !proof.Passed() {
 		return proof.Verdict() + " on " + short(head), err
 	}
-	merged, conflicts, err := git.MergeCommit(ctx, root, tip, head, fmt.Sprintf("Merge task %s\n\n%s", task.ID, display.Printable(task.Goal)))
-	if err != nil || len(conflicts) > 0 {
-		return fmt.Sprintf("the work conflicts with %s in %s; run `git merge %s`, resolve that and commit", branch, display.List(conflicts), branch), err
-	}
-	r.say(task.ID, Proving, "on its merge into %s", branch)
-	if proof, err := r.prove(ctx, task, merged); err != nil || !proof.Passed() {
-		return fmt.Sprintf("%s once merged with %s; run `git merge %s` to see it", proof.Verdict(), branch, branch), err
+	result, err := land.Merge(ctx, r.prover, land.Job{
+		Dir: root, Tip: tip, Head: head, Check: task.DoneWhen, Message: fmt.Sprintf("Merge task %s\n\n%s", task.ID, display.Printable(task.Goal)),
+		Checking: func() { r.say(task.ID, Proving, "on its merge into %s", branch) },
+	})
+	if err != nil || len(result.Conflicts) > 0 {
+		return fmt.Sprintf("the work conflicts with %s in %s; run `git merge %s`, resolve that and commit", branch, display.List(result.Conflicts), branch), err
 	}
 	// Journaled first, so that a run that dies just after the move is known to have made it.
-	if _, err := client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: task.ID, Merged: merged}); err != nil {
-		return "", err
+	result.Proof.Command = task.DoneWhen
+	if _, err := client.Call(ctx, r.broker, proto.OpTaskRecord, proto.RecordTaskRequest{ID: task.ID, Proof: result.Proof, Merged: result.Merged}); err != nil || result.Merged == "" {
+		return fmt.Sprintf("%s once merged with %s; run `git merge %s` to see it", result.Proof.Verdict(), branch, branch), err
 	}
-	r.head = merged
+	r.head = result.Merged
 	return "", r.setBranch(ctx, tip)
 }
 

@@ -36,10 +36,10 @@ func (r *run) prepare(ctx context.Context) error {
 	if r.head = tip; tip == "" || behind {
 		r.head = head
 	}
-	if err := cmp.Or(err, r.setBranch(ctx, tip), r.prover.clear(ctx)); err != nil {
+	if err := cmp.Or(err, r.setBranch(ctx, tip), r.prover.Clear(ctx)); err != nil {
 		return err
 	}
-	r.prover.removeLog()
+	r.prover.RemoveLog()
 	return r.reconcile(ctx)
 }
 

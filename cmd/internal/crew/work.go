@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/worktree/git"
+	"github.com/baton/baton/worktree/land"
 	"github.com/baton/baton/worktree/saved"
 )
 
@@ -183,7 +184,7 @@ func (r *run) catchUp(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	head, unfit := cleanHead(ctx, root)
+	head, unfit := land.CleanHead(ctx, root)
 	if unfit != "" || head == tip {
 		return nil
 	}
@@ -191,7 +192,7 @@ func (r *run) catchUp(ctx context.Context, root string) error {
 	if !behind {
 		return err
 	}
-	return git.FastForward(ctx, root, tip)
+	return git.FastForward(ctx, root, tip, nil)
 }
 
 func (r *run) goal(task proto.Task, failure string) string {

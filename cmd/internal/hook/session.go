@@ -47,6 +47,7 @@ func (h *invocation) start(ctx context.Context) {
 		h.markers.write(idleMarker, "")
 	}
 	started, err := h.bind(ctx, binding)
+	h.exportToShell(started)
 	switch {
 	case proto.HasCode(err, proto.CodeRetired):
 		h.tell("Baton: " + render.Error(err))
@@ -60,6 +61,20 @@ func (h *invocation) start(ctx context.Context) {
 		h.introduce(ctx, started, source)
 		if mail, err := call(ctx, h, proto.OpInbox, proto.InboxRequest{Unshown: true}); err == nil {
 			h.tell(h.showMail(mail))
+		}
+	}
+}
+
+// exportToShell gives a client that was started by hand its worktree's variables, if it has a way to take them.
+func (h *invocation) exportToShell(started proto.ClientStartReply) {
+	path := os.Getenv(h.client.Facts().EnvFileVariable)
+	if path == "" || started.Port == 0 || started.Session.Runner != "" {
+		return
+	}
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		defer file.Close()
+		for _, variable := range started.Env {
+			fmt.Fprintln(file, "export", display.ShellWord(variable))
 		}
 	}
 }
@@ -110,6 +125,9 @@ func describe(started proto.ClientStartReply) string {
 		"Other agents: " + listSome(started.Crew, func(agent proto.AgentStatus) string { return fmt.Sprintf("%s (%s)", agent.Name, agent.State) }),
 		"Your claims: " + listSome(started.Claims, func(claim proto.Claim) string { return fmt.Sprintf("%s (%s)", line(claim.Zone), claim.Mode) }),
 		fmt.Sprintf("Unread mail: %d.", started.Unread),
+	}
+	if started.Port != 0 {
+		lines = append(lines, render.Ports(started.Port))
 	}
 	if len(started.Lost) > 0 {
 		lines = append(lines, "Lost while you were away: "+listSome(started.Lost, func(lost proto.Conflict) string {

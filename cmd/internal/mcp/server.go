@@ -94,6 +94,7 @@ func (s *server) addTools() {
 	s.addRelease()
 	s.addWorktree()
 	s.addRadar()
+	s.addDiff()
 	s.addHandover()
 	s.addBrief()
 	s.addTask()

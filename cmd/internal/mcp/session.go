@@ -51,6 +51,9 @@ func status(ctx context.Context, c *caller, _ proto.None) (string, error) {
 func situation(self proto.Self) string {
 	session := self.Session
 	lines := []string{fmt.Sprintf("You are %s, generation %d, in %s.", session.Agent, session.Generation, session.Worktree)}
+	if self.Port != 0 {
+		lines = append(lines, render.Ports(self.Port))
+	}
 	if self.MustAccept {
 		lines = append(lines, "A handover waits for you: read it with the brief tool, then accept.")
 	}

@@ -21,7 +21,7 @@ func TestForeignTextCannotSteerATerminalOrForgeALine(t *testing.T) {
 		"sent":    LettersReply(letters),
 		"thread":  Thread(letters),
 		"prune":   PruneReply(proto.PruneReply{Kept: []proto.Skipped{{Path: foreign, Reason: foreign}}}),
-		"report":  ReportReply(proto.ReportReply{Agents: []proto.AgentReport{{Note: foreign, NotVerified: foreign, Questions: []string{foreign}}}}),
+		"report":  ReportReply(proto.ReportReply{Agents: []proto.AgentReport{{Note: foreign, NotVerified: foreign, Questions: []string{foreign}}}}, time.Time{}),
 		"history": HistoryReply(proto.HistoryReply{Generations: []proto.Generation{{Notes: []proto.Note{{Text: foreign}}}}, Carried: []proto.Carried{{Text: foreign}}}),
 	} {
 		assert.Contains(t, output, "FORGED", name)

@@ -15,6 +15,7 @@ func JoinReply(reply proto.JoinReply) string {
 	} else {
 		out.addf("Joined as %s, generation %d, in %s.", reply.Agent, reply.Generation, reply.Worktree)
 	}
+	out.add(Ports(reply.Port))
 	if reply.MustAccept {
 		out.add("A handover waits for you. " + acceptHint)
 	} else if reply.HasBrief {

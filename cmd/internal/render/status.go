@@ -40,6 +40,7 @@ func Status(status proto.Status, now time.Time, all bool) string {
 	out.paragraph(settled(status.Settled, "status"))
 	out.paragraph(claims(status, now, all))
 	out.paragraph(waiterTable(status.Waiters, now))
+	out.paragraph(lockTable(status.Locks, now))
 	trees, handovers, tasks := slices.Clone(status.Worktrees), slices.Clone(status.Handovers), slices.Clone(status.Tasks)
 	if !all {
 		// An agent's line says where it works, and a need why it is parked.
@@ -193,6 +194,18 @@ func waiterTable(waiters []proto.Waiter, now time.Time) string {
 		rows = append(rows, []string{string(waiter.Agent), display.List(waiter.Zones), string(waiter.Mode), ago(waiter.Since, now), display.List(blockers)})
 	}
 	return Table([]string{"WAITING", "FOR", "MODE", "SINCE", "BEHIND"}, rows)
+}
+
+func lockTable(locks []proto.Lock, now time.Time) string {
+	var rows [][]string
+	for _, lock := range locks {
+		state := "waits"
+		if lock.Held {
+			state = "holds it"
+		}
+		rows = append(rows, []string{string(lock.Name), string(lock.Agent), state, ago(lock.Since, now), display.OneLine(lock.Command, 60)})
+	}
+	return Table([]string{"LOCK", "AGENT", "STATE", "SINCE", "COMMAND"}, rows)
 }
 
 func handoverTable(handovers []proto.Handover, now time.Time) string {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/baton/baton/proto"
@@ -21,6 +22,7 @@ func NewWorktreeReply(reply proto.NewWorktreeReply) string {
 	if reply.Writer != "" {
 		out.addf("%s is its writer.", reply.Writer)
 	}
+	out.add(Ports(reply.Port))
 	out.addf("Work there:  cd %s", display.ShellWord(reply.Path))
 	return out.String()
 }
@@ -63,4 +65,12 @@ func pruned(verb string, reply proto.PruneReply) string {
 		return "Nothing to remove."
 	}
 	return out.String()
+}
+
+// Ports names a worktree's own, given the first. It is empty for 0.
+func Ports(first int) string {
+	if first == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The ports %d to %d are this worktree's own (BATON_PORT is the first). Run its servers on those.", first, first+proto.PortsEach-1)
 }

@@ -51,9 +51,8 @@ func (r *runner) start(order proto.Order) (*launch.Child, error) {
 		Args: order.Command,
 		Dir:  order.Session.Worktree,
 		Log:  order.Log,
-		Env: append(clients.CleanEnv(r.env),
+		Env: append(slices.Concat(clients.CleanEnv(r.env), order.Env),
 			proto.EnvSession+"="+string(order.Token),
-			proto.EnvAgent+"="+string(order.Session.Agent),
 			proto.EnvGeneration+"="+strconv.Itoa(order.Session.Generation),
 			proto.EnvBrief+"="+order.Brief),
 	}

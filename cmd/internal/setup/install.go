@@ -133,6 +133,7 @@ func (r *Report) advise(s environment, options Options, guard install.Step) {
 	} else if len(r.Clients) > 0 {
 		r.Next = append(r.Next, "To let agents that Baton starts edit, run any command and commit without asking:  baton init --unattended")
 	}
+	r.adviseSetUp(s)
 	r.Next = append(r.Next, "Check every link:  baton doctor")
 }
 

@@ -20,6 +20,8 @@ type Facts struct {
 	ConversationVariable string
 	// ConversationMeta and ThreadMeta do the same in the _meta of an MCP call. They differ for a subagent.
 	ConversationMeta, ThreadMeta string
+	// EnvFileVariable names, in a hook at a start, a file whose exports reach its shell.
+	EnvFileVariable string
 	// OwnToolArguments are added to every MCP call, and mean nothing to Baton.
 	OwnToolArguments []string
 	// Unattended says what its launcher allows with that setting.

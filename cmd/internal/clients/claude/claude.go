@@ -23,7 +23,8 @@ func (Client) Facts() adapter.Facts {
 			"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_MESSAGING_*",
 			"CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", borrowerVariable,
 		},
-		Unattended: "Claude Code may run any shell command",
+		EnvFileVariable: "CLAUDE_ENV_FILE",
+		Unattended:      "Claude Code may run any shell command",
 	}
 }
 
