@@ -33,12 +33,19 @@ func (c Config) Launcher(name proto.LauncherName, builtIn []proto.ClientKind) (L
 	} else if configured {
 		return launcher, proto.Errorf(proto.CodeInvalid, "config.toml: %v", needsCommand(name)).WithHint("Correct the file. Every setting is in:  baton help settings")
 	}
-	known := slices.Sorted(maps.Keys(c.Launchers))
-	for _, kind := range builtIn {
-		known = append(known, proto.LauncherName(kind))
-	}
-	return launcher, proto.Errorf(proto.CodeNotFound, "there is no launcher %q; there are %s", name, display.List(known)).
+	return launcher, proto.Errorf(proto.CodeNotFound, "there is no launcher %q; there are %s", name, display.List(c.LauncherNames(builtIn))).
 		WithHint("Name one of those, or add [launcher.NAME] with command = [...] to .git/baton/config.toml")
+}
+
+// LauncherNames lists those of the settings, then the built-in ones.
+func (c Config) LauncherNames(builtIn []proto.ClientKind) []proto.LauncherName {
+	names := slices.Sorted(maps.Keys(c.Launchers))
+	for _, kind := range builtIn {
+		if name := proto.LauncherName(kind); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // CheckLaunchers fails if one, or a fallback, has no command, and is not among the built-in ones.

@@ -180,10 +180,6 @@ func TestOutlineSaysWhyItCannot(t *testing.T) {
 		_, err := symbols.Outline(c.path, []byte(c.content))
 		require.ErrorContains(t, err, c.cause)
 		assert.Contains(t, proto.AsError(err).Hint, "whole file")
-		_, err = symbols.Changed(c.path, nil, []byte(c.content))
-		assert.ErrorContains(t, err, c.cause)
-		_, err = symbols.Changed(c.path, []byte(c.content), nil)
-		assert.ErrorContains(t, err, c.cause)
 	}
 }
 
@@ -260,4 +256,20 @@ func FuzzOutline(f *testing.F) {
 			require.Contains(t, created, s.Name)
 		}
 	})
+}
+
+func TestASyntaxErrorBlursOnlyWhatItTouches(t *testing.T) {
+	sources := map[string]string{"a.go": "package a\n\nfunc Odd() { x := := 1 }\n\nfunc Add() { one() }\n\nfunc Total() { two() }\n"}
+	if symbols.TreeSitter {
+		sources["a.rs"] = "fn Odd(#[a] #[b] x: u8) {}\n\nfn Add() { one() }\n\nfn Total() { two() }\n"
+		sources["a.py"] = "def Odd():\n    x = = 1\n\ndef Add():\n    one()\n\ndef Total():\n    two()\n"
+	}
+	for path, source := range sources {
+		changed, err := symbols.Changed(path, []byte(source), []byte(strings.Replace(source, "one()", "uno()", 1)))
+		require.NoError(t, err, path)
+		assert.Equal(t, []string{"Add"}, changed, path)
+		changed, err = symbols.Changed(path, []byte(source), []byte(strings.Replace(source, "x", "y", 1)))
+		require.NoError(t, err, path)
+		assert.Equal(t, []string{"Odd"}, changed, path)
+	}
 }

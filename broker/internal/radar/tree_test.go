@@ -40,7 +40,7 @@ func TestEachChangeKeepsItsOwnDate(t *testing.T) {
 	assert.True(t, file.Symbols[1].At.After(longAgo), "Total is new, whatever the file's date says")
 	assert.NotZero(t, scanner.Last(r.root).MovedAt)
 
-	r.write("cart.go", "package cart\n\nfunc {")
+	r.write("cart.go", "\x00")
 	assert.False(t, scanned().Outlined)
 }
 

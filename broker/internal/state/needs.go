@@ -112,11 +112,13 @@ func (v View) needOf(a *agent, facts NeedFacts) proto.Need {
 	case a.in(successionParked):
 		return need(proto.NeedParked, h.Reason, resume)
 	case a.present():
+	case last.End == proto.EndStopped || last.End == proto.EndHandover:
+		// The operator has stopped it, or dropped its handover.
 	case a.died():
 		return need(proto.NeedDied, "it "+describeEnd(last), resume)
-	case len(own.Uncommitted) > 0 && last.End != proto.EndStopped:
+	case len(own.Uncommitted) > 0:
 		return need(proto.NeedParked, fmt.Sprintf("it %s with uncommitted work in %s", last.End.Words(), display.List(own.Uncommitted)), resume)
-	case own.Committed && len(own.Uncommitted) == 0 && last.End != proto.EndStopped && last.End != proto.EndHandover:
+	case own.Committed:
 		return need(proto.NeedReady, fmt.Sprintf("%s has %s changed, +%d -%d", branch, display.Count(own.Files, "file"), own.Insertions, own.Deletions), "baton land "+string(a.Name))
 	}
 	return proto.Need{}

@@ -29,6 +29,7 @@ var layers = [][]string{
 	{"broker"},
 	{"broker/internal"},
 	{"proto/client", "proto/note"},
+	{"worktree/land"},
 	{"worktree/internal"},
 	{"worktree/saved"},
 	{"claims/symbols", "worktree/git"},

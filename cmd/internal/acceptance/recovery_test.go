@@ -98,7 +98,7 @@ func TestTheOperatorAmendsWithdrawsAndReadsTheReport(t *testing.T) {
 		require.Contains(t, history, want)
 	}
 	report := repo.Baton("report", "--since", "1h")
-	for _, want := range []string{"finished its work", "main", "1 file", "The form is gone.", "Safari", "Which provider?", "baton join auth"} {
+	for _, want := range []string{"finished its work", "main", "1 file", "The form is gone.", "Safari", "Which provider?", "baton ack m1"} {
 		require.Contains(t, report, want)
 	}
 }

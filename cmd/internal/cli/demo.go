@@ -142,7 +142,7 @@ func playDemo(ctx context.Context, a *app, stage *demo.Stage) (demo.Result, erro
 
 // playOnPage waits for an onlooker, and keeps the page up until ctx ends.
 func playOnPage(ctx context.Context, a *app, stage *demo.Stage, port int) (demo.Result, error) {
-	server, err := web.Listen(ctx, web.Options{Operator: stage.Operator(), Port: port, Env: stage.Env()})
+	server, err := web.Listen(ctx, web.Options{Operator: stage.Operator(), Tree: stage.Tree(), Port: port, Env: stage.Env()})
 	if err != nil {
 		return demo.Result{}, err
 	}

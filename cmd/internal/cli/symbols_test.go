@@ -80,16 +80,17 @@ func TestTwoAgentsHoldTwoFunctionsOfOneFile(t *testing.T) {
 		change proto.Change
 		want   proto.Zone
 	}{
-		"its own function":         {replacing("cart.go", "total()", "sum()"), ""},
-		"the same, as a new file":  {proto.Change{Path: "cart.go", After: &asWindowsSavesIt}, ""},
-		"an unclaimed function":    {replacing("cart.go", "empty()", "clear()"), ""},
-		"an import":                {replacing("cart.go", "package cart\n", "package cart\n\nimport \"fmt\"\n"), ""},
-		"the other's function":     {replacing("cart.go", "add()", "put()"), annHolds},
-		"deleting it":              {replacing("cart.go", "func (c Cart) Add() { add() }", ""), annHolds},
-		"renaming it":              {replacing("cart.go", "Add()", "Put()"), annHolds},
-		"emptying the file":        {proto.Change{Path: "cart.go", After: new("")}, annHolds},
-		"a change of unknown text": {proto.Change{Path: "cart.go"}, annHolds},
-		"a syntax error":           {replacing("cart.go", "total() }", "total("), annHolds},
+		"its own function":              {replacing("cart.go", "total()", "sum()"), ""},
+		"the same, as a new file":       {proto.Change{Path: "cart.go", After: &asWindowsSavesIt}, ""},
+		"an unclaimed function":         {replacing("cart.go", "empty()", "clear()"), ""},
+		"an import":                     {replacing("cart.go", "package cart\n", "package cart\n\nimport \"fmt\"\n"), ""},
+		"the other's function":          {replacing("cart.go", "add()", "put()"), annHolds},
+		"deleting it":                   {replacing("cart.go", "func (c Cart) Add() { add() }", ""), annHolds},
+		"renaming it":                   {replacing("cart.go", "Add()", "Put()"), annHolds},
+		"emptying the file":             {proto.Change{Path: "cart.go", After: new("")}, annHolds},
+		"a change of unknown text":      {proto.Change{Path: "cart.go"}, annHolds},
+		"a syntax error in its own":     {replacing("cart.go", "total() }", "total( }"), ""},
+		"a syntax error in the other's": {replacing("cart.go", "add() }", "add( }"), annHolds},
 	} {
 		assert.Equal(t, test.want, bob.stoppedBy(test.change), name)
 	}
@@ -118,7 +119,7 @@ func TestAnUnknownSymbolIsRefusedWithTheNearestNames(t *testing.T) {
 }
 
 func TestAFileThatCannotBeOutlinedIsClaimedWhole(t *testing.T) {
-	_, ann, bob := cartTeam(t, "", "cart.rb", "def add; end\ndef total; end\n", "broken.go", "package cart\n\nfunc Add( { total }\n")
+	_, ann, bob := cartTeam(t, "", "cart.rb", "def add; end\ndef total; end\n", "broken.go", "package cart\n\nfnc Add() { total }\n")
 	for file, why := range map[string]string{"cart.rb": "language", "broken.go": "syntax error"} {
 		var reply proto.ClaimReply
 		ann.JSON(&reply, "claim", file+"::Add", "--hard")

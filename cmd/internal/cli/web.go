@@ -21,10 +21,10 @@ func newWebCommand(a *app) *cobra.Command {
 	var port int
 	cmd := &cobra.Command{
 		Use:   "web",
-		Short: "Serve a live page of agents, claims, conflicts, mail and handovers",
-		Long: `Serve a live page of agents, claims, conflicts, mail and handovers, until Ctrl-C.
+		Short: "Serve a live page of what needs you, and of agents, claims and mail",
+		Long: `Serve a live page of what needs you, and of agents, claims and mail, until Ctrl-C.
 It listens on 127.0.0.1 alone. Its address holds a secret that is new at each start:
-whoever has it can send mail, release claims, and stop and resume agents.`,
+whoever has it can send mail, release claims, stop and resume agents, and land their work.`,
 		Example: `  baton web
   baton web --port 7070`,
 		Args: cobra.NoArgs,
@@ -56,7 +56,11 @@ func runWeb(ctx context.Context, a *app, port int) error {
 		return err
 	}
 	defer operator.Close()
-	server, err := web.Listen(ctx, web.Options{Operator: operator, Port: port, Env: clients.Environ()})
+	tree, err := locate()
+	if err != nil {
+		return err
+	}
+	server, err := web.Listen(ctx, web.Options{Operator: operator, Tree: tree, Port: port, Env: clients.Environ()})
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ type Check struct {
 	Fault string `json:"fault,omitempty"`
 }
 
-func (s *Stage) check(ctx context.Context) []Check {
+func (s *Stage) check(ctx context.Context, landed error) []Check {
 	judge := func(claim string, faults ...error) Check {
 		if err := errors.Join(faults...); err != nil {
 			return Check{Claim: claim, Fault: display.OneLine(err.Error(), proto.MaxLineBytes)}
@@ -27,22 +27,13 @@ func (s *Stage) check(ctx context.Context) []Check {
 		return Check{Claim: claim, Passed: true}
 	}
 	return []Check{
-		judge("the three branches merge into main without a conflict", s.mergeAll(ctx)),
+		judge("the three branches land on main, each checked first", landed),
 		judge(routesFile+" has auth's route, then cart's", s.holds(ctx, routesFile, routes+loginRoute+cartRoute)),
 		judge(logoutFile+" has the work of both generations of auth", s.holds(ctx, logoutFile, logoutFirstHalf+logoutSecondHalf)),
 		judge(guideFile+" has the news that docs got by mail", s.holds(ctx, guideFile, authNews), s.holds(ctx, guideFile, cartNews)),
 		judge("cart was refused auth's file, and auth's successor accepted the handover",
 			s.recorded(proto.ClaimRefused, "cart"), s.recorded(proto.HandoverAccepted.Event(), "auth")),
 	}
-}
-
-func (s *Stage) mergeAll(ctx context.Context) error {
-	for _, part := range parts() {
-		if _, err := s.git(ctx, "merge", "--no-edit", "agent/"+string(part.name)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // holds fails unless a file that is committed on main contains the text.

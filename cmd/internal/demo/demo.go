@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/cmd/internal/landing"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/display"
@@ -51,7 +52,10 @@ type Result struct {
 // timeout bounds each wait, so that a demo that has gone wrong comes to an end.
 const timeout = 2 * time.Minute
 
-// Play starts the agents, follows them to the end and checks their work.
+// landCheck stands for a project's tests. It fails on conflict markers.
+const landCheck = "git diff --check HEAD~"
+
+// Play starts the agents, follows them to the end, and lands and checks their work.
 func (s *Stage) Play(ctx context.Context) (Result, error) {
 	s.began = time.Now()
 	// Each agent enters once the one before has its claim, so the story has one order.
@@ -74,7 +78,15 @@ func (s *Stage) Play(ctx context.Context) (Result, error) {
 		}
 		result.Scripted = append(result.Scripted, part.name)
 	}
-	result.Story, result.Checks = s.story, s.check(ctx)
+	_, landed := landing.Run(ctx, s.operator, result.Scripted, landing.Options{Tree: s.tree, Check: landCheck, Limit: timeout, Env: s.env, Say: func(string) {}})
+	events, err := s.read(ctx, 0)
+	if err != nil {
+		return Result{}, err
+	}
+	for _, event := range events {
+		s.tell(event)
+	}
+	result.Story, result.Checks = s.story, s.check(ctx, landed)
 	result.OK = !slices.ContainsFunc(result.Checks, func(c Check) bool { return !c.Passed })
 	result.Elapsed = s.elapsed(time.Now())
 	return result, ctx.Err()

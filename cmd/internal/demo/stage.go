@@ -36,6 +36,7 @@ const (
 type Stage struct {
 	options            Options
 	folder, repository string
+	tree               project.Tree
 	env                []string
 	broker             *launch.Child
 	operator           *client.Client
@@ -62,6 +63,9 @@ func Open(ctx context.Context, options Options) (*Stage, error) {
 
 // Operator is the demo's own connection to the broker.
 func (s *Stage) Operator() *client.Client { return s.operator }
+
+// Tree is the repository's main checkout.
+func (s *Stage) Tree() project.Tree { return s.tree }
 
 // Env is the environment of the demo's processes.
 func (s *Stage) Env() []string { return s.env }
@@ -91,6 +95,9 @@ func (s *Stage) build(ctx context.Context) error {
 		if _, err := s.git(ctx, args...); err != nil {
 			return err
 		}
+	}
+	if s.tree, err = project.Locate(s.repository); err != nil {
+		return err
 	}
 	return s.startBroker(ctx)
 }

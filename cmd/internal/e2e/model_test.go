@@ -28,8 +28,10 @@ type reply struct {
 	tool string
 	// arguments is an object, or a string for a tool of Codex that takes plain text.
 	arguments any
-	status    int
-	headers   map[string]string
+	// direct has Codex call the tool itself, and not from JavaScript.
+	direct  bool
+	status  int
+	headers map[string]string
 }
 
 // step makes one reply, in the terms of the client that asked.

@@ -103,15 +103,21 @@ func (term *terminal) typeText(text string) {
 func (term *terminal) submit(text string, taken func() bool) {
 	term.w.t.Helper()
 	term.typeText(text)
-	pressed := time.Now()
+	term.press("Enter", taken)
+}
+
+// press repeats a key each second until it has had its effect.
+func (term *terminal) press(key string, taken func() bool) {
+	term.w.t.Helper()
+	pressed := time.Now().Add(-time.Second / 2)
 	require.True(term.w.t, batontest.Eventually(func() bool {
 		if taken() {
 			return true
 		}
 		if time.Since(pressed) > time.Second {
-			term.tmux("send-keys", "Enter")
+			term.tmux("send-keys", key)
 			pressed = time.Now()
 		}
 		return false
-	}), "the client did not take %q", text)
+	}), "the client did not take %s", key)
 }

@@ -68,7 +68,9 @@ func writeMessage(w http.ResponseWriter, answer reply, serial int, streamed bool
 // writeResponse speaks OpenAI's Responses format.
 func writeResponse(w http.ResponseWriter, answer reply, serial int, _ bool) {
 	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": answer.text}}}
-	if answer.tool != "" {
+	if answer.direct {
+		item = object{"type": "function_call", "call_id": fmt.Sprint("call_", serial), "name": answer.tool, "arguments": encode(answer.arguments)}
+	} else if answer.tool != "" {
 		// Codex's models call every tool from JavaScript.
 		code := fmt.Sprintf(`// @exec: {"yield_time_ms": 60000}
 const result = await tools.%s(%s);

@@ -84,16 +84,20 @@ type run struct {
 
 // Run lands each agent's work in turn, whatever becomes of the others'. The error sums up those that did not land.
 func Run(ctx context.Context, operator *client.Client, names []proto.Name, options Options) ([]Outcome, error) {
-	settings, err := config.Load(options.Tree.DataDir())
-	if err != nil {
-		return nil, err
+	if options.Check == "" {
+		settings, err := config.Load(options.Tree.DataDir())
+		if err != nil {
+			return nil, err
+		}
+		options.Check = settings.LandCheck
 	}
 	// The scratch worktree is made from here, and an agent's may be removed.
 	r := &run{Options: options, operator: operator, dir: connect.StableDir(options.Tree)}
+	var err error
 	if r.Tree, err = project.Locate(r.dir); err != nil {
 		return nil, err
 	}
-	r.Check, r.prover = cmp.Or(r.Check, settings.LandCheck), proof.New(operator, r.Tree, "land-", r.Env, r.Limit)
+	r.prover = proof.New(operator, r.Tree, "land-", r.Env, r.Limit)
 	// The guard would take the merge for a person's commit into the agent's claims.
 	r.gitEnv = append(slices.Clone(r.Env), hook.EnvOff+"=1")
 	for _, name := range names {

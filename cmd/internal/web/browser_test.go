@@ -30,7 +30,7 @@ type tab struct {
 }
 
 func openPage(t *testing.T, r *batontest.Repo) tab {
-	address := serve(t, r).String()
+	address := startPage(t, r).String()
 	browser, err := exec.LookPath("chromium")
 	require.NoError(t, err, "this test needs Chromium on the PATH")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU,
@@ -88,7 +88,7 @@ func (p tab) look(name, scheme string, width int64) {
 	require.NoError(p.t, err)
 	p.do(chromedp.EmulateViewport(width, 800))
 	assert.LessOrEqual(p.t, evaluate[int64](p, "document.documentElement.scrollWidth"), width, name)
-	assert.Empty(p.t, evaluate[[]string](p, `[...document.querySelectorAll(".panel, .scroll")].filter(e => e.scrollWidth > e.clientWidth).map(e => e.textContent)`), name)
+	assert.Empty(p.t, evaluate[[]string](p, `[...document.querySelectorAll(".panel, .pane")].filter(e => e.scrollWidth > e.clientWidth).map(e => e.textContent)`), name)
 	if *screenshots != "" {
 		picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
 		require.NoError(p.t, err)
@@ -121,7 +121,8 @@ func TestPageIsLiveAndShowsTextAsText(t *testing.T) {
 	page.awaitText("#sent", "to auth")
 
 	page.press("Reply to m1")
-	page.do(chromedp.KeyEvent("yes"), chromedp.Click(chromedp.CSS("#compose .primary")))
+	page.do(chromedp.KeyEvent("yes"))
+	page.press("Send")
 	r.Await("the reply to close the request", func() bool { return r.Status().OperatorUnread == 0 })
 
 	page.press("Release auth's " + fileName)
@@ -140,24 +141,46 @@ func TestPageIsLiveAndShowsTextAsText(t *testing.T) {
 	assert.True(t, evaluate[bool](page, `unreloaded && !window.ran && !document.querySelector("main :is(script, img), dialog :is(script, img)")`))
 }
 
-func TestOperatorResumesAndStopsAnAgent(t *testing.T) {
+func TestOperatorResumesStopsAndSwitchesAnAgent(t *testing.T) {
 	r := batontest.NewRepo(t)
-	r.Configure("[launcher.waits]\ncommand = [\"sleep\", \"300\"]\n")
-	r.As(r.Join("auth")).Input("## Next step\nRead README.md.\n").Baton("handover", "-", "--later")
+	r.Configure("[launcher.waits]\ncommand = [\"sleep\", \"300\"]\n[launcher.also]\ncommand = [\"sleep\", \"301\"]\n")
+	var tree proto.NewWorktreeReply
+	r.JSON(&tree, "worktree", "new", "auth")
+	r.In(tree.Path).As(r.In(tree.Path).Join("auth")).Input("## Next step\nRead README.md.\n").Baton("handover", "-", "--later")
 	page := openPage(t, r)
-	resumeWith := func(launcher string) {
+	for generation := 2; generation <= 3; generation++ {
 		page.press("Resume auth")
-		page.do(chromedp.SendKeys(chromedp.CSS("#dialog input"), launcher))
+		page.do(chromedp.SendKeys(chromedp.CSS("#dialog select"), "waits"))
 		page.press("Resume")
+		page.awaitText("#agents", fmt.Sprint("generation ", generation))
+		assert.Equal(t, tree.Path, r.Agent("auth").Worktree)
+		page.press("Stop auth")
+		page.press("Stop")
+		r.Await("auth to be stopped", func() bool { return r.Agent("auth").End == proto.EndStopped })
 	}
-	resumeWith("wiats")
-	page.awaitText("#dialog", `there is no launcher "wiats"`)
+	page.press("Resume auth")
+	page.press("Resume")
+	page.awaitText("#agents", "generation 4")
+	page.press("Switch auth")
+	page.do(chromedp.SendKeys(chromedp.CSS("#dialog select"), "also"))
+	page.press("Switch")
+	page.awaitText("#agents", "also · generation 5")
+}
+
+func TestOperatorReviewsAndLands(t *testing.T) {
+	r := batontest.NewRepo(t)
+	r.Configure(`land_check = "test -f a.txt"`)
+	r.Baton("run", "auth", "--worktree", "--", "sh", "-c", "echo '<b>new' >a.txt && git add -A && git commit -qm A")
+	page := openPage(t, r)
+	page.press("Diff of auth")
+	page.awaitText("#dialog", "+<b>new")
 	page.press("Close")
-	resumeWith("waits")
-	page.awaitText("#agents", "generation 2")
-	page.press("Stop auth")
-	page.press("Stop")
-	r.Await("auth to be stopped", func() bool { return r.Agent("auth").End == proto.EndStopped })
+	page.do(chromedp.KeyEvent("n"), chromedp.KeyEvent("\r"))
+	page.awaitText("#dialog", "test -f a.txt")
+	page.press("Land")
+	page.awaitText("#dialog", "The check passed")
+	assert.FileExists(t, r.Path("a.txt"))
+	page.awaitText("#needs", "Nothing needs you")
 }
 
 func TestPageShowsACrewInAnyWindow(t *testing.T) {
@@ -191,11 +214,11 @@ func TestPageShowsACrewInAnyWindow(t *testing.T) {
 	auth.Write("api/routes.go", "package api\n\nfunc Routes() { login() }\n")
 	cart.Write("api/routes.go", "package api\n\nfunc Routes() { cart() }\n")
 	page.awaitText("#radar", "would conflict")
-	page.awaitText("#mail", "would conflict")
+	page.awaitText("#needs", "would conflict")
 
 	waiting := cart.Command("baton", "claim", "cart/cart.go::Cart.Total", "--hard", "--wait", "5m", "--why", "discounts")
 	require.NoError(t, waiting.Start())
-	page.awaitText("#waiters", "discounts")
+	page.awaitText("#claims", "behind taxdiscounts")
 	var asked proto.SendReply
 	cart.JSON(&asked, "send", "auth", "--request", "We both changed Routes. Shall I put my line after yours?")
 	auth.Baton("send", "cart", "--reply-to", string(asked.ID), "Yes. I commit mine in a minute; merge agent/auth then.")
@@ -227,7 +250,17 @@ func TestPageShowsTasks(t *testing.T) {
 	r.Baton("task", "add", "Tabs or <b>spaces</b>?", "--recommend", "Tabs")
 	r.Baton("task", "add", strings.Repeat("Deploy", 100))
 	r.Baton("task", "block", "t2", "--why", "no password")
-	page.awaitText("#tasks", "no passwordopent1Tabs or <b>spaces</b>?Recommended: Tabs")
+	page.awaitText("#tasks", "no passwordReopenopent1Tabs or <b>spaces</b>?Recommended: Tabs")
 	assert.False(t, evaluate[bool](page, "board.hidden"))
 	page.look("tasks", "light", 400)
+	page.press("Reopen t2")
+	page.press("Reopen")
+	page.awaitText("#needs", "Nothing needs you")
+
+	r.Configure("[launcher.idles]\ncommand = ['sh', '-c', 'touch x && git add x && git commit -qm X']")
+	plan := r.In(r.Home).Write("shop.toml", "[[task]]\nid = 'price'\ngoal = 'Price'\ndone_when = 'expr 40 + 2; exit 3'\n"+
+		"[[task]]\nid = 'cart'\ngoal = 'Cart'\nafter = ['price']\ndone_when = 'test -f cart'\n")
+	r.Run("crew", plan, "--launcher", "idles", "--attempts", "1")
+	page.awaitText("#needs", "$ expr 40 + 2; exit 3  exited 342")
+	page.awaitText("#tasks", "waits for shop-price")
 }

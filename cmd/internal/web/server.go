@@ -21,6 +21,7 @@ import (
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/project"
 )
 
 //go:embed page
@@ -34,9 +35,11 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type Options struct {
 	// Operator is a connection to the broker as the operator.
 	Operator *client.Client
+	// Tree is a worktree of the project.
+	Tree project.Tree
 	// Port is on 127.0.0.1. With 0, a free one is chosen.
 	Port int
-	// Env is the environment of a session that is resumed from the page.
+	// Env is the environment of the sessions and checks that the page starts.
 	Env []string
 }
 

@@ -22,8 +22,8 @@ import (
 
 func TestMain(m *testing.M) { batontest.Main(m, cli.Main) }
 
-// serve runs baton web until the test ends, and returns the page's address.
-func serve(t *testing.T, r *batontest.Repo) *url.URL {
+// startPage runs baton web until the test ends, and returns the page's address.
+func startPage(t *testing.T, r *batontest.Repo) *url.URL {
 	cmd := r.Command("baton", "web", "--json")
 	cmd.Stderr = os.Stderr
 	stdout, err := cmd.StdoutPipe()
@@ -72,7 +72,7 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 	t.Parallel()
 	r := batontest.NewRepo(t)
 	r.Join("auth")
-	page := serve(t, r)
+	page := startPage(t, r)
 	const mail = `{"to": "auth", "body": "hello"}`
 	for name, spoil := range map[string]func(*http.Request){
 		"no secret":      func(q *http.Request) { q.URL.Path = "/send" },
@@ -98,14 +98,14 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 	assert.Contains(t, front.header.Get("Content-Security-Policy"), "default-src 'none'")
 	assert.NotContains(t, front.header.Get("Content-Security-Policy"), "unsafe")
 	assert.Contains(t, fetch(t, request(t, page, "page.js", "")).header.Get("Content-Type"), "javascript")
-	assert.NotEqual(t, page.Path, serve(t, r).Path)
+	assert.NotEqual(t, page.Path, startPage(t, r).Path)
 }
 
 func TestBadRequestsGetTheCauseAndTheRemedy(t *testing.T) {
 	t.Parallel()
 	r := batontest.NewRepo(t)
 	session := r.Join("engineer")
-	page := serve(t, r)
+	page := startPage(t, r)
 	assert.Contains(t, fetch(t, request(t, page, "send", `{"to": "engineers", "body": "x"}`)).body, "The nearest name is engineer")
 	assert.Contains(t, fetch(t, request(t, page, "send", `{"to":`)).body, `"code":"invalid"`)
 
@@ -119,7 +119,7 @@ func TestStreamFollowsTheBrokerAcrossARestart(t *testing.T) {
 	t.Parallel()
 	r := batontest.NewRepo(t)
 	auth := r.As(r.Join("auth"))
-	response, err := http.DefaultClient.Do(request(t, serve(t, r), "events", ""))
+	response, err := http.DefaultClient.Do(request(t, startPage(t, r), "events", ""))
 	require.NoError(t, err)
 	defer response.Body.Close()
 	events := bufio.NewScanner(response.Body)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"sync"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 const (
 	// longWait is how long the broker holds a question that has no news.
 	longWait = time.Minute
+	// refresh is how soon the page has what changes with no record: tokens, diffs and some needs.
+	refresh = 2 * time.Second
 	// breath is the least time between two updates, so that a burst of records
 	// costs the broker and the browser one.
 	breath = 100 * time.Millisecond
@@ -58,19 +61,23 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) followJournal(ctx context.Context, send func(update)) error {
-	viewer := viewer{operator: s.options.Operator}
+	viewer := viewer{operator: s.options.Operator, dataDir: s.options.Tree.DataDir()}
 	var request proto.StatusRequest
+	var sent view
 	for {
 		status, err := client.Call(ctx, s.options.Operator, proto.OpStatus, request)
 		if err != nil {
 			return err
 		}
-		view, err := viewer.view(ctx, status)
+		next, err := viewer.view(ctx, status)
 		if err != nil {
 			return err
 		}
-		send(update{View: &view})
-		request = proto.StatusRequest{After: status.Broker.Seq, Wait: proto.Duration{Duration: longWait}}
+		if !reflect.DeepEqual(next, sent) {
+			sent = next
+			send(update{View: &next})
+		}
+		request = proto.StatusRequest{After: status.Broker.Seq, Wait: proto.Duration{Duration: refresh}}
 	}
 }
 

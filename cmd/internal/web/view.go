@@ -1,11 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/baton/baton/broker/config"
+	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/note"
@@ -14,7 +17,6 @@ import (
 // How much of a long list the page gets. The commands show the rest.
 const (
 	mostClaims  = 500
-	mostLetters = 100
 	mostEntries = 200
 	mostLinks   = 6
 	mostChains  = 20
@@ -26,10 +28,13 @@ type view struct {
 	Root    string       `json:"root"`
 	Status  proto.Status `json:"status"`
 	// MoreClaims means that Status has only the first of them.
-	MoreClaims bool           `json:"more_claims"`
-	Letters    []proto.Letter `json:"letters"`
-	Chains     []chain        `json:"chains"`
-	Journal    []logLine      `json:"journal"`
+	MoreClaims bool `json:"more_claims"`
+	// Letters are the recent ones, after all that the operator still has open.
+	Letters   []proto.Letter       `json:"letters"`
+	Launchers []proto.LauncherName `json:"launchers"`
+	LandCheck string               `json:"land_check"`
+	Chains    []chain              `json:"chains"`
+	Journal   []logLine            `json:"journal"`
 }
 
 // chain is the last few generations of an agent that has been handed over.
@@ -57,7 +62,9 @@ type logLine struct {
 // viewer builds one view after another, and asks only for what is new.
 type viewer struct {
 	operator *client.Client
+	dataDir  string
 	root     string
+	letters  []proto.Letter
 	seq      uint64
 	journal  []logLine
 	chains   map[proto.Name]chain
@@ -75,28 +82,50 @@ func (v *viewer) view(ctx context.Context, status proto.Status) (view, error) {
 			v.root = trees.Worktrees[i].Path
 		}
 	}
-	if err := v.readJournal(ctx, status.Broker.Seq); err != nil {
-		return view{}, err
+	if v.seq != status.Broker.Seq {
+		if err := cmp.Or(v.readJournal(ctx, status.Broker.Seq), v.readMail(ctx)); err != nil {
+			return view{}, err
+		}
 	}
-	letters, err := client.Call(ctx, v.operator, proto.OpLetters, proto.LettersRequest{})
-	if err != nil {
-		return view{}, err
-	}
+	clients.AddContextUse(&status)
+	settings, _ := config.Load(v.dataDir) // The status tells of a faulty file.
 	next := view{
-		Root: v.root, Status: status, Journal: v.journal, Letters: last(letters.Messages, mostLetters),
+		Root: v.root, Status: status, Journal: v.journal, Letters: v.letters,
+		Launchers: settings.LauncherNames(clients.Kinds()), LandCheck: settings.LandCheck,
 		MoreClaims: status.NextClaims != 0 || len(status.Claims) > mostClaims,
 	}
 	if v.root != "" {
 		next.Project = filepath.Base(v.root)
 	}
-	for i, letter := range next.Letters {
-		if letter.Kind == proto.KindNotice {
-			next.Letters[i].Body = note.Relative(letter.Body, v.root)
-		}
-	}
 	next.Status.Claims = status.Claims[:min(len(status.Claims), mostClaims)]
+	var err error
 	next.Chains, err = v.readChains(ctx, status)
 	return next, err
+}
+
+func (v *viewer) readMail(ctx context.Context) error {
+	recent, err := client.Call(ctx, v.operator, proto.OpLetters, proto.LettersRequest{})
+	if err != nil {
+		return err
+	}
+	var older []proto.Letter
+	for page, after := (proto.InboxReply{More: true}), proto.MessageID(""); page.More; {
+		if page, err = client.Call(ctx, v.operator, proto.OpInbox, proto.InboxRequest{After: after}); err != nil {
+			return err
+		}
+		for _, mail := range page.Messages {
+			if after = mail.ID; !slices.ContainsFunc(recent.Messages, func(letter proto.Letter) bool { return letter.ID == mail.ID }) {
+				older = append(older, proto.Letter{Message: mail.Message, Deliveries: []proto.Delivery{{Agent: proto.Operator, State: proto.Queued}}})
+			}
+		}
+	}
+	v.letters = slices.Concat(older, recent.Messages)
+	for i, letter := range v.letters {
+		if letter.Kind == proto.KindNotice {
+			v.letters[i].Body = note.Relative(letter.Body, v.root)
+		}
+	}
+	return nil
 }
 
 func (v *viewer) readJournal(ctx context.Context, upTo uint64) error {

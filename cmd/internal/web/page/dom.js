@@ -19,24 +19,26 @@ export function h(selector, ...children) {
 // printable drops the characters that could reorder or hide text.
 const printable = (text) => text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 
-// button's description says what it acts on, to a screen reader and to fill.
+// button's description says what it acts on, to a screen reader and to update.
 export function button(label, description, act) {
-  const element = h("button", { type: "button", "aria-label": description }, label);
-  element.addEventListener("click", act);
+  const element = h("button", { type: "button", "aria-label": description, "data-key": description }, label);
+  element.onclick = act;
   return element;
 }
 
-// fill replaces a region's content, unless that is the same, and keeps the
-// keyboard's place in it.
-export function fill(id, ...children) {
-  const region = byId(id);
-  const next = region.cloneNode(false);
-  next.append(...h("div", children).childNodes);
-  if (next.isEqualNode(region)) return;
-  const focused = region.contains(document.activeElement) && document.activeElement.ariaLabel;
-  region.replaceChildren(...next.childNodes);
-  if (focused) [...region.querySelectorAll("button, a")].find((e) => e.ariaLabel === focused)?.focus({ preventScroll: true });
+// row is one item of a pane, with its buttons at the right. Its key tells it from the others.
+export function row(key, content, ...buttons) {
+  return h("div.row", { "data-key": key }, h("div.main", content), h("div.buttons", buttons));
 }
+
+// folded shows the start of a long text, and the rest on request.
+export function folded(text, tagName = "p") {
+  const start = text.split("\n", 4).join("\n").slice(0, 280);
+  if (text.trimEnd().length <= start.length) return h(`${tagName}.body`, text);
+  return h("details", h("summary", h("span.start", `${start}… `), h("span.more")), h(`${tagName}.body`, text));
+}
+
+export const short = new Intl.NumberFormat("en", { notation: "compact" }).format;
 
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -53,11 +55,13 @@ export function who(name) {
   return h(`span.who.hue${hues.get(name)}`, name);
 }
 
-export function ago(time) {
+export function age(time, suffix = "") {
   const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
-  const words = minutes < 1 ? "just now"
-    : minutes < 120 ? `${minutes} min ago`
-    : minutes < 2880 ? `${Math.floor(minutes / 60)} h ago`
-    : `${Math.floor(minutes / 1440)} days ago`;
-  return h("time", { datetime: time, title: new Date(time).toLocaleString() }, words);
+  const words = minutes < 1 ? "<1 min"
+    : minutes < 120 ? `${minutes} min`
+    : minutes < 2880 ? `${Math.floor(minutes / 60)} h`
+    : `${Math.floor(minutes / 1440)} days`;
+  return h("time", { datetime: time, title: new Date(time).toLocaleString() }, words + suffix);
 }
+
+export const ago = (time) => age(time, " ago");
