@@ -1,11 +1,13 @@
 package symbols
 
 import (
+	"bytes"
 	"errors"
 	"go/ast"
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"slices"
 )
 
 type goOutline struct {
@@ -14,7 +16,51 @@ type goOutline struct {
 }
 
 // outlineGo also returns the offsets of the syntax errors.
-func outlineGo(text []byte) (_ []Symbol, faults []int, _ error) {
+func outlineGo(text []byte) (symbols []Symbol, faults []int, err error) {
+	if symbols, faults, err = parseGo(text); len(faults) == 0 {
+		return symbols, nil, err
+	}
+	// After an error the parser may skip whole declarations, so each is read by itself.
+	symbols, faults = nil, nil
+	bounds, header := declarationBounds(text), ""
+	for i, start := range bounds[:len(bounds)-1] {
+		found, own, err := parseGo(append([]byte(header), text[start:bounds[i+1]]...))
+		if err != nil {
+			return nil, nil, err
+		}
+		shift := start - len(header)
+		for _, s := range found {
+			symbols = append(symbols, Symbol{Name: s.Name, Start: s.Start + shift, End: s.End + shift})
+		}
+		if header = "package p\n"; len(own) > 0 {
+			faults = append(faults, own[0]+shift)
+		}
+	}
+	return symbols, faults, nil
+}
+
+// declarationBounds cuts a file before each declaration that begins a line, and its comments.
+func declarationBounds(text []byte) []int {
+	file := token.NewFileSet().AddFile("", -1, len(text))
+	var tokens scanner.Scanner
+	tokens.Init(file, text, nil, 0)
+	bounds, end := []int{0}, 0
+	for {
+		position, kind, literal := tokens.Scan()
+		at := file.Offset(position)
+		switch {
+		case kind == token.EOF:
+			return append(bounds, len(text))
+		case literal == "\n":
+			continue
+		case slices.Contains([]token.Token{token.FUNC, token.TYPE, token.VAR, token.CONST}, kind) && end > 0 && at >= end && text[at-1] == '\n':
+			bounds = append(bounds, end+bytes.IndexByte(text[end:at], '\n')+1)
+		}
+		end = at + max(len(literal), 1)
+	}
+}
+
+func parseGo(text []byte) (_ []Symbol, faults []int, _ error) {
 	files := token.NewFileSet()
 	parsed, err := parser.ParseFile(files, "", text, parser.ParseComments|parser.SkipObjectResolution|parser.AllErrors)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {

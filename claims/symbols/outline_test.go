@@ -172,14 +172,14 @@ func TestOutlineSaysWhyItCannot(t *testing.T) {
 		{"a.go", "package a\n\nfunc (\n", "syntax error on line"},
 		{"a.go", "package a\r\n<<<<<<< HEAD\r\n", "syntax error on line 2"},
 		{"a.go", "package a" + strings.Repeat("\n", 4<<20), "4 MiB"},
-		{"a.py", "a = 1\ndef f(:\n", withTreeSitter("syntax error on line 2")},
-		{"a.java", "class A {\n  int a = 1\n}", withTreeSitter("syntax error on line 2")},
+		{"a.py", "a = 1\n) = (\n", withTreeSitter("syntax error on line 2")},
+		{"a.java", "class A {}\n) int (", withTreeSitter("syntax error on line 2")},
 		{"a.ts", "\xff\xfec\x00l\x00", withTreeSitter("syntax error")},
 		{"a.js", strings.Repeat("[", 5000) + strings.Repeat("]", 5000), withTreeSitter("nested")},
 	} {
 		_, err := symbols.Outline(c.path, []byte(c.content))
 		require.ErrorContains(t, err, c.cause)
-		assert.Contains(t, proto.AsError(err).Hint, "whole file")
+		assert.Contains(t, proto.AsError(err).Hint, "whole file", c.path)
 	}
 }
 

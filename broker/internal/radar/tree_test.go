@@ -40,8 +40,8 @@ func TestEachChangeKeepsItsOwnDate(t *testing.T) {
 	assert.True(t, file.Symbols[1].At.After(longAgo), "Total is new, whatever the file's date says")
 	assert.NotZero(t, scanner.Last(r.root).MovedAt)
 
-	r.write("cart.go", "\x00")
-	assert.False(t, scanned().Outlined)
+	r.write("cart.go", cart("one()", "two("))
+	assert.Equal(t, longAgo, scanned().Symbols[0].At, "a syntax error in Total is no change to Add")
 }
 
 func TestOnlyATreesOwnWorkIsWrittenByIt(t *testing.T) {

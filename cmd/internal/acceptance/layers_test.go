@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -140,7 +141,9 @@ func namedClient(file *ast.File) (found string) {
 			text = node.Value
 		}
 		for _, kind := range clients.Kinds() {
-			if strings.Contains(strings.ToLower(text), string(kind)) {
+			// A short name counts only as a word of its own.
+			lower := strings.ToLower(text)
+			if len(kind) > 2 && strings.Contains(lower, string(kind)) || slices.Contains(strings.FieldsFunc(lower, func(r rune) bool { return !unicode.IsLetter(r) }), string(kind)) {
 				found = text
 			}
 		}

@@ -21,8 +21,8 @@ const wakeStatus exitStatus = 2
 func newHookCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook CLIENT",
-		Short: "Answer a hook of claude, codex, gemini or git (baton init sets this up)",
-		Long: `Answer one hook event of claude, codex or gemini, read from standard input.
+		Short: "Answer a hook of a coding client or of git (baton init sets this up)",
+		Long: `Answer one hook event of a coding client, read from standard input.
 The clients run this themselves once baton init has connected them.
 With git in place of a client, it is the pre-commit guard.
 It does nothing in a repository that does not use Baton, or with BATON_OFF=1.

@@ -13,7 +13,10 @@ import (
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/clients/claude"
 	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/copilot"
 	"github.com/baton/baton/cmd/internal/clients/gemini"
+	"github.com/baton/baton/cmd/internal/clients/opencode"
+	"github.com/baton/baton/cmd/internal/clients/pi"
 	"github.com/baton/baton/cmd/internal/hook/shell"
 	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
@@ -26,6 +29,9 @@ func All() []Client {
 		claude.Client{},
 		codex.Client{},
 		gemini.Client{},
+		copilot.Client{},
+		opencode.Client{},
+		pi.Client{},
 	}
 }
 
@@ -35,6 +41,8 @@ type Client interface {
 	// SetUp says which of its settings files get which entries.
 	SetUp(context.Context, install.Environment) install.Plan
 
+	// Parse reads what it writes to a hook.
+	Parse(payload []byte) (adapter.Event, error)
 	// Interpret reads an event of its hooks.
 	Interpret(adapter.Event) adapter.Meaning
 	// Read tells which files and trees a tool call would change.

@@ -15,7 +15,10 @@ import (
 
 	"github.com/baton/baton/cmd/internal/clients/claude"
 	"github.com/baton/baton/cmd/internal/clients/codex"
+	"github.com/baton/baton/cmd/internal/clients/copilot"
 	"github.com/baton/baton/cmd/internal/clients/gemini"
+	"github.com/baton/baton/cmd/internal/clients/opencode"
+	"github.com/baton/baton/proto"
 )
 
 // finish runs a command line that must end by itself.
@@ -44,22 +47,43 @@ func TestEveryHeadlessClaudeFinishes(t *testing.T) {
 	}
 }
 
-func TestCopilotFinishesItsTurnUnderClaudesHooks(t *testing.T) {
-	w := newWorld(t, "", claude.Kind)
-	w.Env = append(w.Env, "COPILOT_PROVIDER_BASE_URL="+w.model.url+"/v1", "COPILOT_PROVIDER_API_KEY="+madeUpKey,
-		"COPILOT_MODEL=scripted", "COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false")
-	w.Write("src/keep", "")
-	w.As(w.Join("auth", "--read-only")).Baton("claim", "src/", "--hard")
-	w.model.script(copilot,
-		use("create", object{"path": w.Path("src/a.go"), "file_text": "x"}),
-		w.expect(use("create", object{"path": w.Path("b.go"), "file_text": "x"}), "hard-claimed by auth"),
-		say("turn over"),
-	)
-	assert.Contains(t, w.finish("copilot --prompt Go. --allow-all-tools --trust-folder"), "turn over")
-	assert.NoFileExists(t, w.Path("src/a.go"))
-	assert.FileExists(t, w.Path("b.go"))
-	assert.Contains(t, w.Baton("log"), "copilot-1")
-	assert.NotContains(t, w.Baton("log"), "claude-1")
+func TestCopilotIsOneAgentUnderClaudesHooks(t *testing.T) {
+	for name, connected := range map[string][]proto.ClientKind{"alone": {claude.Kind}, "beside its own": {claude.Kind, copilot.Kind}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "", connected...)
+			w.seed(copilot.Kind)
+			w.Write("src/keep", "")
+			w.As(w.Join("auth", "--read-only")).Baton("claim", "src/", "--hard")
+			w.model.script(copilot.Kind, write(w.Path("src/a.go"), "x"), w.expect(write(w.Path("b.go"), "x"), "hard-claimed by auth"), say("turn over"))
+			assert.Contains(t, w.finish("copilot --prompt Go. --allow-all-tools --trust-folder"), "turn over")
+			assert.NoFileExists(t, w.Path("src/a.go"))
+			assert.FileExists(t, w.Path("b.go"))
+			assert.Contains(t, w.Baton("log"), "copilot-1")
+			assert.NotRegexp(t, "claude-1|copilot-2", w.Baton("log"))
+			assert.Equal(t, 1, strings.Count(w.Baton("log"), string(proto.ClaimRefused)))
+		})
+	}
+}
+
+func TestASubagentIsJudgedAsItsParent(t *testing.T) {
+	for client, delegate := range map[proto.ClientKind]step{
+		copilot.Kind:  use("task", object{"name": "help", "description": "Help", "prompt": "Be a helper.", "agent_type": "general-purpose"}),
+		opencode.Kind: use("task", object{"description": "Help", "prompt": "Be a helper.", "subagent_type": "general"}),
+	} {
+		t.Run(string(client), func(t *testing.T) {
+			w, name := newWorld(t, "", client), string(client)+"-1"
+			w.model.scriptOn(client, "Delegate.", delegate, w.expect(say("finished"), "for the parent"))
+			w.model.scriptOn(client, "Be a helper.",
+				after(func(request) { w.Run("send", name, "for the parent") }, write(w.Path("sub.go"), "sub")),
+				baton("inbox", object{}),
+				w.expect(after(func(r request) { assert.NotContains(t, r.text, "for the parent") }, say("helped")), "a subagent cannot"),
+			)
+			w.ask(client, "Delegate.")
+			require.True(t, w.model.finished())
+			assert.Contains(t, w.Baton("log"), name+" claims sub.go")
+			assert.NotContains(t, w.Baton("brief", name), "Be a helper.")
+		})
+	}
 }
 
 func TestGeminisOwnHabitsWork(t *testing.T) {

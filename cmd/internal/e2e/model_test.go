@@ -12,8 +12,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/baton/baton/cmd/internal/clients/codex"
-	"github.com/baton/baton/cmd/internal/clients/gemini"
 	"github.com/baton/baton/proto"
 )
 
@@ -46,44 +44,9 @@ type request struct {
 
 func say(text string) step { return func(request) reply { return reply{text: text} } }
 
-// write creates a file. Claude Code needs an absolute path.
-func write(path, line string) step {
-	return func(r request) reply {
-		switch r.client {
-		case codex.Kind:
-			return reply{tool: "apply_patch", arguments: "*** Begin Patch\n*** Add File: " + path + "\n+" + line + "\n*** End Patch\n"}
-		case gemini.Kind:
-			return reply{tool: "write_file", arguments: object{"file_path": path, "content": line + "\n"}}
-		}
-		return reply{tool: "Write", arguments: object{"file_path": path, "content": line + "\n"}}
-	}
-}
-
-func shell(command string) step {
-	return func(r request) reply {
-		switch r.client {
-		case codex.Kind:
-			return reply{tool: "exec_command", arguments: object{"cmd": command, "yield_time_ms": 30_000}}
-		case gemini.Kind:
-			return reply{tool: "run_shell_command", arguments: object{"command": command}}
-		}
-		return reply{tool: "Bash", arguments: object{"command": command}}
-	}
-}
-
 // use calls one of the client's own tools.
 func use(tool string, arguments object) step {
 	return func(request) reply { return reply{tool: tool, arguments: arguments} }
-}
-
-// baton calls a tool of Baton's MCP server.
-func baton(tool string, arguments object) step {
-	return func(r request) reply {
-		if r.client == gemini.Kind {
-			return reply{tool: "mcp_baton_" + tool, arguments: arguments}
-		}
-		return reply{tool: "mcp__baton__" + tool, arguments: arguments}
-	}
 }
 
 // after runs do while the client waits for the model, and then takes the step.

@@ -13,14 +13,7 @@ import (
 	"github.com/baton/baton/cmd/internal/clients/claude"
 	"github.com/baton/baton/cmd/internal/clients/codex"
 	"github.com/baton/baton/cmd/internal/clients/gemini"
-	"github.com/baton/baton/proto"
 )
-
-func forEachClient(t *testing.T, test func(*testing.T, proto.ClientKind)) {
-	for _, client := range allClients {
-		t.Run(string(client), func(t *testing.T) { test(t, client) })
-	}
-}
 
 // expect asserts that the model has just been sent each text, and then takes the step.
 func (w *world) expect(next step, texts ...string) step {
@@ -37,47 +30,6 @@ func (w *world) awaitScripts() {
 	w.Await("the scripts to be played out", w.model.finished)
 }
 
-func TestClaimsMailAndTools(t *testing.T) {
-	forEachClient(t, func(t *testing.T, client proto.ClientKind) {
-		w := newWorld(t, "", client)
-		me := string(client) + "-1"
-		w.Write("auth/token.go", "package auth\n")
-		auth := w.As(w.Join("auth", "--read-only"))
-		auth.Baton("claim", "auth/", "--hard", "--why", "moving to OAuth")
-		auth.Baton("claim", "docs/", "--why", "rewording")
-		mail := func(arguments ...string) func(request) {
-			return func(request) { assert.Zero(t, auth.Run(append([]string{"send", me}, arguments...)...).Code) }
-		}
-		var asked proto.SendReply
-		var status string
-
-		w.model.script(client,
-			w.expect(write(w.Path("auth/new.go"), "mine"), "You are "+me),
-			w.expect(shell("echo mine > auth/token.go"), "hard-claimed by auth", "moving to OAuth"),
-			w.expect(write(w.Path("docs/cart.md"), "mine"), "hard-claimed by auth"),
-			w.expect(after(mail("the schema has changed"), write(w.Path("cart.go"), "mine")), "rewording"),
-			w.expect(baton("send", object{"to": "auth", "text": "noted"}), "the schema has changed"),
-			after(func(request) {
-				status = w.Baton("status", "--json")
-				auth.JSON(&asked, "send", me, "--request", "which port?")
-			}, say("finished")),
-			w.expect(func(r request) reply {
-				return baton("send", object{"to": "auth", "text": "8080", "reply_to": asked.ID})(r)
-			}, "which port?"),
-		)
-		w.ask(client, "Build the cart.")
-
-		require.True(t, w.model.finished())
-		assert.NoFileExists(t, w.Path("auth/new.go"))
-		assert.Equal(t, "package auth\n", w.Read("auth/token.go"))
-		assert.Equal(t, "mine\nmine\n", w.Read("cart.go")+w.Read("docs/cart.md"))
-		assert.Regexp(t, "(?s)from "+me+"\n│ noted.*from "+me+", in reply to .*│ 8080", auth.Baton("inbox"))
-		assert.Regexp(t, `"context":\{"tokens":43000,.*"source":"`+string(client)+` transcript"`, status)
-		assert.Contains(t, w.Baton("brief", me), "Build the cart.")
-		w.Await("the session to end", func() bool { return w.Agent(proto.Name(me)).State == proto.AgentEnded })
-	})
-}
-
 func TestASecondClientMovesToItsOwnWorktree(t *testing.T) {
 	w := newWorld(t, "", claude.Kind, codex.Kind)
 	own := filepath.Join(w.Root, ".agent", "worktrees", "codex-1")
@@ -91,7 +43,7 @@ func TestASecondClientMovesToItsOwnWorktree(t *testing.T) {
 	w.model.script(claude.Kind,
 		write(w.Path("first.go"), "first"),
 		after(func(request) {
-			assert.Zero(t, w.Exec("codex", headless(codex.Kind, "Do the second job.")...).Code)
+			assert.Zero(t, w.Exec("codex", "exec", "-s", "workspace-write", "Do the second job.").Code)
 		}, shell("cat README.md")),
 		w.expect(say("finished"), "# Scratch"),
 	)

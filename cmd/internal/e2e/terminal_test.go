@@ -8,47 +8,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/cmd/internal/batontest"
-	"github.com/baton/baton/cmd/internal/clients/codex"
-	"github.com/baton/baton/proto"
 )
 
 // terminal is a pane of a private tmux server, at which the test is the person.
 type terminal struct {
 	w      *world
 	socket string
-}
-
-// forEachTerminal runs a test for each way in which a person starts these
-// clients, with leave to edit. The command lacks only its first prompt.
-func forEachTerminal(t *testing.T, test func(w *world, client proto.ClientKind, command []string), clients ...proto.ClientKind) {
-	for _, way := range []struct {
-		name    string
-		command []string
-	}{
-		{"claude", []string{"claude", "--permission-mode", "acceptEdits"}},
-		{"codex", []string{"codex", "--no-daemon"}},
-		{"codex in its daemon", []string{"codex"}},
-		{"gemini", []string{"gemini", "--approval-mode", "auto_edit", "-i"}},
-	} {
-		client := proto.ClientKind(way.command[0])
-		if !slices.Contains(clients, client) {
-			continue
-		}
-		t.Run(way.name, func(t *testing.T) {
-			w := newWorld(t, "", client)
-			if client == codex.Kind {
-				t.Cleanup(func() { w.Exec("codex", "app-server", "daemon", "stop") })
-			}
-			test(w, client, way.command)
-		})
-	}
 }
 
 // open runs a command in a new terminal.

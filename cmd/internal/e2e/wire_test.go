@@ -27,7 +27,7 @@ func wireFor(path string) (wire, bool) {
 	case strings.HasSuffix(path, "/responses"):
 		return wire{codex.Kind, writeResponse}, true
 	case strings.HasSuffix(path, "/chat/completions"):
-		return wire{copilot, writeCompletion}, true
+		return wire{proto.ClientKind(strings.Split(path, "/")[1]), writeCompletion}, true
 	case strings.HasSuffix(path, "enerateContent"):
 		return wire{gemini.Kind, writeCandidate}, true
 	}

@@ -19,8 +19,14 @@ func awaitActivity(repo *batontest.Repo, name proto.Name, want proto.Activity) {
 	repo.Await(fmt.Sprint(name, " to be ", want), func() bool { return repo.Agent(name).Activity == want })
 }
 
+// inATerminal is a client that can put a question to its user.
+func inATerminal(t *testing.T, repo *batontest.Repo, kind proto.ClientKind) *client {
+	return started(t, repo.With(inTerminal), kind, "--interactive")
+}
+
 func (c *client) askApproval() {
-	c.hook(nil, "PermissionRequest.Bash", "PermissionRequest.Bash", "Notification.ToolPermission")
+	call := fields{"tool_input": fields{"command": "make deploy"}, "details": fields{"type": "exec", "command": "make deploy"}}
+	c.hook(call, "PermissionRequest.Bash", "PermissionRequest.Bash", "Notification.ToolPermission")
 }
 
 func TestActivityAndNeedsFollowTheClient(t *testing.T) {
@@ -29,7 +35,7 @@ func TestActivityAndNeedsFollowTheClient(t *testing.T) {
 		awaitNotified := func(want string) {
 			repo.Await("notify to have run for "+want, func() bool { return strings.Join(strings.Fields(repo.In(repo.Home).Read("notified")), " ") == want })
 		}
-		c := started(t, repo, kind)
+		c := inATerminal(t, repo, kind)
 		c.say("Add tax.")
 		c.write("tax.go")
 		repo.Write("tax.go", "x\n")
@@ -37,9 +43,11 @@ func TestActivityAndNeedsFollowTheClient(t *testing.T) {
 		assert.Empty(t, repo.Status().Needs)
 
 		c.askApproval()
-		assert.Regexp(t, `^NEEDS YOU.*\n`+string(name)+` +approval .*may it`, repo.Baton("status"))
+		assert.Regexp(t, `^NEEDS YOU.*\n`+string(name)+` +approval .*may it run make deploy`, repo.Baton("status"))
 		awaitNotified("approval")
 		c.afterTool()
+		assert.Len(t, repo.Status().Needs, 1, "that was another call")
+		c.with(fields{"tool_input": fields{"command": "make deploy"}}).afterTool()
 		assert.Empty(t, repo.Status().Needs)
 
 		c.hook(nil, "PermissionRequest.AskUserQuestion", "PreToolUse.request_user_input", "BeforeTool.ask_user")
@@ -66,7 +74,7 @@ func TestAnEscapeIsSeenInTheTranscript(t *testing.T) {
 	for kind, line := range map[proto.ClientKind]string{claude.Kind: "interrupted", codex.Kind: "turn_aborted"} {
 		t.Run(string(kind), func(t *testing.T) {
 			repo := newProject(t, "")
-			c := started(t, repo, kind)
+			c := inATerminal(t, repo, kind)
 			c.prompt()
 			c.askApproval()
 			c.transcribe(line)

@@ -19,6 +19,7 @@ import (
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/connect"
+	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
@@ -41,9 +42,14 @@ const (
 	maxPayloadBytes = 256 << 20
 )
 
-// Run answers one event of a client. A fault of its own is an error, which no
-// client reads as a denial unless the process then exits with status 2.
+// Run answers one event of a client. A fault of its own is an error, or a warning
+// for a client that would read the error as a denial.
 func Run(ctx context.Context, kind proto.ClientKind, in io.Reader, out io.Writer) (err error) {
+	defer func() {
+		if client := clients.Find(kind); err != nil && client != nil && client.Facts().DeniesOnFailure {
+			err = json.NewEncoder(out).Encode(adapter.Reply{Warning: "Baton's hook failed: " + render.Error(err)})
+		}
+	}()
 	defer recoverPanic(&err)
 	h, err := open(kind, in)
 	if h == nil {
@@ -51,8 +57,16 @@ func Run(ctx context.Context, kind proto.ClientKind, in io.Reader, out io.Writer
 	}
 	defer h.close()
 	when := h.meaning.Moment
-	ctx, cancel := context.WithTimeout(ctx, timeoutAt(when))
+	opens, wait := h.meaning.Opens && !h.markers.has(openedMarker), timeoutAt(when)
+	if opens {
+		wait = timeoutAt(adapter.Starting)
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
+	if h.note(); opens {
+		h.markers.write(openedMarker, "")
+		h.start(ctx)
+	}
 	if when == adapter.AfterTool {
 		h.repairSetUp(ctx)
 	}
@@ -67,6 +81,8 @@ func Run(ctx context.Context, kind proto.ClientKind, in io.Reader, out io.Writer
 		h.afterTool(ctx)
 	case adapter.Asking:
 		h.ask(ctx)
+	case adapter.Answered:
+		h.report(ctx, proto.EventRequest{Activity: proto.ActivityWorking})
 	case adapter.Stopping:
 		h.report(ctx, proto.EventRequest{Activity: proto.ActivityIdle})
 	case adapter.TurnEnding:
@@ -113,13 +129,16 @@ func open(kind proto.ClientKind, in io.Reader) (*invocation, error) {
 	}
 	var e adapter.Event
 	if err == nil {
-		e, err = adapter.ParseEvent(payload)
+		e, err = client.Parse(payload)
 	}
 	meaning := client.Interpret(e)
 	// A borrower may drop what it is told, and take a failed hook for a denial. So only
 	// its edits are judged, under a name of its own, and it is never kept waiting or going.
 	borrowed := meaning.Borrower != ""
 	if borrowed {
+		if own := clients.Find(meaning.Borrower); own != nil && own.Facts().OwnHooks() {
+			return nil, nil
+		}
 		if kind = meaning.Borrower; err != nil || meaning.Moment != adapter.BeforeTool && meaning.Moment != adapter.Ending {
 			return nil, nil
 		}
@@ -136,12 +155,15 @@ func open(kind proto.ClientKind, in io.Reader) (*invocation, error) {
 		return nil, proto.Errorf(proto.CodeFailed, "the hook's input is not an event of %s: %v", kind, err).
 			WithHint("Clients run this command themselves. Check their set-up:  baton doctor")
 	}
-	h := &invocation{kind: kind, client: client, event: e, meaning: meaning, tree: tree, dir: dir, parent: findParent(client)}
+	h := &invocation{kind: kind, client: client, event: e, meaning: meaning, tree: tree, dir: dir, parent: findParent(client, e.Argv)}
 	if borrowed {
 		// Its subagents have ids of their own, so the process stands for the conversation.
 		h.event.Conversation = proto.ConversationID(fmt.Sprint(h.parent.PID, " ", h.parent.Start))
 	}
 	h.markers = markersOf(tree, kind, h.event.Conversation, h.parent.PID)
+	if e.Noted != nil {
+		h.event.Transcript = h.markers.path(transcriptMarker)
+	}
 	return h, nil
 }
 
@@ -175,10 +197,13 @@ func isEnabled(tree project.Tree) bool {
 // the mail in it as shown.
 func (h *invocation) answer(ctx context.Context, out io.Writer) error {
 	if text := strings.Join(h.context, "\n\n"); text != "" {
-		if !h.meaning.Unheard {
-			h.output.Specific.Event, h.output.Specific.Context = h.event.Name, text
-		} else {
+		switch {
+		case h.meaning.Unheard:
 			h.markers.add(deferredMarker, text+"\n")
+		case h.client.Facts().FlatContext:
+			h.output.Context = text
+		default:
+			h.output.Specific.Event, h.output.Specific.Context = h.event.Name, text
 		}
 	}
 	if h.output == (adapter.Reply{}) {

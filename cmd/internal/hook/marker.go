@@ -31,6 +31,10 @@ const (
 	continuedMarker markerFile = "continued"
 	// idleMarker marks the time between two turns.
 	idleMarker markerFile = "idle"
+	// openedMarker marks a conversation whose first prompt has stood for its start.
+	openedMarker markerFile = "opened"
+	// transcriptMarker has a line for each reply of the model, for a client with no transcript to follow.
+	transcriptMarker markerFile = "transcript.jsonl"
 	// watcherMarker holds the pid of the one process that may wake the client.
 	watcherMarker markerFile = "watcher"
 )

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/note"
@@ -62,4 +63,14 @@ func (h *invocation) leaveForLater(messages []proto.UserMessage) error {
 	_ = os.Mkdir(h.tree.RecordsDir(), 0o700)
 	_ = os.Mkdir(h.tree.UndeliveredDir(), 0o700)
 	return os.WriteFile(filepath.Join(h.tree.UndeliveredDir(), string(messages[0].ID)+".json"), content, 0o600)
+}
+
+// note adds to the transcript that Baton keeps for a client.
+func (h *invocation) note() {
+	if noted := h.event.Noted; noted != nil && *noted != (adapter.Noted{}) {
+		noted.At = time.Now().UTC()
+		if line, err := json.Marshal(noted); err == nil {
+			h.markers.add(transcriptMarker, string(line)+"\n")
+		}
+	}
 }

@@ -59,6 +59,9 @@ func (h *invocation) start(ctx context.Context) {
 	default:
 		h.markers.remove(unannouncedMarker)
 		h.introduce(ctx, started, source)
+		if h.meaning.Opens { // The prompt shows the mail.
+			return
+		}
 		if mail, err := call(ctx, h, proto.OpInbox, proto.InboxRequest{Unshown: true}); err == nil {
 			h.tell(h.showMail(mail))
 		}
@@ -179,7 +182,7 @@ func (h *invocation) end(ctx context.Context) {
 	if h.event.Subagent != "" {
 		return
 	}
-	h.markers.discard()
+	defer h.markers.discard() // The broker reads the transcript once more.
 	os.Remove(projectLink(h.kind, h.event.Conversation))
 	// After a clear, the next conversation goes on as the same agent.
 	if h.event.Reason != "clear" && connect.Answers(h.tree) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -173,5 +174,14 @@ func ExecBuiltIn(kind proto.ClientKind, session adapter.Launch) (err error) {
 	if err != nil {
 		return err
 	}
-	return syscall.Exec(program, append([]string{string(kind)}, clients.Find(kind).LaunchArguments(session)...), os.Environ())
+	client := clients.Find(kind)
+	if more := client.Facts().LaunchEnv; more != nil {
+		for _, variable := range more(session) {
+			name, value, _ := strings.Cut(variable, "=")
+			if err := os.Setenv(name, value); err != nil {
+				return err
+			}
+		}
+	}
+	return syscall.Exec(program, append([]string{string(kind)}, client.LaunchArguments(session)...), os.Environ())
 }

@@ -129,7 +129,7 @@ func (r *Report) advise(s environment, options Options, guard install.Step) {
 		r.note("Baton's own MCP tools are approved, so the clients do not ask before each call.")
 	}
 	if stillOff, err := s.unattendedStep().Put(true); err == nil && (options.Unattended || !stillOff) {
-		r.note("%s", unattendedAllows())
+		r.note("%s", unattendedAllows(r.Clients))
 	} else if len(r.Clients) > 0 {
 		r.Next = append(r.Next, "To let agents that Baton starts edit, run any command and commit without asking:  baton init --unattended")
 	}
@@ -144,30 +144,16 @@ var skill string
 const skillMark = "<!-- baton init keeps this file"
 
 func skillStep(a install.Plan) install.Step {
-	foreign := func(content []byte) bool { return len(content) > 0 && !strings.Contains(string(content), skillMark) }
-	put := func(content []byte) ([]byte, error) {
-		if foreign(content) {
-			return nil, proto.Errorf(proto.CodeInvalid, "it is a skill of your own").WithHint("Move it away, or leave out --skill.")
-		}
-		return []byte(skill), nil
-	}
-	take := func(content []byte) ([]byte, error) {
-		if foreign(content) {
-			return content, nil
-		}
-		return nil, nil
-	}
-	return install.FileStep(string(a.Kind)+" skill", filepath.Join(a.Home, "skills", "baton", "SKILL.md"), 0o644, put, take).
-		RemovingEmptyFolder().SharedIf(true)
+	return install.OwnFileStep(string(a.Kind)+" skill", filepath.Join(a.Home, "skills", "baton", "SKILL.md"), skill, skillMark)
 }
 
-func unattendedAllows() string {
+func unattendedAllows(kinds []proto.ClientKind) string {
 	var allowed []string
-	for _, client := range clients.All() {
-		allowed = append(allowed, client.Facts().Unattended)
+	for _, kind := range kinds {
+		allowed = append(allowed, clients.Find(kind).Facts().Unattended)
 	}
-	return "Unattended work is on. Agents that Baton starts edit files and run commands, tests and commits without asking: " +
-		strings.Join(allowed, "; ") + ". Clients that you start yourself are as before."
+	return "Unattended work is on. Agents that Baton starts edit files and run commands, tests and commits without asking. " +
+		strings.Join(append(allowed, ""), ". ") + "Clients that you start yourself are as before."
 }
 
 func (s environment) unattendedStep() install.Step {

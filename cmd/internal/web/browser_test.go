@@ -64,7 +64,7 @@ func (p tab) awaitText(selector, want string) {
 	p.t.Helper()
 	var text string
 	shown := batontest.Eventually(func() bool {
-		text = evaluate[string](p, "document.querySelector(%q).textContent", selector)
+		text = evaluate[string](p, `document.querySelector(%q)?.textContent ?? ""`, selector)
 		return strings.Contains(text, want)
 	})
 	require.True(p.t, shown, "%s never showed %q, but:\n%s\n%s", selector, want, text, evaluate[string](p, "banners.textContent"))

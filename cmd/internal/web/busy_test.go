@@ -24,7 +24,7 @@ func busyProject(t *testing.T) (r *batontest.Repo, send func(agent int, request 
 	var agents []*client.Client
 	for i := range 25 {
 		agents = append(agents, r.Dial(r.Join(fmt.Sprintf("agent%02d", i), "--read-only")))
-		request := proto.ClaimRequest{Mode: proto.Hard}
+		request := proto.ClaimRequest{Hard: true}
 		for j := range 12 {
 			request.Zones = append(request.Zones, proto.Zone(fmt.Sprintf("src/part%02d/file%02d.go", i, j)))
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/baton/baton/proto"
 )
 
-// Event is a hook's input. The clients share these field names.
+// Event is a hook's input. Most clients use these field names.
 type Event struct {
 	Name         string               `json:"hook_event_name"`
 	Conversation proto.ConversationID `json:"session_id"`
@@ -34,18 +34,32 @@ type Event struct {
 	// LastMessage and Answer are two names for what the model said last in a turn.
 	LastMessage string `json:"last_assistant_message"`
 	Answer      string `json:"prompt_response"`
+	// Argv is set by a client that overwrites its process's command line.
+	Argv []string `json:"-"`
+	// Noted is set by a client whose own record cannot be followed. The hook then keeps a transcript of these.
+	Noted *Noted `json:"-"`
 }
 
 // ParseEvent reads what a client writes to a hook.
 func ParseEvent(payload []byte) (Event, error) {
 	var e Event
-	if err := json.Unmarshal(bytes.TrimPrefix(payload, []byte("\ufeff")), &e); err != nil {
+	if err := Unmarshal(payload, &e); err != nil {
 		return e, err
 	}
+	return e, e.Check()
+}
+
+// Unmarshal reads a payload.
+func Unmarshal[T any](payload []byte, into *T) error {
+	return json.Unmarshal(bytes.TrimPrefix(payload, []byte("\ufeff")), into)
+}
+
+// Check fails for an event that does not say what it is or whose.
+func (e Event) Check() error {
 	if e.Name == "" || e.Conversation == "" {
-		return e, errors.New("hook_event_name or session_id is missing")
+		return errors.New("hook_event_name or session_id is missing")
 	}
-	return e, nil
+	return nil
 }
 
 // Moment is a point in a session's life, whatever a client calls it.
@@ -58,8 +72,9 @@ const (
 	Prompted
 	BeforeTool
 	AfterTool
-	// Asking is a prompt for the user, and Stopping the end of a turn that cannot be kept going.
+	// Asking is a prompt for the user, and Answered its end. Stopping is the end of a turn that cannot be kept going.
 	Asking
+	Answered
 	Stopping
 	TurnEnding
 	Compacting
@@ -75,6 +90,8 @@ type Meaning struct {
 	Unheard bool
 	// Idle marks a start that comes before any prompt.
 	Idle bool
+	// Opens marks a prompt that, if it is its conversation's first, stands for the start too.
+	Opens bool
 	// Replaces marks a start that, in an interactive client, takes the place of its last conversation.
 	Replaces bool
 	// Restarts marks a compaction that the client follows with no start of its own.
@@ -135,6 +152,7 @@ type Reply struct {
 	Reason   string `json:"reason,omitempty"`
 	// Warning is for the person; the model does not see it.
 	Warning  string   `json:"systemMessage,omitempty"`
+	Context  string   `json:"additionalContext,omitempty"`
 	Specific Specific `json:"hookSpecificOutput,omitzero"`
 }
 

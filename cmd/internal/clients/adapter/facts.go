@@ -28,6 +28,12 @@ type Facts struct {
 	Unattended string
 	// HidesGitIdentity means that git in its shell sees only the repository's own settings.
 	HidesGitIdentity bool
+	// DeniesOnFailure means that it takes a hook's non-zero exit for a denial, and FlatContext that it reads context at the top of a reply.
+	DeniesOnFailure, FlatContext bool
+	// OwnHooks is set for a client that also runs another's hooks. It reports whether its own are installed.
+	OwnHooks func() bool
+	// LaunchEnv is set for a client that takes permissions from its environment.
+	LaunchEnv func(Launch) []string
 	// LimitAtExit is set for a client that, when headless, tells of a usage limit only as it exits.
 	LimitAtExit func(proto.Exit) proto.Sign
 }

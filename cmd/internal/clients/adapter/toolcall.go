@@ -25,6 +25,12 @@ type ToolInput struct {
 	Dir           string `json:"dir_path"`
 }
 
+// UsualInput spells a client's own arguments as most clients do.
+func UsualInput(input ToolInput) json.RawMessage {
+	encoded, _ := json.Marshal(input) // It has only strings and booleans.
+	return encoded
+}
+
 // Arguments keeps what it can read, so that one odd argument hides no path.
 func (e Event) Arguments() ToolInput {
 	var input ToolInput

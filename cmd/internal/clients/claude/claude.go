@@ -21,7 +21,7 @@ func (Client) Facts() adapter.Facts {
 		Kind: Kind,
 		SessionVariables: []string{
 			"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_MESSAGING_*",
-			"CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", borrowerVariable,
+			"CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA",
 		},
 		EnvFileVariable: "CLAUDE_ENV_FILE",
 		Unattended:      "Claude Code may run any shell command",

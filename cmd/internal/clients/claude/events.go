@@ -12,6 +12,9 @@ import (
 	"github.com/baton/baton/proto"
 )
 
+// Parse reads what it writes to a hook.
+func (Client) Parse(payload []byte) (adapter.Event, error) { return adapter.ParseEvent(payload) }
+
 // Interpret reads an event of its own, or of a program that borrows its hooks.
 func (Client) Interpret(e adapter.Event) adapter.Meaning {
 	meaning := adapter.UsualMeaning(e)

@@ -11,6 +11,9 @@ import (
 
 const questionTool = "request_user_input"
 
+// Parse reads what it writes to a hook.
+func (Client) Parse(payload []byte) (adapter.Event, error) { return adapter.ParseEvent(payload) }
+
 // Interpret reads an event. After /new, Codex reports the end of the old conversation a minute late.
 func (Client) Interpret(e adapter.Event) adapter.Meaning {
 	meaning := adapter.UsualMeaning(e)

@@ -23,6 +23,9 @@ const (
 	delegationTool = "invoke_agent"
 )
 
+// Parse reads what it writes to a hook.
+func (Client) Parse(payload []byte) (adapter.Event, error) { return adapter.ParseEvent(payload) }
+
 // Interpret reads an event.
 func (Client) Interpret(e adapter.Event) adapter.Meaning {
 	meaning := adapter.Meaning{

@@ -88,6 +88,21 @@ func ShellCommand(link, arguments string) string {
 	return fmt.Sprintf("test -x %[1]s && exec %[1]s %[2]s; %[3]s%[2]s; exit 0", display.ShellWord(link), arguments, fallback)
 }
 
+// PluginCommand runs a client's hook, with the arguments that the shell was given.
+func (e Environment) PluginCommand(kind proto.ClientKind) string {
+	return ShellCommand(e.ClientLink(), "hook "+string(kind)+` "$@"`)
+}
+
+// AnyOf makes a Plan's UnguardedBy from a list of options.
+func AnyOf(options ...string) func([]string) string {
+	return func(arguments []string) string {
+		if at := slices.IndexFunc(arguments, func(word string) bool { return slices.Contains(options, word) }); at >= 0 {
+			return arguments[at]
+		}
+		return ""
+	}
+}
+
 // ClientLink is the same for every project, as user-level settings must be.
 func (e Environment) ClientLink() string { return filepath.Join(e.UserFolder(), "bin", "baton") }
 
@@ -110,7 +125,7 @@ type Plan struct {
 	TrustsAll string
 	// Untrusted is set if an interactive session would first ask for trust.
 	Untrusted bool
-	// Obstacle finds what would keep installed hooks from running.
+	// Obstacle finds what would keep installed hooks from running. It may be nil.
 	Obstacle func(context.Context) error
 }
 
@@ -141,7 +156,7 @@ func (p Plan) CheckHooksRun(ctx context.Context, arguments ...string) error {
 			return proto.Errorf(proto.CodeRefused, "with %s, %s would run without Baton's hooks, or outside this session", option, p.Kind).WithHint("Leave that out.")
 		}
 	}
-	if err := p.CheckReadable(); err != nil || p.TrustsAll != "" && slices.Contains(arguments, p.TrustsAll) {
+	if err := p.CheckReadable(); err != nil || p.Obstacle == nil || p.TrustsAll != "" && slices.Contains(arguments, p.TrustsAll) {
 		return err
 	}
 	return p.Obstacle(ctx)

@@ -17,11 +17,13 @@ const (
 
 // ServerEntry tells a client how to start the MCP server.
 type ServerEntry struct {
-	Type    string   `json:"type,omitempty" toml:"-"`
-	Command string   `json:"command" toml:"command"`
-	Args    []string `json:"args" toml:"args"`
-	Timeout int64    `json:"timeout,omitempty" toml:"-"`
-	Trust   bool     `json:"trust,omitempty" toml:"-"`
+	Type     string   `json:"type,omitempty" toml:"-"`
+	Command  string   `json:"command" toml:"command"`
+	Args     []string `json:"args" toml:"args"`
+	Timeout  int64    `json:"timeout,omitempty" toml:"-"`
+	Trust    bool     `json:"trust,omitempty" toml:"-"`
+	Tools    []string `json:"tools,omitempty" toml:"-"`
+	Exposure string   `json:"exposure,omitempty" toml:"-"`
 }
 
 // ServerEntry starts Baton's MCP server.

@@ -196,3 +196,33 @@ func (s Step) Present() bool {
 	differs, err := RewriteFile(s.File, 0, s.present, true)
 	return !differs && err == nil
 }
+
+// OwnFileStep keeps a file that is wholly Baton's. One that lacks the mark is the user's, and is left alone.
+func OwnFileStep(what, file, text, mark string) Step {
+	foreign := func(content []byte) bool { return len(content) > 0 && !bytes.Contains(content, []byte(mark)) }
+	put := func(content []byte) ([]byte, error) {
+		if foreign(content) {
+			return nil, proto.Errorf(proto.CodeInvalid, "it is a file of your own").WithHint("Move it away, then run this again.")
+		}
+		return []byte(text), nil
+	}
+	take := func(content []byte) ([]byte, error) {
+		if foreign(content) {
+			return content, nil
+		}
+		return nil, nil
+	}
+	step := FileStep(what, file, 0o644, put, take).RemovingEmptyFolder().SharedIf(true)
+	step.present = func(content []byte) ([]byte, error) {
+		if len(content) > 0 && !foreign(content) {
+			return content, nil
+		}
+		return put(content)
+	}
+	return step
+}
+
+// PluginStep keeps a client's plugin, whose text begins with this mark.
+func PluginStep(kind proto.ClientKind, file, text string) Step {
+	return OwnFileStep(string(kind)+" plugin", file, text, "// baton init keeps this file")
+}

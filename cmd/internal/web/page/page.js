@@ -69,7 +69,10 @@ addEventListener("input", ({ target }) => target.matches(".filter") && draw());
 
 document.addEventListener("keydown", (event) => {
   const selector = { n: "#needs .row:not([inert]) button", m: "#compose textarea", f: "#mail-filter", c: "#claims-filter", "/": "#journal-filter" }[event.key];
-  if (event.key === "Escape" && event.target.matches("#compose *, .filter")) event.target.blur();
+  if (event.key === "Escape" && event.target.matches("#compose *, .filter")) {
+    event.preventDefault(); // It would clear the filter.
+    event.target.blur();
+  }
   if (!selector || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, dialog")) return;
   event.preventDefault();
   (document.querySelector(selector) ?? byId("needs")).focus();
