@@ -20,11 +20,11 @@ import (
 type Files struct {
 	mu sync.Mutex
 	// plain remembers the states of files that were no news to a worktree.
-	plain map[sighting]bool
+	plain map[fileState]bool
 }
 
-// sighting is another worktree's file in one state, as seen from a worktree.
-type sighting struct {
+// fileState is another worktree's file in one state, as seen from a worktree.
+type fileState struct {
 	from, file string
 	stamp      stamp
 	changed    int64
@@ -49,7 +49,7 @@ func (f *Files) Others(ctx context.Context, own project.Tree, path string) (othe
 		if tree.Root == own.Root || strings.HasSuffix(tree.Root, proto.ScratchSuffix) || ctx.Err() != nil {
 			continue
 		}
-		seen := sighting{from: own.Root, file: filepath.Join(tree.Root, path)}
+		seen := fileState{from: own.Root, file: filepath.Join(tree.Root, path)}
 		if info, err := os.Lstat(seen.file); err == nil {
 			seen.stamp, seen.changed = stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}, git.ChangedAt(seen.file).UnixNano()
 		}
@@ -78,17 +78,17 @@ func (f *Files) Others(ctx context.Context, own project.Tree, path string) (othe
 // fineGrain is how far the dates of the usual file systems lag.
 const fineGrain = 20 * time.Millisecond
 
-func (f *Files) knows(seen sighting) bool {
+func (f *Files) knows(seen fileState) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.plain[seen]
 }
 
-func (f *Files) remember(seen sighting) {
+func (f *Files) remember(seen fileState) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.plain == nil || len(f.plain) >= 4*mostRemembered {
-		f.plain = map[sighting]bool{}
+		f.plain = map[fileState]bool{}
 	}
 	f.plain[seen] = true
 }

@@ -33,6 +33,8 @@ trusted=$(sed -n 's/^ *\("command": ".*"\).*/{\1,"enabled":true,"trustStatus":"t
 printf '{"id":1} {"id":2,"result":{"data":[{"hooks":[%s]}]}}\n' "$trusted"
 END`,
 	"setup.md":    "",
+	"landing.md": `echo '#!/bin/sh' >~/bin/make; chmod +x ~/bin/make
+for name in auth api; do baton run $name --worktree -- sh -c "touch $name && git add -A && git commit -qm $name"; done`,
 	"working.md":  twoAgents,
 	"handover.md": `eval "$(baton join auth)"; fill() { echo "Next step: test the refund." >>"$1"; }; EDITOR=fill`,
 	"collisions.md": twoAgents + `mkdir src

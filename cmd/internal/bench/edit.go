@@ -3,34 +3,95 @@ package main
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 )
 
+// hook runs a program as Claude Code runs its hook for an edit of a file's first line.
+func (r repo) hook(program, event, file string) string {
+	command := r.command(program, "hook", "claude")
+	command.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":%q,"cwd":%[1]q,"hook_event_name":%q,"source":"startup","prompt":"Go on.","last_assistant_message":"Done.",
+		"tool_name":"Edit","tool_input":{"file_path":%q,"old_string":"package pkg","new_string":"package mine"}}`, r.root, event, r.path(file)))
+	return output(command)
+}
+
 func measureHook(l *lab) {
 	r := l.newRepo(100)
 	write(r.path(".git/baton/enabled"), "")
 	holdClaims(r.agents(1)[0], 1000)
-	hook := func(program, event, file string) string {
-		command := r.command(program, "hook", "claude")
-		command.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"bench","cwd":%q,"hook_event_name":%q,"source":"startup",
-			"tool_name":"Edit","tool_input":{"file_path":%q,"old_string":"a","new_string":"b"}}`, r.root, event, r.path(file)))
-		return output(command)
-	}
-	hook(l.baton, "SessionStart", "")
-	if !strings.Contains(hook(l.baton, "PreToolUse", "held/pkg1/file1.go"), `"deny"`) {
+	r.hook(l.baton, "SessionStart", "")
+	if !strings.Contains(r.hook(l.baton, "PreToolUse", "held/pkg1/file1.go"), `"deny"`) {
 		check(fmt.Errorf("the hook is not enforcing claims"))
 	}
-	var empty, first, again samples
+	var empty, first, again, after, prompt, stop samples
 	for i := range 300 {
 		file := fmt.Sprintf("pkg%d/new%d.go", i%100, i)
-		empty.time(func() { hook(l.empty, "PreToolUse", file) })
-		first.time(func() { hook(l.baton, "PreToolUse", file) })
-		again.time(func() { hook(l.baton, "PreToolUse", file) })
+		empty.time(func() { r.hook(l.empty, "PreToolUse", file) })
+		prompt.time(func() { r.hook(l.baton, "UserPromptSubmit", file) })
+		first.time(func() { r.hook(l.baton, "PreToolUse", file) })
+		again.time(func() { r.hook(l.baton, "PreToolUse", file) })
+		after.time(func() { r.hook(l.baton, "PostToolUse", file) })
+		stop.time(func() { r.hook(l.baton, "Stop", file) })
 	}
-	atMost(5, "Edit hook, whole process, 1,000 claims, median", again.median(), "an empty Go program", empty.median())
-	atMost(6, "The same, for a file's first edit", first.median(), "an empty Go program", empty.median())
+	const baseline = "an empty Go program"
+	atMost(3.5, "Edit hook, whole process, 1,000 claims, median", again.median(), baseline, empty.median())
+	atMost(6, "The same, for a file's first edit", first.median(), baseline, empty.median())
+	atMost(4.5, "Hook after a tool call", after.median(), baseline, empty.median())
+	atMost(4.5, "Hook at a prompt", prompt.median(), baseline, empty.median())
+	atMost(4.5, "Hook at the end of a turn", stop.median(), baseline, empty.median())
+}
+
+// withAgent makes a worktree, and starts a client's session in it.
+func (r repo) withAgent(name string) repo {
+	tree := repo{r.lab, call(r.dial(""), proto.OpWorktreeNew, proto.NewWorktreeRequest{Name: proto.Name(name)}).Path}
+	tree.hook(r.baton, "SessionStart", "")
+	return tree
+}
+
+func measureContested(l *lab) {
+	r := l.newRepo(100)
+	write(r.path(".git/baton/enabled"), "")
+	own, other := r.withAgent("own"), r.withAgent("other")
+	var contested, alone samples
+	for i := range 50 {
+		// Each is a file's first edit, and the other side is a moment old.
+		shared := fmt.Sprintf("pkg%d/file%[1]d.go", i)
+		write(other.path(shared), "package theirs\n")
+		contested.time(func() {
+			if !strings.Contains(own.hook(l.baton, "PreToolUse", shared), "will conflict") {
+				check(fmt.Errorf("the hook missed the conflict in %s", shared))
+			}
+		})
+		alone.time(func() { own.hook(l.baton, "PreToolUse", fmt.Sprintf("pkg%d/file%[1]d.go", 50+i)) })
+	}
+	atMost(3, "Edit of a contested file, median", contested.median(), "an uncontested one", alone.median())
+}
+
+func measureLargeRepository(l *lab) {
+	measure := func(files int) (edits, statuses samples) {
+		r := l.newRepo(files)
+		write(r.path(".git/baton/enabled"), "")
+		var trees []repo
+		for i := range 20 {
+			trees = append(trees, r.withAgent(fmt.Sprint("tree", i)))
+			file := fmt.Sprintf("pkg%d/file%[1]d.go", i)
+			trees[i].hook(l.baton, "PreToolUse", file)
+			write(trees[i].path(file), "package mine\n")
+		}
+		for i := range 200 {
+			edits.time(func() { trees[i%20].hook(l.baton, "PreToolUse", fmt.Sprintf("pkg%d/file%d.go", i%100, 100+i)) })
+			statuses.time(func() { r.run(l.baton, "status") })
+			time.Sleep(50 * time.Millisecond) // This spreads the samples over the radar's scans.
+		}
+		r.run(l.baton, "shutdown")
+		return edits, statuses
+	}
+	fewEdits, fewStatuses := measure(1_000)
+	edits, statuses := measure(100_000)
+	atMost(1.5, "Edit hook, 100,000 files and 20 worktrees, median", edits.median(), "with 1,000 files", fewEdits.median())
+	atMost(1.5, "`status` in the same", statuses.median(), "with 1,000 files", fewStatuses.median())
 }
 
 func measureDenial(l *lab) {

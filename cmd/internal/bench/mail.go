@@ -72,9 +72,9 @@ func measureThroughput(l *lab) {
 		echoes = append(echoes, round(func(i int) { servers[i].roundTrip() }))
 	}
 	rate := func(s samples) float64 { return senders * each / s.median().Seconds() }
-	ratio := rate(baton) / rate(baseline)
-	row("Sends a second from 64 agents", fmt.Sprintf("%.0f", rate(baton)), fmt.Sprintf("%.0f, 64 fsynced publishers (%.0f bare round trips)", rate(baseline), rate(echoes)),
-		fmt.Sprintf("%.1f×", ratio), "≥ 4×", ratio >= 4)
+	share := rate(baton) / rate(echoes)
+	row("Sends a second from 64 agents", fmt.Sprintf("%.0f", rate(baton)), fmt.Sprintf("%.0f bare round trips (%.0f fsynced publishes)", rate(echoes), rate(baseline)),
+		fmt.Sprintf("%.0f%%", 100*share), "≥ 45%", share >= 0.45)
 }
 
 // exchange sends and acknowledges at least so many messages.

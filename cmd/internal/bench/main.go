@@ -22,6 +22,8 @@ type measure struct {
 
 var measures = []measure{
 	{"hook", measureHook},
+	{"contested", measureContested},
+	{"large", measureLargeRepository},
 	{"denial", measureDenial},
 	{"send", measureSend},
 	{"throughput", measureThroughput},

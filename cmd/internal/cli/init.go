@@ -19,7 +19,7 @@ func newInitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Connect git and the coding clients to Baton",
-		Long: `Connect git, Claude Code, Codex and Gemini CLI to Baton, in every worktree of this repository.
+		Long: `Connect git and your coding clients to Baton, in every worktree of this repository.
 It adds hooks and an MCP server to the settings of each client that it finds, and a git pre-commit guard.
 It changes no tracked file and no trust decision, and can be run again at any time.`,
 		Example: `  baton init

@@ -46,67 +46,28 @@ type section struct {
 // sections lists every command, in the order of the help.
 func (a *app) sections() []section {
 	return []section{
-		{"Getting started", []*cobra.Command{
-			newInitCommand(a), newDoctorCommand(a), newMCPCommand(a), newPreflightCommand(a),
-			newDemoCommand(a), newDemoAgentCommand(),
-			newHookCommand(a),
-			newCompletionCommand(a),
-		}},
-		{"Agents", []*cobra.Command{
-			newRunCommand(a),
-			newSpawnCommand(a),
-			newJoinCommand(a),
-			newLeaveCommand(a),
-			newSwitchCommand(a),
-			newStopCommand(a),
-			newForgetCommand(a),
-			newPauseCommand(a),
-			newResumeCommand(a),
-			newRunnerCommand(a),
-			newLauncherCommand(a),
-		}},
-		{"Mail", []*cobra.Command{
-			newSendCommand(a),
-			newInboxCommand(a),
-			newAckCommand(a),
-			newSentCommand(a),
-			newThreadCommand(a),
-		}},
-		{"Claims and worktrees", []*cobra.Command{
-			newClaimCommand(a),
-			newReleaseCommand(a),
-			newCheckCommand(a),
-			newLockCommand(a),
-			newWorktreeCommand(a),
-			newDiffCommand(a),
-			newLandCommand(a),
-		}},
-		{"Handover", []*cobra.Command{
-			newHandoverCommand(a),
-			newCheckpointCommand(a),
-			newBriefCommand(a),
-			newAcceptCommand(a),
-			newDropCommand(a),
-			newAmendCommand(a),
-			newWithdrawCommand(a),
-			newNoteCommand(a),
-			newSavedCommand(a),
-		}},
-		{"Tasks", []*cobra.Command{
-			newTaskCommand(a), newCrewCommand(a),
+		{"A first day", []*cobra.Command{
+			newInitCommand(a), newRunCommand(a), newStatusCommand(a), newSendCommand(a), newDiffCommand(a), newLandCommand(a),
 		}},
 		{"Watching", []*cobra.Command{
-			newStatusCommand(a),
-			newLogCommand(a),
-			newReportCommand(a),
-			newRadarCommand(a), newWebCommand(a),
+			newWebCommand(a), newReportCommand(a), newRadarCommand(a), newLogCommand(a), newDoctorCommand(a), newDemoCommand(a),
 		}},
-		{"The broker", []*cobra.Command{
-			newServeCommand(a),
-			newShutdownCommand(a),
-			newTokenCommand(a),
-			newBackupCommand(a),
-			newRestoreCommand(a),
+		{"Agents and tasks", []*cobra.Command{
+			newSpawnCommand(a), newCrewCommand(a), newTaskCommand(a), newSwitchCommand(a), newStopCommand(a),
+			newPauseCommand(a), newResumeCommand(a), newJoinCommand(a), newLeaveCommand(a), newForgetCommand(a),
+		}},
+		{"Mail", []*cobra.Command{newInboxCommand(a), newAckCommand(a), newSentCommand(a), newThreadCommand(a)}},
+		{"Claims and worktrees", []*cobra.Command{
+			newClaimCommand(a), newReleaseCommand(a), newCheckCommand(a), newLockCommand(a), newWorktreeCommand(a),
+		}},
+		{"Handover", []*cobra.Command{
+			newHandoverCommand(a), newCheckpointCommand(a), newBriefCommand(a), newAcceptCommand(a), newDropCommand(a),
+			newAmendCommand(a), newWithdrawCommand(a), newNoteCommand(a), newSavedCommand(a),
+		}},
+		{"Plumbing", []*cobra.Command{
+			newServeCommand(a), newShutdownCommand(a), newTokenCommand(a), newBackupCommand(a), newRestoreCommand(a),
+			newMCPCommand(a), newHookCommand(a), newCompletionCommand(a),
+			newPreflightCommand(a), newDemoAgentCommand(), newRunnerCommand(a), newLauncherCommand(a),
 		}},
 	}
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/baton/baton/proto/display"
 )
 
+// Commands is the tree of commands, from which a release's man pages and completions are made.
+func Commands() *cobra.Command { return newRootCommand(&app{}) }
+
 func newRootCommand(a *app) *cobra.Command {
 	var version bool
 	root := &cobra.Command{
@@ -26,7 +29,8 @@ Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 refused,
 Settings are listed by:  baton help settings`,
 		Example: `  baton init
   baton run auth --worktree -- claude
-  baton status`,
+  baton status
+  baton land auth`,
 		Args:          cobra.ArbitraryArgs,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -53,6 +57,7 @@ Settings are listed by:  baton help settings`,
 			root.AddCommand(command)
 		}
 	}
+	root.SetHelpCommandGroupID(root.Groups()[len(root.Groups())-1].ID)
 	root.SetHelpCommand(newHelpCommand(a))
 	root.InitDefaultHelpCmd()
 	return root

@@ -27,7 +27,7 @@ func newRunCommand(a *app) *cobra.Command {
 		Long: `Run a command as an agent in this terminal. When it hands over, its successor starts
 in the same terminal. The exit status is that of the last one.
 
-A successor of claude, codex or gemini gets the same flags, less any resume flag and
+A successor of a client that Baton knows gets the same flags, less any resume flag and
 prompt. Any other command is repeated; an argument {brief} becomes the brief's file,
 and {prompt} Baton's first prompt.`,
 		Example: `  baton run auth --worktree -- claude

@@ -13,7 +13,7 @@ func newSpawnCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "spawn NAME",
 		Short: "Start an agent in the background",
-		Long: `Start an agent in the background with a launcher: claude, codex, gemini or one from
+		Long: `Start an agent in the background with a launcher: a client's name, or one from
 config.toml. A handover that is parked under the name is taken up.`,
 		Example: `  baton spawn auth --worktree --goal "move the login to OAuth"
   baton log auth --output --follow`,

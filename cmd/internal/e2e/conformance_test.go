@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/cmd/internal/batontest"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -59,6 +61,7 @@ func TestClaimsMailAndTools(t *testing.T) {
 		w := newWorld(t, "", client)
 		me := string(client) + "-1"
 		w.Write("auth/token.go", "package auth\n")
+		w.Write("docs/index.md", "")
 		auth := w.As(w.Join("auth", "--read-only"))
 		auth.Baton("claim", "auth/", "--hard", "--why", "moving to OAuth")
 		auth.Baton("claim", "docs/", "--why", "rewording")
@@ -75,7 +78,8 @@ func TestClaimsMailAndTools(t *testing.T) {
 			w.expect(after(mail("the schema has changed"), write(w.Path("cart.go"), "mine")), "rewording"),
 			w.expect(baton("send", object{"to": "auth", "text": "noted"}), "the schema has changed"),
 			after(func(request) {
-				status = w.Baton("status", "--json")
+				// A client may write its transcript a moment late.
+				batontest.Eventually(func() bool { status = w.Baton("status", "--json"); return strings.Contains(status, " transcript") })
 				auth.JSON(&asked, "send", me, "--request", "which port?")
 			}, say("finished")),
 			w.expect(func(r request) reply {

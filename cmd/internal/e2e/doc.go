@@ -1,4 +1,4 @@
-// Package e2e tests Baton with the real Claude Code, Codex and Gemini CLI. Only
+// Package e2e tests Baton with the real coding clients. Only
 // the model is scripted, and nothing leaves the machine. The tests know Baton
 // only as a user does, through its binary.
 //

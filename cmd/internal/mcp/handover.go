@@ -32,7 +32,7 @@ type handoverArgs struct {
 	Trap       string `json:"trap,omitempty"`
 	Why        string `json:"why,omitempty" jsonschema:"The item's reason"`
 
-	Spawn proto.LauncherName `json:"spawn,omitempty" jsonschema:"The successor's launcher, such as claude, codex or gemini"`
+	Spawn proto.LauncherName `json:"spawn,omitempty" jsonschema:"The successor's launcher, by name"`
 	When  proto.When         `json:"when,omitempty" jsonschema:"When a successor starts; later leaves it to a person"`
 	To    proto.Name         `json:"to,omitempty" jsonschema:"A live agent to offer the work to"`
 }
