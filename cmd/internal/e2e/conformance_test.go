@@ -154,7 +154,7 @@ func TestCompactThenHandOverAndClear(t *testing.T) {
 		)
 		w.model.scriptOn(client, "Carry on now.",
 			w.expect(accept(), nextStep, constraint, "You are cart, generation 2"),
-			write(w.Path("cart/total.go"), "second"),
+			write(w.Path("total.go"), "second"),
 		)
 		term := w.open(append(command, "Build the cart.")...)
 		term.await("saved so far")
@@ -167,7 +167,7 @@ func TestCompactThenHandOverAndClear(t *testing.T) {
 		term.await("ready for a fresh start")
 		term.submit(drivers()[client].clear, func() bool { return !strings.Contains(term.screen(), "ready for a fresh start") })
 		term.submit("Carry on now.", func() bool { return w.model.saw(client, "Carry on now.") })
-		w.awaitFile("cart/total.go")
+		w.awaitFile("total.go")
 		assert.Len(w.t, w.Status().Agents, 1)
 	}, clients.Kinds()...)
 }

@@ -61,7 +61,8 @@ func drivers() map[proto.ClientKind]driver {
 			approval: "Do you want to run", compact: "/compact", clear: "/clear",
 			write: "create", path: "path", content: "file_text", shell: "bash", prefix: "baton-",
 			question: func(text string) reply {
-				return reply{tool: "ask_user", arguments: object{"question": text, "choices": []string{"8080", "9090"}}}
+				port := object{"type": "string", "enum": []string{"8080", "9090"}}
+				return reply{tool: "ask_user", arguments: object{"message": text, "requestedSchema": object{"properties": object{"port": port}}}}
 			},
 		},
 		opencode.Kind: {

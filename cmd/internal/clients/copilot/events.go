@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/cmd/internal/clients/adapter"
 	"github.com/baton/baton/cmd/internal/hook/shell"
@@ -87,9 +88,9 @@ func (Client) Observe(e adapter.Event) proto.Observation {
 	}](e.Response).Text
 	switch e.Tool {
 	case "":
-		return proto.Observation{LastMessage: lastMessage(e.Transcript)}
+		return proto.Observation{LastMessage: lastMessage(e.Transcript, adapter.Decode[time.Time](e.Timestamp))}
 	case questionTool:
-		return e.Answered(func(int, adapter.Question) string { return result })
+		return e.Answered(func(int, adapter.Question) string { return strings.TrimPrefix(result, "User responded: ") })
 	case "Bash":
 		var shellID string
 		var status int

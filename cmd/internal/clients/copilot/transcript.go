@@ -42,9 +42,18 @@ func (Client) ReadLine(line []byte) proto.Sign {
 	return sign
 }
 
-// lastMessage is what the model said last, which no hook is told.
-func lastMessage(transcript string) string {
-	for _, line := range slices.Backward(bytes.Split(adapter.Tail(transcript, adapter.TailSizes[0]), []byte("\n"))) {
+// lastMessage is what the model said last in a turn that ended at a time, which no hook is told.
+// The transcript is written a tenth of a second late.
+func lastMessage(transcript string, ended time.Time) string {
+	const sameMoment, longest = 50 * time.Millisecond, 500 * time.Millisecond
+	var lines [][]byte
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		lines = bytes.Split(bytes.TrimSpace(adapter.Tail(transcript, adapter.TailSizes[0])), []byte("\n"))
+		if ended.Sub(adapter.Decode[entry](lines[len(lines)-1]).Timestamp) < sameMoment || time.Since(ended).Abs() > longest {
+			break
+		}
+	}
+	for _, line := range slices.Backward(lines) {
 		if e := adapter.Decode[entry](line); e.Type == "assistant.message" && e.AgentID == "" {
 			return e.Data.Content
 		}

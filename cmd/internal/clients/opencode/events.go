@@ -15,8 +15,8 @@ import (
 // forwarded is what the plugin sends: a handler's arguments, and the session at the root.
 type forwarded struct {
 	adapter.Event
-	Failed bool
-	Input  struct {
+	Failed, Headless bool
+	Input            struct {
 		SessionID proto.ConversationID
 		Tool      string
 		Args      json.RawMessage
@@ -70,6 +70,10 @@ func (Client) Parse(payload []byte) (adapter.Event, error) {
 			if !part.Synthetic {
 				e.Prompt += part.Text
 			}
+		}
+		// opencode run puts quotes around a message that has spaces.
+		if inner, quoted := strings.CutPrefix(e.Prompt, `"`); own.Headless && quoted && strings.HasSuffix(inner, `"`) {
+			e.Prompt = strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `\"`, `"`)
 		}
 	case "permission.asked":
 		e.Input = adapter.UsualInput(adapter.ToolInput{Command: about.Metadata.Command, Path: about.Metadata.Filepath})

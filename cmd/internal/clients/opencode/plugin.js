@@ -40,7 +40,7 @@ export const Baton = async ({ client, directory }) => {
     async "chat.message"(input, output) {
       const { sessionID: id, agent, model, id: messageID } = output.message;
       if (id === await rootOf(id)) [current, failed] = [{ id, as: { agent, model } }, false];
-      const { additionalContext: text } = await forward("chat.message", id, { input, output: { parts: output.parts.filter((part) => part.type === "text") } });
+      const { additionalContext: text } = await forward("chat.message", id, { headless, input, output: { parts: output.parts.filter((part) => part.type === "text") } });
       if (text) output.parts.push({ id: `${output.parts.at(-1).id}b`, messageID, sessionID: id, type: "text", text, synthetic: true });
     },
     async "experimental.text.complete"({ sessionID }, { text }) {
