@@ -23,6 +23,10 @@ func (s *services) autosave(id proto.SessionID, root string) {
 		ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
 		defer cancel()
 		s.logFailure("saving "+root, saved.Autosave(ctx, root, saved.AutosaveRef(s.folder.CommonDir, session.Agent, root), time.Now()))
+		// In a large repository a status does not wait for this.
+		if session.Worktree == root && !s.isSmall() {
+			s.measureWriter(session)
+		}
 	})
 }
 

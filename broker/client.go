@@ -78,6 +78,10 @@ func (c *call) turnEnd(seen proto.Observation) (proto.TurnEndReply, error) {
 	c.read(func(v state.View) { roots = v.Trees(c.who) })
 	for _, root := range roots {
 		c.autosave(c.who.Session, root)
+		// The turn may have settled a conflict, which should then be no need.
+		if conflicts := c.radar.conflicts.Load(); conflicts != nil && len(*conflicts) > 0 {
+			c.radar.Owe(root)
+		}
 	}
 	return reply, err
 }

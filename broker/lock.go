@@ -17,7 +17,7 @@ func (c *call) lock(request proto.LockRequest) (proto.Lock, error) {
 		return proto.Lock{}, proto.Errorf(proto.CodeInvalid, "the broker cannot see the process that is to hold the lock").WithHint("Run it outside any sandbox or container.")
 	}
 	var ancestors []proto.Process
-	for _, ancestor := range launch.Ancestors(request.Process.PID) {
+	for ancestor := range launch.Ancestors(request.Process.PID) {
 		ancestors = append(ancestors, ancestor.Process)
 	}
 	if _, err := c.decideNoReply(func(tx *state.Tx) error { return tx.Lock(c.who, request, ancestors) }); err != nil {

@@ -41,8 +41,7 @@ func (s *services) measureWriters(wait bool) map[proto.Name]measured {
 		}
 		return true
 	})
-	index, err := os.Stat(filepath.Join(s.folder.CommonDir, "index"))
-	wait = wait && (err != nil || index.Size() <= smallIndex)
+	wait = wait && s.isSmall()
 	last := func(root string) (m measured) {
 		if stored, found := s.measures.Load(root); found && stored.(measured).session == writers[root].ID {
 			m = stored.(measured)
@@ -74,7 +73,12 @@ func (s *services) measureWriters(wait bool) map[proto.Name]measured {
 	}
 	all := map[proto.Name]measured{}
 	for root, session := range writers {
-		all[session.Agent] = last(root)
+		m := last(root)
+		if m.at.IsZero() {
+			tree, _ := git.WorktreeAt(root)
+			m.branch = git.CheckedOut(tree.GitDir)
+		}
+		all[session.Agent] = m
 	}
 	return all
 }
@@ -89,4 +93,9 @@ func (s *services) measureWriter(session proto.Session) {
 		m.branch, m.stat = branch, &work.Diffstat
 	}
 	s.measures.Store(session.Worktree, m)
+}
+
+func (s *services) isSmall() bool {
+	index, err := os.Stat(filepath.Join(s.folder.CommonDir, "index"))
+	return err != nil || index.Size() <= smallIndex
 }

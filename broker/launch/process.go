@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"syscall"
 
@@ -47,19 +48,18 @@ type Ancestor struct {
 	Name string
 }
 
-// Ancestors lists the process itself, then its parent, and so on, up to 64 of
+// Ancestors yields the process itself, then its parent, and so on, up to 64 of
 // them. It is empty if there is no such process.
-func Ancestors(pid int) []Ancestor {
-	var line []Ancestor
-	for pid > 0 && len(line) < maxAncestors {
-		found, err := inspect(pid)
-		if err != nil {
-			break
+func Ancestors(pid int) iter.Seq[Ancestor] {
+	return func(yield func(Ancestor) bool) {
+		for next, n := pid, 0; next > 0 && n < maxAncestors; n++ {
+			found, err := inspect(next)
+			if err != nil || !yield(Ancestor{found.Process, found.name}) {
+				return
+			}
+			next = found.parent
 		}
-		line = append(line, Ancestor{found.Process, found.name})
-		pid = found.parent
 	}
-	return line
 }
 
 // Arguments returns the command line of a running process, program first.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -22,7 +23,7 @@ func TestNoSuchProcess(t *testing.T) {
 		_, err = Arguments(pid)
 		assert.Error(t, err)
 		assert.False(t, Alive(proto.Process{PID: pid}))
-		assert.Empty(t, Ancestors(pid))
+		assert.Empty(t, slices.Collect(Ancestors(pid)))
 	}
 }
 
@@ -53,7 +54,7 @@ func TestAncestorsAndArguments(t *testing.T) {
 	top, middle, bottom := announced(t, command.Log, "top"), announced(t, command.Log, "two words"), announced(t, command.Log, "é")
 	assert.Equal(t, child.Process(), top)
 
-	line := Ancestors(bottom.PID)
+	line := slices.Collect(Ancestors(bottom.PID))
 	require.GreaterOrEqual(t, len(line), 4)
 	assert.Equal(t, []Ancestor{{bottom, name}, {middle, name}, {top, name}}, line[:3])
 	assert.Equal(t, os.Getpid(), line[3].PID)

@@ -270,7 +270,7 @@ func (v View) conflictNeeds(conflicts []Conflict) (needs []proto.Need) {
 			Text: fmt.Sprintf("its work and that of %s would conflict in %s", theirs, display.List(conflict.Conflicts)), Command: "baton diff " + string(own.Writer),
 		}
 		if a := v.agents[own.Writer]; a.present() {
-			need.Command = fmt.Sprintf(`baton send %s "Settle your conflict with %s"`, own.Writer, cmp.Or(string(other.Writer), "the other worktree"))
+			need.Command = fmt.Sprintf("baton send %s %s", own.Writer, display.ShellWord("Settle your conflict with "+theirs))
 		}
 		needs = append(needs, need)
 	}

@@ -88,7 +88,9 @@ func (v View) Status(request proto.StatusRequest) proto.Status {
 // Goal is what the journal knows of an agent's purpose, if anything.
 func (v View) Goal(name proto.Name) string {
 	a := cmp.Or(v.agents[name], &agent{})
-	if at := slices.IndexFunc(v.tasks, func(task proto.Task) bool { return task.Agent == name && task.State == proto.TaskClaimed }); at >= 0 {
+	if at := slices.IndexFunc(v.tasks, func(task proto.Task) bool {
+		return task.Agent == name && (task.State == proto.TaskClaimed || task.Plan != "")
+	}); at >= 0 {
 		return v.tasks[at].Goal
 	}
 	for _, item := range slices.Backward(a.holding()) {

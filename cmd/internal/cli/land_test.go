@@ -15,7 +15,8 @@ import (
 // A kill comes from git's own hooks and the check, which run at each step of a landing.
 func TestAKilledLandingLeavesTheBaseAsItWasOrLanded(t *testing.T) {
 	t.Parallel()
-	const kill = `kill -9 -"$(cat "$HOME/pid")"`
+	// Git has a process group of its own.
+	const kill = `kill -9 -"$(cat "$HOME/pid")" 0`
 	for step, place := range map[string]struct{ hook, condition string }{
 		"while merging":             {"pre-merge-commit", "true"},
 		"while checking":            {},

@@ -101,7 +101,7 @@ func Hook(ctx context.Context, dir string, origin *proto.Origin) (*client.Client
 // Origin holds this process's ancestors and its BATON_SESSION.
 func Origin() *proto.Origin {
 	origin := &proto.Origin{Token: sessionToken()}
-	for _, ancestor := range launch.Ancestors(os.Getppid()) {
+	for ancestor := range launch.Ancestors(os.Getppid()) {
 		origin.Ancestors = append(origin.Ancestors, ancestor.Process)
 	}
 	return origin

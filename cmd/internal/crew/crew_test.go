@@ -155,7 +155,8 @@ func TestDiamond(t *testing.T) {
 	assert.FileExists(t, s.mark("done-was-refused"))
 	assert.Equal(t, head, s.Git("rev-parse", "HEAD"))
 	assert.Equal(t, dirt, s.Git("status", "--porcelain", "--branch"))
-	assert.Regexp(t, `plan-top +done`, s.Baton("status"))
+	assert.Regexp(t, `plan-top +done`, s.Baton("status", "--all"))
+	assert.Regexp(t, `(?m)^plan-liar .*  Claim success too soon$`, s.Baton("status"))
 	assert.Regexp(t, `plan-top +done`, s.Baton("report"))
 
 	again, progress := s.crew(0)

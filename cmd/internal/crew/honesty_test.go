@@ -1,6 +1,7 @@
 package crew_test
 
 import (
+	"errors"
 	"runtime"
 	"syscall"
 	"testing"
@@ -53,8 +54,9 @@ commit; baton leave`)
 	cmd := s.Command("baton", "crew", s.plan)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	require.NoError(t, cmd.Start())
-	s.process("smudging")
-	require.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
+	gitGroup, err := syscall.Getpgid(s.process("smudging").PID)
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL), syscall.Kill(-gitGroup, syscall.SIGKILL)))
 	require.Error(t, cmd.Wait())
 	require.FileExists(t, s.Path(".git/worktrees/plan-two/index.lock"))
 

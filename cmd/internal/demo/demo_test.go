@@ -99,7 +99,7 @@ func TestDemoTellsTheStoryAndChecksIt(t *testing.T) {
 	for _, turn := range []string{
 		"scripted agents", "auth claims auth/, routes.txt (hard)", "cart is refused routes.txt", "cart → auth (request",
 		"auth → cart (reply", "auth, generation 1, handed over", "Baton starts auth, generation 2",
-		"auth's handover is accepted", "ok      the three branches merge",
+		"auth's handover is accepted", "ok      the three branches land",
 	} {
 		var found bool
 		_, rest, found = strings.Cut(rest, turn)

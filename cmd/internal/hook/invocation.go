@@ -132,7 +132,7 @@ type parent struct {
 
 // findParent passes over the shells through which a client runs a hook's command.
 func findParent(client clients.Client, arguments []string) parent {
-	for _, ancestor := range launch.Ancestors(os.Getppid()) {
+	for ancestor := range launch.Ancestors(os.Getppid()) {
 		if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "ash", "ksh", "fish", "tcsh", "nu"}, ancestor.Name) {
 			if arguments == nil {
 				arguments, _ = launch.Arguments(ancestor.PID)

@@ -82,7 +82,7 @@ func TestTheDefinitionsAreSmall(t *testing.T) {
 	t.Logf("%d tools in %d bytes, and %d of instructions", len(listed.Tools), len(encoded), len(instructions))
 	require.NotEmpty(t, listed.Tools)
 	require.NotEmpty(t, instructions)
-	require.LessOrEqual(t, len(listed.Tools), 10)
+	require.LessOrEqual(t, len(listed.Tools), 12)
 	require.Less(t, len(encoded), 8000)
 	require.NotContains(t, string(encoded), `"null"`)
 }

@@ -21,7 +21,7 @@ func TestForeignTextCannotSteerATerminalOrForgeALine(t *testing.T) {
 		"sent":    LettersReply(letters),
 		"thread":  Thread(letters),
 		"prune":   PruneReply(proto.PruneReply{Kept: []proto.Skipped{{Path: foreign, Reason: foreign}}}),
-		"report":  ReportReply(proto.ReportReply{Agents: []proto.AgentReport{{Note: foreign, NotVerified: foreign, Questions: []string{foreign}}}}, time.Time{}),
+		"report":  ReportReply(proto.ReportReply{Agents: []proto.AgentReport{{Verdict: proto.VerdictBlocked, Why: foreign, Note: foreign, NotVerified: foreign, Questions: []string{foreign}}}}, time.Time{}),
 		"history": HistoryReply(proto.HistoryReply{Generations: []proto.Generation{{Notes: []proto.Note{{Text: foreign}}}}, Carried: []proto.Carried{{Text: foreign}}}),
 	} {
 		assert.Contains(t, output, "FORGED", name)
@@ -34,14 +34,14 @@ func TestStatusIsAlignedAndLeavesOutEmptyTables(t *testing.T) {
 	now := time.Now()
 	status := proto.Status{
 		Agents: []proto.AgentStatus{
-			{Name: "auth", State: proto.AgentActive, Generation: 2, Unread: 1, ActiveAt: now},
+			{Name: "auth", State: proto.AgentActive, Activity: proto.ActivityUnknown, Generation: 2, Unread: 1, ActiveAt: now},
 			{Name: "db", State: proto.AgentEnded, End: proto.EndCrashed, Generation: 1, Role: "data", ActiveAt: now.Add(-time.Hour)},
 		},
 		Claims: []proto.Claim{{Agent: "auth", Zone: "src/auth/", Mode: proto.Hard, Why: "OAuth", Since: now.Add(-12 * time.Minute)}},
 	}
-	assert.Equal(t, `AGENT  STATE            GEN  ROLE  UNREAD  ACTIVE
-auth   active           2    -     1       just now
-db     ended (crashed)  1    data  0       60 min ago
+	assert.Equal(t, `AGENT  STATE            GEN  ROLE  UNREAD
+auth   active just now  2    -     1
+db     ended (crashed)  1    data  -
 
 CLAIM      AGENT  MODE  SINCE       WHY
 src/auth/  auth   hard  12 min ago  OAuth`, Status(status, now, true))

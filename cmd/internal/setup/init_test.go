@@ -94,7 +94,7 @@ func TestInitTwiceThenRemoveLeavesEverythingAsItWas(t *testing.T) {
 		codex.Kind:  home.Read(".codex/hooks.json"),
 		gemini.Kind: home.Read(".gemini/settings.json"),
 	} {
-		require.Equal(t, map[proto.ClientKind]int{claude.Kind: 10, codex.Kind: 7, gemini.Kind: 7}[kind], strings.Count(content, "exec baton hook "+string(kind)))
+		require.Equal(t, map[proto.ClientKind]int{claude.Kind: 11, codex.Kind: 9, gemini.Kind: 8}[kind], strings.Count(content, "exec baton hook "+string(kind)))
 	}
 	start := handlers(t, home.Read(".gemini/settings.json"), "SessionStart")
 	require.Equal(t, "theirs", start[0].Command)

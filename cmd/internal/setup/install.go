@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	_ "embed"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,12 +56,18 @@ func Install(ctx context.Context, options Options) (Report, error) {
 		}
 		steps = append(steps, s.clientLinkStep(executable))
 	}
+	userLevel := map[string][]proto.ClientKind{}
 	for _, kind := range report.Clients {
 		a := s.plan(ctx, kind)
 		if steps = append(steps, a.Steps...); options.Skill {
 			steps = append(steps, skillStep(a))
 		}
 		report.explain(s, a)
+		userLevel[a.UserLevel] = append(userLevel[a.UserLevel], kind)
+	}
+	delete(userLevel, "")
+	for _, why := range slices.Sorted(maps.Keys(userLevel)) {
+		report.note("The entries for %s are in your user-level settings, because %s. They do nothing in a repository without baton init.", display.List(userLevel[why]), why)
 	}
 	if options.Unattended {
 		steps = append(steps, s.unattendedStep())
@@ -98,9 +105,6 @@ func (s environment) clientLinkStep(executable string) install.Step {
 }
 
 func (r *Report) explain(s environment, a install.Plan) {
-	if a.UserLevel != "" {
-		r.note("The entries for %s are in your user-level settings, because %s. They do nothing in a repository without baton init.", a.Kind, a.UserLevel)
-	}
 	if !s.hasClient(a.Kind) {
 		r.note("%s is not on the PATH. Its entries wait for it.", a.Kind)
 	}

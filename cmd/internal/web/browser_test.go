@@ -216,6 +216,19 @@ func TestPageShowsACrewInAnyWindow(t *testing.T) {
 	page.awaitText("#radar", "would conflict")
 	page.awaitText("#needs", "would conflict")
 
+	r.Write(".git/baton/enabled", "")
+	report := func(agent *batontest.Repo, fields string) {
+		agent.Input(fmt.Sprintf(`{"session_id": %q, "cwd": %[1]q, %s}`, agent.Dir, fields)).Baton("hook", "claude")
+	}
+	for agent, prompt := range map[*batontest.Repo]string{auth: "Move the login to OAuth", cart: "Add quantities and discounts to the cart", tax: "Add VAT to the total"} {
+		report(agent, `"hook_event_name": "SessionStart"`)
+		report(agent, fmt.Sprintf(`"hook_event_name": "UserPromptSubmit", "prompt": %q`, prompt))
+	}
+	report(auth, `"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "go get golang.org/x/oauth2"}`)
+	report(tax, `"hook_event_name": "Stop", "last_assistant_message": "VAT is added. I wait for your word on prices."`)
+	page.awaitText("#needs", "may it run go get")
+	page.awaitText("#agents", "Add VAT to the total“VAT is added.")
+
 	waiting := cart.Command("baton", "claim", "cart/cart.go::Cart.Total", "--hard", "--wait", "5m", "--why", "discounts")
 	require.NoError(t, waiting.Start())
 	page.awaitText("#claims", "behind taxdiscounts")

@@ -30,7 +30,7 @@ func (Client) SetUp(_ context.Context, e install.Environment) install.Plan {
 				putServer(e), takeServer).SharedIf(true),
 		},
 		UnguardedBy: unguardedBy, TrustsAll: "--dangerously-bypass-hook-trust",
-		UserLevel: "Codex does not read untracked project settings from another worktree",
+		UserLevel: install.OnlyUserLevel,
 		TrustStep: trustStep + " Until then it skips them without a word.",
 		Obstacle:  func(ctx context.Context) error { return checkTrust(ctx, e, len(needed)) },
 	}

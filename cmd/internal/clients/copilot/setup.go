@@ -22,7 +22,7 @@ func (Client) SetUp(_ context.Context, e install.Environment) install.Plan {
 			install.OwnFileStep("copilot hooks", hooksFile(home(e)), hooks(e), "exec baton hook copilot"),
 			install.ServerStep(Kind, filepath.Join(home(e), "mcp-config.json"), server).SharedIf(true),
 		},
-		UserLevel: "Copilot CLI does not read a project's untracked settings from another worktree",
+		UserLevel: install.OnlyUserLevel,
 		TrustStep: "Start copilot here and trust the folder, if it asks. It may also ask once for each of Baton's tools.",
 		Obstacle:  func(context.Context) error { return hooksOff(e) },
 	}

@@ -24,7 +24,7 @@ func (Client) SetUp(_ context.Context, e install.Environment) install.Plan {
 			install.HooksStep(Kind, settings, e.HookEntries(Kind, subscriptions(), time.Millisecond)).SharedIf(true),
 			install.ServerStep(Kind, settings, server).SharedIf(true),
 		},
-		UserLevel: "Gemini CLI reads project settings neither from a subdirectory nor from another worktree",
+		UserLevel: install.OnlyUserLevel,
 		TrustStep: "Start gemini here and trust the folder, if it asks. A worktree outside this folder needs its own trust.",
 		Obstacle:  func(context.Context) error { return checkSettings(e, home) },
 	}

@@ -43,7 +43,7 @@ func (Client) SetUp(_ context.Context, e install.Environment) install.Plan {
 	return install.Plan{
 		Kind: Kind, Home: home, HooksFile: file,
 		Steps:       []install.Step{install.PluginStep(Kind, file, adapter.Plugin(e.PluginCommand(Kind), server+plugin))},
-		UserLevel:   "OpenCode does not read a project's untracked plugins from another worktree",
+		UserLevel:   install.OnlyUserLevel,
 		TrustStep:   "Restart any opencode that is open. Its first start with a plugin installs a package of its own.",
 		UnguardedBy: install.AnyOf("--pure", "--attach"),
 	}

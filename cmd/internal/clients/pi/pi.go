@@ -37,7 +37,7 @@ func (Client) SetUp(_ context.Context, e install.Environment) install.Plan {
 			install.PluginStep(Kind, file, adapter.Plugin(e.PluginCommand(Kind), extension)),
 			install.ServerStep(Kind, filepath.Join(home, "mcp.json"), server).SharedIf(true),
 		},
-		UserLevel:   "Pi reads a project's extensions neither from a subdirectory nor from another worktree",
+		UserLevel:   install.OnlyUserLevel,
 		TrustStep:   "Restart any pi that is open.",
 		UnguardedBy: install.AnyOf("--no-extensions", "-ne", "--agent-dir"),
 	}

@@ -106,6 +106,9 @@ func AnyOf(options ...string) func([]string) string {
 // ClientLink is the same for every project, as user-level settings must be.
 func (e Environment) ClientLink() string { return filepath.Join(e.UserFolder(), "bin", "baton") }
 
+// OnlyUserLevel is the usual reason for entries in user-level settings.
+const OnlyUserLevel = "only those reach every subdirectory and worktree"
+
 // Plan is how one client is connected to one project.
 type Plan struct {
 	Kind proto.ClientKind
