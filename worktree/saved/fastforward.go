@@ -32,6 +32,11 @@ func FinishFastForward(ctx context.Context, root string) error {
 	}
 	if commits := strings.Fields(string(content)); len(commits) == 2 && string(git.Head(tree)) == commits[0] {
 		_ = os.Remove(filepath.Join(tree.GitDir, "index.lock"))
+		// A branch's lock holds the commit that it was to move to, which shows that it is that git's.
+		branchLock := filepath.Join(tree.CommonDir, "refs", "heads", git.CheckedOut(tree.GitDir)+".lock")
+		if target, _ := os.ReadFile(branchLock); strings.TrimSpace(string(target)) == commits[1] {
+			_, _ = os.Remove(branchLock), os.Remove(filepath.Join(tree.GitDir, "HEAD.lock"))
+		}
 		// A person may have edited the tree since.
 		now := time.Now().UTC()
 		if _, err := Save(ctx, root, savedRefs+"before-reset-"+now.Format("20060102-150405.000000"), now); err != nil {

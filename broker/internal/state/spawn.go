@@ -139,7 +139,11 @@ func (a *agent) finishedWithoutLeaving() bool {
 }
 
 func (a *agent) changedSomething() bool {
-	own := a.lastNote().Evidence.Own()
+	note := a.lastNote()
+	if note == nil || note.Evidence == nil {
+		return false
+	}
+	own := note.Evidence.Own()
 	return own.Committed || len(own.Uncommitted) > 0
 }
 

@@ -202,6 +202,8 @@ func (v View) outcome(a *agent) string {
 		return "is parked: " + cmp.Or(a.Handover.Reason, "it is offered to "+string(a.Handover.To))
 	case a.last().End == proto.EndHandover:
 		return "handed over, and the handover was dropped"
+	case a.workLanded() && a.changedSomething():
+		return describeEnd(a.last()) + "; its work has landed"
 	}
 	return cmp.Or(describeEnd(a.last()), "was never started")
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/baton/baton/cmd/internal/clients/claude"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
@@ -46,7 +49,11 @@ func measureHook(l *lab) {
 // withAgent makes a worktree, and starts a client's session in it.
 func (r repo) withAgent(name string) repo {
 	tree := repo{r.lab, call(r.dial(""), proto.OpWorktreeNew, proto.NewWorktreeRequest{Name: proto.Name(name)}).Path}
-	tree.hook(r.baton, "SessionStart", "")
+	// Bound to no process, it leaves the bench's own commands the operator's.
+	binding := proto.Binding{Client: claude.Kind, Conversation: proto.ConversationID(tree.root)}
+	hook := must(client.Dial(context.Background(), client.Options{Dir: tree.root, Caller: proto.CallerHook, Origin: &proto.Origin{}}))
+	defer hook.Close()
+	call(hook, proto.OpClientStart, proto.ClientStartRequest{Binding: binding, Source: proto.SourceStartup})
 	return tree
 }
 

@@ -64,3 +64,10 @@ commit; baton leave`)
 	assert.ElementsMatch(t, []string{"one.1", "two.1"}, s.sessions())
 	assert.Regexp(t, `(?s)plan-two.*1 file, \+0 -0`, s.Baton("report", "--all"))
 }
+
+func TestASilentAgentIsGivenUpOn(t *testing.T) {
+	s := newScenario(t, planTask("one", "test -f one"), "exec sleep 300")
+	s.Configure("stall_after = '100ms'\n" + s.Read(".git/baton/config.toml"))
+	s.crew(1, "--attempts", "1")
+	assert.Regexp(t, `plan-one +blocked .*(silent|sign of life|stalled)`, s.Baton("status"))
+}

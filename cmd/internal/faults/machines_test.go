@@ -116,6 +116,7 @@ func TestAHandoverTravelsWithItsWork(t *testing.T) {
 	tree.Write("README.md", "edited\r\n")
 	tree.Write("new file.txt", "untracked")
 	refused(t, here, proto.CodeRefused, "saved", "push", "auth", "--yes")
+	here.Baton("send", "auth", "Keep the old endpoint.")
 	auth.Input(handoverNote).Baton("handover", "-", "--later")
 
 	script := there.Write("../describe", describeScript)
@@ -138,6 +139,7 @@ func TestAHandoverTravelsWithItsWork(t *testing.T) {
 	want := tree.Exec("sh", "-c", "git rev-parse HEAD; git status --porcelain; cat README.md").Stdout
 	require.Contains(t, want, "MM README.md")
 	assert.Equal(t, want, there.Baton("run", "auth", "--", script))
+	assert.Regexp(t, `"record":.*Keep the old endpoint`, there.Baton("brief", "auth", "--json"))
 
 	t.Log("A clean tree travels too, and on its return the first worktree is left as it was.")
 	there.Baton("saved", "push", "auth", "--yes")

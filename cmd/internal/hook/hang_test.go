@@ -172,3 +172,9 @@ func TestAPersonsPromptReopensAnAgentThatLeft(t *testing.T) {
 		assert.NotEmpty(t, c.denial(c.write("a.go")), "one that handed over stays fenced")
 	})
 }
+
+func TestCopilotsHookNeverFails(t *testing.T) {
+	result := newProject(t, "").Input("not an event").Run("hook", "copilot")
+	assert.Zero(t, result.Code, "that would deny the tool")
+	assert.Contains(t, result.Stdout, "is not an event of copilot")
+}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/broker/launch"
@@ -231,4 +232,17 @@ func TestCodexNamesItsSessionInEachCall(t *testing.T) {
 	require.NotContains(t, subagent.does("inbox", `{}`), "for the parent")
 	subagent.fails("handover", `{"action":"leave"}`)
 	require.Contains(t, thread("one", "one").does("inbox", `{}`), "for the parent")
+}
+
+func TestAnAgentSeesAConflictAndTheOtherSide(t *testing.T) {
+	r := newRepo(t)
+	r.Baton("run", "other", "--worktree", "--", "sh", "-c", "echo theirs >README.md; seq 100000 >long.txt")
+	a := connect(t, r)
+	a.does("join", `{"name": "auth"}`)
+	r.Write("README.md", "mine\n")
+	assert.Contains(t, a.does("radar", `{}`), "would conflict in README.md")
+	diff := a.does("diff", `{"agent": "other"}`)
+	assert.Contains(t, diff, "+theirs")
+	assert.Less(t, len(diff), 50_000)
+	assert.Contains(t, a.fails("send", `{"to": "user", "text": "Done."}`), "operator")
 }

@@ -17,6 +17,11 @@ func TestArguments(t *testing.T) {
 		return fields
 	}
 	for _, c := range []struct{ given, first, successor string }{
+		{"copilot --resume abc --model m -i go", "copilot --resume abc --model m -i go", "copilot -i P --model m"},
+		{"copilot --allow-all-tools -p go", "copilot --allow-all-tools -p go", "copilot -p P --allow-all-tools"},
+		{"opencode -c --auto", "opencode --prompt P -c --auto", "opencode --prompt P --auto"},
+		{"opencode run -m a/b go on", "opencode run -m a/b go on", "opencode run P -m a/b"},
+		{"pi --session abc -p go --model m", "pi --session abc -p go --model m", "pi P -p --model m"},
 		{"claude", "claude P", "claude P"},
 		{"/opt/claude fix_it", "/opt/claude fix_it", "/opt/claude P"},
 		{"claude --model opus go", "claude --model opus go", "claude P --model opus"},

@@ -83,7 +83,7 @@ func TestInitTwiceThenRemoveLeavesEverythingAsItWas(t *testing.T) {
 	require.Equal(t, before, files(t, r))
 
 	out := r.In("src").Baton("init", "--skill", "--unattended")
-	require.Contains(t, out, "codex are in your user-level settings")
+	require.Contains(t, out, "codex, gemini are in your user-level settings")
 	require.Contains(t, out, "may run any shell command")
 	require.Empty(t, r.Git("status", "--porcelain"))
 	require.Contains(t, home.Read(".claude/skills/baton/SKILL.md"), "name: baton")
