@@ -42,7 +42,8 @@ func (c *call) work(request proto.WorkRequest) (work proto.AgentWork, err error)
 	if work.Head == "" || !git.CommitExists(c.ctx, c.home(), string(work.Head)) {
 		return work, proto.Errorf(proto.CodeNotFound, "%s's worktree and branch are gone", work.Agent).WithHint("See what is saved:  baton saved list")
 	}
-	if work.From = git.MergeBase(c.ctx, c.home(), tip, work.Head); work.Branch == work.Onto {
+	work.Squashed = git.Squashed(c.ctx, c.home(), tip, work.Head)
+	if work.From = cmp.Or(work.Squashed, git.MergeBase(c.ctx, c.home(), tip, work.Head)); work.Branch == work.Onto {
 		work.From = cmp.Or(began, work.From)
 	}
 	checkout, err := git.CheckoutWith(c.ctx, c.home(), work.Onto)
@@ -96,6 +97,9 @@ func (c *call) cleanUpAfter(name proto.Name, request proto.LandedRequest, reply 
 	if err != nil {
 		return nil //nolint:nilerr // A task's agent whose worktree and branch are gone holds nothing.
 	}
+	if work.Branch == request.Onto {
+		return nil // That branch is still the only place of its work.
+	}
 	all, _ := git.Reaches(c.ctx, c.home(), request.Head, work.Head)
 	if work.Worktree != "" {
 		dirty, err := git.Dirty(c.ctx, work.Worktree)
@@ -121,6 +125,13 @@ func (c *call) cleanUpAfter(name proto.Name, request proto.LandedRequest, reply 
 		reply.Kept = append(reply.Kept, proto.Skipped{Path: work.Worktree, Reason: strings.Join(reasons, "; ")})
 	} else {
 		reply.Removed = append(reply.Removed, work.Worktree)
+		// The worktree may have left the branch that was made for it.
+		made := state.BranchPrefix + string(c.madeAs(work.Worktree))
+		if tip, _ := git.Tip(c.ctx, c.home(), made); tip != "" {
+			if count, _ := git.Unmerged(c.ctx, c.home(), request.Onto, tip); count > 0 {
+				reply.Kept = append(reply.Kept, proto.Skipped{Path: made, Reason: fmt.Sprintf("it was not checked out, and has %s that %s lacks", display.Count(count, "commit"), request.Onto)})
+			}
+		}
 	}
 	return nil
 }

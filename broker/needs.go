@@ -27,6 +27,10 @@ func (s *services) needFacts() state.NeedFacts {
 		Asked: map[proto.Name]proto.ToolCall{}, Signs: map[proto.Name]time.Time{},
 		Base: git.CheckedOut(s.folder.CommonDir), Gone: func(root string) bool { return !git.Intact(root) },
 	}
+	facts.CleanSince = func(root string, since time.Time) bool {
+		tree := s.radar.Last(root)
+		return tree != nil && tree.At.After(since) && len(tree.Files) > 0 && !slices.ContainsFunc(tree.Files, func(file radar.File) bool { return file.Uncommitted })
+	}
 	var sessions []proto.Session
 	s.read(func(v state.View) { sessions = v.Followed() })
 	for _, session := range sessions {
@@ -41,6 +45,25 @@ func (s *services) needFacts() state.NeedFacts {
 		facts.FaultsAt = git.ChangedAt(s.folder.FaultsFile()).UTC()
 	}
 	return facts
+}
+
+// rescanNeeds has the radar look again at the worktrees behind some needs: a person may have put them right by hand.
+func (s *services) rescanNeeds(status proto.Status, conflicts []state.Conflict) {
+	var roots []string
+	for _, conflict := range conflicts {
+		roots = append(roots, conflict.Worktrees[0].Path, conflict.Worktrees[1].Path)
+	}
+	for _, agent := range status.Agents {
+		if agent.State == proto.AgentEnded && slices.ContainsFunc(status.Needs, func(need proto.Need) bool { return need.Agent == agent.Name && need.Kind == proto.NeedParked }) {
+			roots = append(roots, agent.Worktree)
+		}
+	}
+	every := s.settings.now().RadarEvery.Duration
+	for _, root := range roots {
+		if tree := s.radar.Last(root); every > 0 && git.Intact(root) && (tree == nil || time.Since(tree.At) > every) {
+			s.radar.Owe(root)
+		}
+	}
 }
 
 // lastSign is the latest of a session's hooks, transcript, output and changes to files.

@@ -179,6 +179,8 @@ func (s *openWorkSurvey) unmerged(agent proto.Name, evidence proto.Evidence, own
 		base, err := s.base()
 		if err != nil {
 			return "", err
+		} else if branch == base && base == state.BranchPrefix+string(agent) {
+			return base + " is checked out in the main checkout", nil
 		} else if branch == base {
 			continue
 		}

@@ -35,6 +35,7 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 		status.Broker, status.Needs = broker, v.Needs(c.who, facts)
 		return status, nil
 	})
+	c.rescanNeeds(status, facts.Conflicts)
 	status.Locks = slices.DeleteFunc(status.Locks, func(lock proto.Lock) bool { return lock.Host == broker.Host && !launch.Alive(lock.Process) })
 	if request.ClaimsFrom == 0 {
 		writers := c.measureWriters(request.Wait.Duration == 0 && c.who.Operator)
@@ -42,6 +43,8 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 			agent := &status.Agents[i]
 			if m := writers[agent.Name]; m.stat != nil {
 				agent.Branch, agent.Diffstat = m.branch, m.stat
+			} else {
+				agent.Branch = cmp.Or(agent.Branch, m.branch)
 			}
 			c.describe(agent, min(statusChars, (1<<18)/len(status.Agents)))
 		}

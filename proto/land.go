@@ -25,6 +25,8 @@ type AgentWork struct {
 	// From is where it parted from Onto or, on that branch itself, where the agent began.
 	From CommitID `json:"from"`
 	Onto string   `json:"onto"`
+	// Squashed is its last commit that a squash has landed. From is then the same.
+	Squashed CommitID `json:"squashed,omitempty"`
 	// Busy is the agent that is in mid-turn in the worktree that has Onto checked out.
 	Busy Name `json:"busy,omitempty"`
 }

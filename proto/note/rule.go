@@ -12,8 +12,6 @@ import (
 
 // rulePattern matches a sentence, in lower case, that forbids or commands. Its languages are those
 // of keywordRows. A bare negation counts only where a clause begins: "the tests do not pass" is no rule.
-//
-//nolint:misspell // Most of these words are not English.
 var rulePattern = sync.OnceValue(func() *regexp.Regexp {
 	const opening = `do not|don['’]?t|never|always|avoid|niemals|nie|ne pas|ne jamais|nunca|jamás|mai|non \pL+re|не \pL+(?:ть|ти|йте|й)`
 	const anywhere = `must|mustn['’]t|shall not|(?:should|may|can|to) never|forbidden|not allowed|off[ -]limits|` +

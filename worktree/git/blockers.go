@@ -299,6 +299,15 @@ func (r *Blockers) addNested(ctx context.Context, outer project.Tree, rel string
 	return nil
 }
 
+// LocalSubmoduleCommits names the submodules of a worktree that have commits which are on no remote.
+func LocalSubmoduleCommits(ctx context.Context, root string) (found Blockers, err error) {
+	tree, err := WorktreeAt(root)
+	if err == nil {
+		err = found.addSubmoduleCommits(ctx, tree)
+	}
+	return found, err
+}
+
 // addSubmoduleCommits judges the repositories that git keeps for this worktree's
 // submodules. They go with it, whether or not they are checked out.
 func (r *Blockers) addSubmoduleCommits(ctx context.Context, tree project.Tree) error {

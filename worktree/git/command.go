@@ -183,6 +183,9 @@ type failure struct {
 func (f *failure) Error() string { return f.cause.Message }
 func (f *failure) Unwrap() error { return f.cause }
 
+// Died reports whether git failed by itself. A hook's refusal ends it with status 1.
+func Died(err error) bool { return err != nil && !saidNo(err) }
+
 // saidNo reports whether git answered with status 1, which many commands use
 // for "no" or "none".
 func saidNo(err error) bool {

@@ -69,6 +69,11 @@ func unmerged(ctx context.Context, dir string, base, head proto.CommitID) (count
 	if err != nil || d.ahead == 0 {
 		return 0, nil, err
 	}
+	if d.behind > 0 {
+		if squashed := Squashed(ctx, dir, base, head); squashed != "" {
+			return unmerged(ctx, dir, squashed, head)
+		}
+	}
 	changes, err := DiffTrees(ctx, dir, d.mergeBase, head)
 	files = PathsOf(changes)
 	if err != nil || d.behind == 0 || len(files) == 0 {

@@ -73,3 +73,14 @@ func ConflictingHunks(ctx context.Context, dir string, ancestor, ours, theirs []
 	}
 	return nil, err
 }
+
+// RenamedTo is where a worktree has moved a file since a commit, as far as git can tell, or "".
+func RenamedTo(ctx context.Context, root string, since proto.CommitID, path string) string {
+	records, _ := NewCommand(root, "diff-index", "-z", "--find-renames", "--diff-filter=R", "--name-status", string(since), "--").Records(ctx)
+	for ; len(records) >= 3; records = records[3:] {
+		if records[1] == path {
+			return records[2]
+		}
+	}
+	return ""
+}

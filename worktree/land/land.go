@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,8 +31,10 @@ type Workspace interface {
 type Job struct {
 	Dir       string
 	Tip, Head proto.CommitID
-	Message   string
-	Squash    bool
+	// Squashed is the part of Head that an earlier squash has brought onto Tip, if any.
+	Squashed proto.CommitID
+	Message  string
+	Squash   bool
 	// Check may be empty.
 	Check string
 	// UserEnv has git merge as the user would, with hooks and signing. Without it the merge is Baton's own.
@@ -51,7 +54,13 @@ type Result struct {
 
 // Merge makes and checks a merge, and moves nothing.
 func Merge(ctx context.Context, scratch Workspace, job Job) (result Result, err error) {
-	merged, conflicts, err := git.MergeCommit(ctx, job.Dir, job.Tip, job.Head, job.Message)
+	onto := job.Tip
+	if job.Squashed != "" {
+		if onto, err = git.Graft(ctx, job.Dir, job.Tip, job.Squashed); err != nil {
+			return Result{}, err
+		}
+	}
+	merged, conflicts, err := git.MergeCommit(ctx, job.Dir, onto, job.Head, job.Message)
 	if err != nil || len(conflicts) > 0 && job.UserEnv == nil {
 		return Result{Conflicts: conflicts}, err
 	}
@@ -62,7 +71,7 @@ func Merge(ctx context.Context, scratch Workspace, job Job) (result Result, err 
 		return Result{Proof: failed}, err
 	}
 	if job.UserEnv != nil {
-		if result, err = mergeAsUser(ctx, root, job); err != nil || result.Merged == "" {
+		if result, err = mergeAsUser(ctx, root, onto, job); err != nil || result.Merged == "" {
 			return result, err
 		}
 		merged = result.Merged
@@ -78,23 +87,30 @@ func Merge(ctx context.Context, scratch Workspace, job Job) (result Result, err 
 	return Result{Merged: merged, Proof: &proof}, err
 }
 
-func mergeAsUser(ctx context.Context, root string, job Job) (Result, error) {
+func mergeAsUser(ctx context.Context, root string, onto proto.CommitID, job Job) (Result, error) {
 	user := func(args ...string) error { return git.NewCommand(root, args...).AsUser(job.UserEnv).Run(ctx) }
-	if err := cmp.Or(user("var", "GIT_COMMITTER_IDENT"), git.NewCommand(root, "checkout", "--quiet", "--force", "--detach", string(job.Tip)).Run(ctx)); err != nil {
+	if err := cmp.Or(user("var", "GIT_COMMITTER_IDENT"), git.NewCommand(root, "checkout", "--quiet", "--force", "--detach", string(onto)).Run(ctx)); err != nil {
 		return Result{}, err
 	}
-	var err error
-	if !job.Squash {
-		err = user("merge", "--quiet", "--no-ff", "--no-edit", "--no-squash", "--commit", "-m", job.Message, string(job.Head))
-	} else if err = user("merge", "--quiet", "--ff", "--squash", string(job.Head)); err == nil {
-		err = user("commit", "--quiet", "-m", job.Message)
+	// Only a commit of its own lets a graft give way to the real tip.
+	merge, commits := []string{"--no-ff", "--no-squash", "--no-commit"}, true
+	if job.Squash {
+		merge, job.Message = []string{"--ff", "--squash"}, fmt.Sprintf("%s\n\n%s%s", strings.TrimSpace(job.Message), git.SquashTrailer, job.Head)
+	} else if onto == job.Tip {
+		merge, commits = []string{"--no-ff", "--no-squash", "--commit", "--no-edit", "-m", job.Message}, false
+	}
+	err := user(slices.Concat([]string{"merge", "--quiet"}, merge, []string{string(job.Head)})...)
+	if err == nil && commits {
+		if err = git.NewCommand(root, "update-ref", "--no-deref", "HEAD", string(job.Tip)).Run(ctx); err == nil {
+			err = user("commit", "--quiet", "--allow-empty", "-m", job.Message)
+		}
 	}
 	switch conflicts := git.InConflict(ctx, root); {
 	case ctx.Err() != nil:
 		return Result{}, ctx.Err()
 	case len(conflicts) > 0:
 		return Result{Conflicts: conflicts}, nil
-	case err != nil && strings.Contains(err.Error(), "fatal: "):
+	case git.Died(err):
 		// Git's own trouble, such as a key that does not sign, is not the work's.
 		return Result{}, err
 	case err != nil:

@@ -121,7 +121,8 @@ func compareWith(ctx context.Context, own, tree project.Tree, path string, conte
 		}
 		return versions[commit]
 	}
-	other = Other{Root: tree.Root, Branch: git.CheckedOut(tree.GitDir), Content: content, ancestor: at(git.MergeBase(ctx, tree.Root, git.Head(own), head))}
+	parted := git.MergeBase(ctx, tree.Root, git.Head(own), head)
+	other = Other{Root: tree.Root, Branch: git.CheckedOut(tree.GitDir), Content: content, ancestor: at(parted)}
 	if sameFile(content, other.ancestor) {
 		return other, false, ctx.Err()
 	}
@@ -132,6 +133,11 @@ func compareWith(ctx context.Context, own, tree project.Tree, path string, conte
 	if other.Committed = sameFile(content, at(head)); at(head) == nil {
 		if ignored, err := git.Ignored(ctx, tree.Root, []string{path}); len(ignored) > 0 || err != nil {
 			return other, false, err
+		}
+	}
+	if content == nil {
+		if moved := git.RenamedTo(ctx, tree.Root, parted, path); moved != "" {
+			other.Content, _ = ReadText(filepath.Join(tree.Root, moved))
 		}
 	}
 	if git.HasMergeDriver(ctx, tree.Root, path) {

@@ -138,7 +138,7 @@ func (w *Watcher) unhookedWriterChanged(ctx context.Context, writers map[string]
 	return false
 }
 
-// Owe asks for one more scan of a worktree whose session has ended.
+// Owe asks for one more scan of a worktree, soon.
 func (w *Watcher) Owe(root string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

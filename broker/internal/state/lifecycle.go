@@ -370,10 +370,12 @@ func (tx *Tx) advance(a *agent) {
 func (tx *Tx) failStart(a *agent) {
 	session := a.last()
 	failed := obstacleOf(proto.ParkNotAccepted, "the successor %s before accepting", describeEnd(session))
-	if session.End == proto.EndUsedUp {
+	switch session.End {
+	case proto.EndUsedUp:
 		failed.cause = proto.ParkUsageLimit
-	} else if session.End == proto.EndBudget {
+	case proto.EndBudget:
 		failed = tx.overBudget()
+	default:
 	}
 	switch failures := a.Handover.Failures + 1; {
 	case a.Runner != nil && interrupted(session), tx.passOver(a):

@@ -26,6 +26,8 @@ type NeedFacts struct {
 	// Faults are those of the set-up, since FaultsAt.
 	Faults   []proto.Error
 	FaultsAt time.Time
+	// CleanSince reports whether a later scan found all of a worktree's changes committed.
+	CleanSince func(root string, since time.Time) bool
 	// Gone reports whether a worktree has been deleted.
 	Gone func(root string) bool
 }
@@ -101,6 +103,15 @@ func (v View) needOf(a *agent, facts NeedFacts) proto.Need {
 	if note := a.lastNote(); note != nil && note.Evidence != nil && note.Evidence.Branch != facts.Base && !a.workLanded() && !a.onlyRead() {
 		own, branch = note.Evidence.Own(), cmp.Or(note.Evidence.Branch, "a detached head")
 	}
+	if len(own.Uncommitted) > 0 && facts.CleanSince != nil && facts.CleanSince(last.Worktree, last.EndedAt) {
+		own.Uncommitted, own.Committed = nil, true
+	}
+	var sentBack string
+	for message := range v.mail.Open(a.Name, "") {
+		if message.Automatic && branch != "" {
+			sentBack, _, _ = strings.Cut(strings.Replace(message.Body, "Your work", "its work", 1), "\n")
+		}
+	}
 	switch h := a.Handover; {
 	case a.Forward != "" || a.process() == processNone:
 	case a.parked() && h.Cause == proto.ParkUsageLimit && a.in(successionWaiting):
@@ -116,6 +127,8 @@ func (v View) needOf(a *agent, facts NeedFacts) proto.Need {
 		// The operator has stopped it, or dropped its handover.
 	case a.died():
 		return need(proto.NeedDied, "it "+describeEnd(last), resume)
+	case sentBack != "":
+		return need(proto.NeedBlocked, sentBack, resume)
 	case len(own.Uncommitted) > 0:
 		return need(proto.NeedParked, fmt.Sprintf("it %s with uncommitted work in %s", last.End.Words(), display.List(own.Uncommitted)), resume)
 	case own.Committed:

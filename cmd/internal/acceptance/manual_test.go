@@ -32,7 +32,7 @@ cat >>~/bin/codex <<'END'
 trusted=$(sed -n 's/^ *\("command": ".*"\).*/{\1,"enabled":true,"trustStatus":"trusted"}/p' ~/.codex/hooks.json | paste -sd, -)
 printf '{"id":1} {"id":2,"result":{"data":[{"hooks":[%s]}]}}\n' "$trusted"
 END`,
-	"setup.md":    "",
+	"setup.md": "",
 	"landing.md": `echo '#!/bin/sh' >~/bin/make; chmod +x ~/bin/make
 for name in auth api; do baton run $name --worktree -- sh -c "touch $name && git add -A && git commit -qm $name"; done`,
 	"working.md":  twoAgents,

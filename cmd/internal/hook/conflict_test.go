@@ -117,3 +117,10 @@ func TestTheModelIsToldItsPorts(t *testing.T) {
 	repo.JSON(&tree, "worktree", "new", "ann")
 	assert.Regexp(t, `\d{4}0 to \d{4}9`, newClient(t, repo.In(tree.Path), claude.Kind).start("startup").told())
 }
+
+func TestAnEditOfAFileThatAnotherRenamedIsNoConflict(t *testing.T) {
+	repo := newProject(t, "")
+	ann, bob := inOwnWorktree(t, repo, "ann", claude.Kind), inOwnWorktree(t, repo, "bob", claude.Kind)
+	ann.repo.Git("mv", "README.md", "GUIDE.md")
+	assert.Contains(t, bob.replace("README.md", "Scratch", "Shop").told(), "README.md is shared")
+}

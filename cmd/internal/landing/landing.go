@@ -22,7 +22,6 @@ import (
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
 	"github.com/baton/baton/proto/display"
-	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 	"github.com/baton/baton/worktree/land"
@@ -40,34 +39,25 @@ type Options struct {
 	Say func(string)
 }
 
+// flags spells the options for a command that lands in the same way.
+func (o Options) flags() (flags string) {
+	if o.Onto != "" {
+		flags += " --onto " + display.ShellWord(o.Onto)
+	}
+	if o.Check != "" {
+		flags += " --check " + display.ShellWord(o.Check)
+	}
+	if o.Squash {
+		flags += " --squash"
+	}
+	if o.DryRun {
+		flags += " --dry-run"
+	}
+	return flags
+}
+
 // DefaultLimit bounds one check.
 const DefaultLimit = 30 * time.Minute
-
-// State is what became of one agent's work.
-type State string
-
-// The states. Only the first changes a branch.
-const (
-	Landed    State = "landed"
-	WouldLand State = "would_land"
-	Nothing   State = "nothing"
-	Refused   State = "refused"
-	Conflict  State = "conflict"
-	Failed    State = "failed"
-)
-
-// Outcome tells of one agent.
-type Outcome struct {
-	Agent  proto.Name     `json:"agent"`
-	State  State          `json:"state"`
-	Onto   string         `json:"onto"`
-	Commit proto.CommitID `json:"commit,omitempty"`
-	// Checked is false if no check was set, or none was reached.
-	Checked   bool     `json:"checked"`
-	Conflicts []string `json:"conflicts,omitempty"`
-	// Text says all of it for a person.
-	Text string `json:"text"`
-}
 
 // attempts bounds how often a merge is made again because the branch moved under it.
 const attempts = 3
@@ -84,6 +74,7 @@ type run struct {
 
 // Run lands each agent's work in turn, whatever becomes of the others'. The error sums up those that did not land.
 func Run(ctx context.Context, operator *client.Client, names []proto.Name, options Options) ([]Outcome, error) {
+	again := options.flags()
 	if options.Check == "" {
 		settings, err := config.Load(options.Tree.DataDir())
 		if err != nil {
@@ -124,24 +115,7 @@ func Run(ctx context.Context, operator *client.Client, names []proto.Name, optio
 		}
 		outcomes = append(outcomes, outcome)
 	}
-	return outcomes, shortfall(outcomes)
-}
-
-func shortfall(outcomes []Outcome) error {
-	var left []proto.Name
-	code := proto.CodeRefused
-	for _, outcome := range outcomes {
-		if outcome.State == Conflict || outcome.State == Failed {
-			code = proto.CodeFailed
-		} else if outcome.State != Refused {
-			continue
-		}
-		left = append(left, outcome.Agent)
-	}
-	if len(left) == 0 {
-		return nil
-	}
-	return proto.Errorf(code, "not landed: %s", display.List(left)).WithHint("Once that is put right:  baton land %s", left[0])
+	return outcomes, shortfall(outcomes, again)
 }
 
 func (r *run) work(ctx context.Context, name proto.Name) (proto.AgentWork, error) {
@@ -175,7 +149,7 @@ func (r *run) attempt(ctx context.Context, name proto.Name) (Outcome, error) {
 	}
 	r.prover.For = work.Agent
 	result, err := land.Merge(ctx, r.prover, land.Job{
-		Dir: r.dir, Tip: tip, Head: work.Head, Message: r.message(ctx, work), Squash: r.Squash, Check: r.Check, UserEnv: r.gitEnv,
+		Dir: r.dir, Tip: tip, Head: work.Head, Squashed: work.Squashed, Message: r.message(ctx, work), Squash: r.Squash, Check: r.Check, UserEnv: r.gitEnv,
 		Checking: func() { r.Say(fmt.Sprintf("Checking %s merged onto %s:  %s", work.Agent, work.Onto, r.Check)) },
 	})
 	if outcome.Checked, outcome.Conflicts = result.Proof != nil, result.Conflicts; err != nil {
@@ -226,7 +200,12 @@ func (r *run) prepare(ctx context.Context, work proto.AgentWork) (tip proto.Comm
 	if unmerged, err := git.Unmerged(ctx, r.dir, work.Onto, work.Head); unmerged == 0 || err != nil {
 		return "", nil, err
 	}
-	changes, err := git.DiffTrees(ctx, r.dir, git.MergeBase(ctx, r.dir, tip, work.Head), work.Head)
+	changes, err := git.DiffTrees(ctx, r.dir, work.From, work.Head)
+	if work.Worktree != "" && slices.ContainsFunc(changes, func(change git.Difference) bool { return change.To.Mode == git.ModeRepository }) {
+		if local, err := git.LocalSubmoduleCommits(ctx, work.Worktree); len(local) > 0 || err != nil {
+			return "", nil, cmp.Or[error](err, proto.Errorf(proto.CodeRefused, "%s", strings.Join(local, "; ")).WithHint("Push that first, or nobody could fetch it."))
+		}
+	}
 	if files = git.PathsOf(changes); err != nil || r.DryRun || len(files) == 0 {
 		return cmp.Or(r.dryTip, tip), files, err
 	}
@@ -248,58 +227,4 @@ func (r *run) message(ctx context.Context, work proto.AgentWork) string {
 	}
 	bodies, _ := git.Run(ctx, r.dir, "log", "--reverse", "--no-merges", "--max-count=200", "--format=%B", string(work.From+".."+work.Head), "--")
 	return cmp.Or(strings.ToValidUTF8(bodies[:min(len(bodies), proto.MaxMessageBytes)], ""), "Land "+string(work.Agent))
-}
-
-func (r *run) sendBack(ctx context.Context, outcome Outcome, work proto.AgentWork, result land.Result) Outcome {
-	outcome.State = Failed
-	onto, why := work.Onto, ""
-	if r.dryTip != "" {
-		onto += " and the work before it"
-	}
-	switch proof := result.Proof; {
-	case len(result.Conflicts) > 0:
-		outcome.State, why = Conflict, fmt.Sprintf("it conflicts with %s in %s.", onto, strings.Join(result.Conflicts[:min(len(result.Conflicts), 50)], ", "))
-	case proof == nil:
-		why = "a git hook refused the merge:\n" + display.Indent(note.Bounded(result.Rejection, proto.MaxLineBytes))
-	case proof.TimedOut:
-		why = fmt.Sprintf("merged with %s, the check `%s` ran out of time:\n%s", onto, r.Check, display.Indent(proof.Output))
-	default:
-		why = fmt.Sprintf("merged with %s, the check `%s` exited %d:\n%s", onto, cmp.Or(proof.Command, "worktree_setup"), proof.Status, display.Indent(proof.Output))
-	}
-	if outcome.Text = fmt.Sprintf("%s does not land: %s", work.Agent, why); r.DryRun {
-		return outcome
-	}
-	text := fmt.Sprintf("Your work did not land: %s\nRun `git merge %s` in your worktree, put that right, and commit.", why, work.Onto)
-	if sent, err := client.Call(ctx, r.operator, proto.OpSendBack, proto.SendBackRequest{Agent: work.Agent, Text: text, Env: r.Env}); err == nil {
-		outcome.Text += "\n" + sent.Continues
-	} else if !proto.HasCode(err, proto.CodeNotFound) { // A plan has no agent to ask.
-		outcome.Text += "\nIt could not be told: " + err.Error()
-	}
-	return outcome
-}
-
-func (r *run) cleanUp(ctx context.Context, outcome Outcome, work proto.AgentWork, files []string) (Outcome, error) {
-	if r.DryRun {
-		return outcome, nil
-	}
-	request := proto.LandedRequest{WorkRequest: proto.WorkRequest{Agent: work.Agent, Onto: work.Onto}, Head: work.Head, Files: files[:min(len(files), 10_000)]}
-	reply, err := client.Call(ctx, r.operator, proto.OpLanded, request)
-	lines := []string{outcome.Text}
-	if err != nil {
-		lines = append(lines, "Its worktree was not cleaned up: "+err.Error())
-	}
-	if reply.Working {
-		lines = append(lines, "It goes on working.")
-	}
-	for _, root := range reply.Removed {
-		lines = append(lines, "Removed "+root+" and its branch.")
-	}
-	for _, kept := range reply.Kept {
-		lines = append(lines, fmt.Sprintf("Kept %s: %s.", kept.Path, kept.Reason))
-	}
-	if len(reply.Told) > 0 {
-		lines = append(lines, "Told "+display.List(reply.Told)+", whose work overlaps.")
-	}
-	outcome.Text = strings.Join(lines, "\n")
-	return outcome, nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -217,15 +218,20 @@ func TestPageShowsACrewInAnyWindow(t *testing.T) {
 	page.awaitText("#needs", "would conflict")
 
 	r.Write(".git/baton/enabled", "")
-	report := func(agent *batontest.Repo, fields string) {
-		agent.Input(fmt.Sprintf(`{"session_id": %q, "cwd": %[1]q, %s}`, agent.Dir, fields)).Baton("hook", "claude")
+	// find stands in for the client's process, which must be no shell and not this test.
+	play := func(agent *batontest.Repo, prompt string, more ...string) {
+		var events []string
+		for _, fields := range append([]string{`"SessionStart"`, fmt.Sprintf(`"UserPromptSubmit", "prompt": %q`, prompt)}, more...) {
+			events = append(events, fmt.Sprintf(`{"session_id": %q, "cwd": %[1]q, "hook_event_name": %s}`, agent.Dir, fields))
+		}
+		const script = `for event; do echo "$event" | baton hook claude; done; exec sleep 300`
+		process := agent.Command("find", slices.Concat([]string{".", "-prune", "-exec", "sh", "-c", script, "sh"}, events, []string{";"})...)
+		require.NoError(t, process.Start())
+		go func() { _ = process.Wait() }()
 	}
-	for agent, prompt := range map[*batontest.Repo]string{auth: "Move the login to OAuth", cart: "Add quantities and discounts to the cart", tax: "Add VAT to the total"} {
-		report(agent, `"hook_event_name": "SessionStart"`)
-		report(agent, fmt.Sprintf(`"hook_event_name": "UserPromptSubmit", "prompt": %q`, prompt))
-	}
-	report(auth, `"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "go get golang.org/x/oauth2"}`)
-	report(tax, `"hook_event_name": "Stop", "last_assistant_message": "VAT is added. I wait for your word on prices."`)
+	play(auth, "Move the login to OAuth", `"PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "go get golang.org/x/oauth2"}`)
+	play(cart, "Add quantities and discounts to the cart")
+	play(tax, "Add VAT to the total", `"Stop", "last_assistant_message": "VAT is added. I wait for your word on prices."`)
 	page.awaitText("#needs", "may it run go get")
 	page.awaitText("#agents", "Add VAT to the total“VAT is added.")
 

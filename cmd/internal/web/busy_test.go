@@ -56,7 +56,8 @@ func TestNeedsComeFirstOnABusyPage(t *testing.T) {
 		return evaluate[int](page, `document.querySelectorAll("#%s .row").length`, pane)
 	}
 	require.Equal(t, []int{25, 300}, []int{rows("agents"), rows("claims")})
-	page.do(chromedp.KeyEvent("c"), chromedp.KeyEvent("Agent07"), chromedp.KeyEvent(kb.Escape), chromedp.KeyEvent("f"), chromedp.KeyEvent("news 198"), chromedp.KeyEvent(kb.Escape))
+	// The driver types a shortcut's letter even where a keyboard would not.
+	page.do(chromedp.KeyEvent("c" + kb.Backspace + "Agent07" + kb.Escape + "f" + kb.Backspace + "news 198" + kb.Escape))
 	assert.Equal(t, []int{12, 1}, []int{rows("claims"), rows("mail")})
 
 	evaluate[bool](page, `window.raised = []; window.Notification = class { static requestPermission = async () => "granted"; constructor(title) { raised.push(title) } }; notify.click(); true`)

@@ -81,10 +81,8 @@ func withPrompt(prompt string, headless bool, arguments ...string) []string {
 // LaunchArguments are those of its built-in launcher.
 func (Client) LaunchArguments(launch adapter.Launch) []string {
 	arguments := []string{"--allow-tool=" + install.ServerName}
-	if launch.Permissions == proto.Unattended {
-		arguments = append(arguments, "--allow-all-tools")
-	} else if launch.Permissions == proto.MayEdit {
-		arguments = append(arguments, "--allow-tool=write")
+	if flag := map[proto.Permissions]string{proto.Unattended: "--allow-all-tools", proto.MayEdit: "--allow-tool=write"}[launch.Permissions]; flag != "" {
+		arguments = append(arguments, flag)
 	}
 	return withPrompt(launch.Prompt, !launch.Terminal, arguments...)
 }

@@ -82,12 +82,14 @@ func (Client) LaunchArguments(launch adapter.Launch) []string {
 	if !launch.Terminal {
 		arguments = append(arguments, "-p")
 	}
-	if launch.Permissions == proto.Unattended {
+	switch launch.Permissions {
+	case proto.Unattended:
 		return arguments
-	} else if launch.Permissions == proto.MayEdit {
+	case proto.MayEdit:
 		return append(arguments, "--exclude-tools", "bash")
+	default:
+		return append(arguments, "--exclude-tools", "bash,edit,write")
 	}
-	return append(arguments, "--exclude-tools", "bash,edit,write")
 }
 
 // RunArguments are those of one generation of baton run.

@@ -20,7 +20,7 @@ function remedies(view, { kind, agent: name, message, task, text }) {
     died: [resume, diff],
     parked: [resume, button("Brief", `Brief for ${name}`, () => act.showBrief(name))],
     stalled: [button("Stop", `Stop ${name}`, () => act.stop(name)), switchTo],
-    blocked: button("Reopen", `Reopen ${task}`, () => act.reopen(task)),
+    blocked: task ? button("Reopen", `Reopen ${task}`, () => act.reopen(task)) : [resume, diff],
     conflict: [diff, button("Mail", `Mail ${name}`, () => act.write(name))],
     ready: [button("Land", `Land ${name}`, () => act.land(view, name)), diff],
   }[kind];

@@ -41,7 +41,7 @@ function agentRow(view, agent) {
     : [button("Stop", `Stop ${name}`, () => act.stop(name)), (agent.client || agent.launcher) && button("Switch", `Switch ${name}`, () => act.switchTo(view, agent))],
   agent.state !== "left" && button("Mail", `Mail ${name}`, () => act.write(name)),
   agent.worktree && button("Diff", `Diff of ${name}`, () => act.showDiff(name)),
-  diffstat?.files > 0 && activity !== "working" && button("Land", `Land ${name}`, () => act.land(view, name)));
+  diffstat?.files > 0 && (!known || activity === "idle") && button("Land", `Land ${name}`, () => act.land(view, name)));
 }
 
 export function agents(view) {
