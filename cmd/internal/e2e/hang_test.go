@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -165,4 +166,13 @@ func TestAChildThatResumesItsParentsConversationTakesNothing(t *testing.T) {
 	w.ask(claude.Kind, "Delegate.")
 	require.True(t, w.model.finished())
 	assert.Equal(t, "a\n", w.Read("a.go"))
+}
+
+func TestCopilotIsJudgedInAFolderThatItDoesNotTrust(t *testing.T) {
+	w := newWorld(t, "", copilot.Kind)
+	require.NoError(t, os.Remove(filepath.Join(w.Home, ".copilot", "config.json")))
+	w.As(w.Join("auth", "--read-only")).Baton("claim", "a.go", "--hard")
+	w.model.script(copilot.Kind, write(w.Path("a.go"), "x"), w.expect(say("turn over"), "hard-claimed by auth"))
+	w.ask(copilot.Kind, "Go.")
+	assert.True(t, w.model.finished())
 }
