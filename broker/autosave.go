@@ -20,7 +20,7 @@ func (s *services) autosave(id proto.SessionID, root string) {
 		if err != nil || !s.mayHaveWritten(session, root) || !git.Intact(root) {
 			return
 		}
-		ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
+		ctx, cancel := context.WithTimeout(s.background(), gatherWithin)
 		defer cancel()
 		s.logFailure("saving "+root, saved.Autosave(ctx, root, saved.AutosaveRef(s.folder.CommonDir, session.Agent, root), time.Now()))
 		// In a large repository a status does not wait for this.

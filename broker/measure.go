@@ -61,7 +61,14 @@ func (s *services) measureWriters(wait bool) map[proto.Name]measured {
 			defer close(done)
 			defer s.effects.measuring.Unlock()
 			for _, root := range due {
-				s.measureWriter(writers[root])
+				began := time.Now()
+				// Like the radar, it takes at most a tenth of the time, where a measure costs much.
+				if s.measureWriter(writers[root]); !s.isSmall() {
+					select {
+					case <-s.ctx.Done():
+					case <-time.After(9 * time.Since(began)):
+					}
+				}
 			}
 		})
 		if wait {
@@ -84,7 +91,7 @@ func (s *services) measureWriters(wait bool) map[proto.Name]measured {
 }
 
 func (s *services) measureWriter(session proto.Session) {
-	ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
+	ctx, cancel := context.WithTimeout(s.background(), gatherWithin)
 	defer cancel()
 	var tenure proto.Tenure
 	s.read(func(v state.View) { tenure = v.TenureIn(session.Agent, session.Worktree) })
@@ -98,4 +105,12 @@ func (s *services) measureWriter(session proto.Session) {
 func (s *services) isSmall() bool {
 	index, err := os.Stat(filepath.Join(s.folder.CommonDir, "index"))
 	return err != nil || index.Size() <= smallIndex
+}
+
+// background is the context of work that nobody waits for. In a large repository that would slow every hook.
+func (s *services) background() context.Context {
+	if s.isSmall() {
+		return s.ctx
+	}
+	return git.InBackground(s.ctx)
 }

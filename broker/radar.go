@@ -41,7 +41,7 @@ type radarState struct {
 	saved map[string]lastAutosave
 }
 
-func (s *services) scanWorktrees() { s.radar.Run(s.ctx, s.crew()) }
+func (s *services) scanWorktrees() { s.radar.Run(s.background(), s.crew()) }
 
 func (s *services) crew() radar.Hooks {
 	return radar.Hooks{

@@ -30,9 +30,9 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 	// The position is read first, so that a follower may see a change twice but never misses one.
 	broker, facts := c.status(), c.needFacts()
 	status, err := answerFromState(c, func(v state.View) (proto.Status, error) {
-		status := v.Status(request)
+		status := v.Status(c.who, request, facts)
 		broker.Paused = status.Broker.Paused
-		status.Broker, status.Needs = broker, v.Needs(c.who, facts)
+		status.Broker = broker
 		return status, nil
 	})
 	c.rescanNeeds(status, facts.Conflicts)

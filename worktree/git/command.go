@@ -159,7 +159,7 @@ func (c Command) Stream(ctx context.Context, read func(*bufio.Reader) error) err
 	process := c.process(ctx, &stderr)
 	stdout, err := process.StdoutPipe()
 	if err == nil {
-		err = process.Start()
+		err = start(ctx, process)
 	}
 	if err != nil {
 		return c.explain(ctx, err, "")
@@ -219,7 +219,10 @@ func (c Command) Attach(ctx context.Context, in io.Reader, out, errOut io.Writer
 	c.Stdin = in
 	process := c.process(ctx, errOut)
 	process.Stdout = out
-	err := process.Run()
+	err := start(ctx, process)
+	if err == nil {
+		err = process.Wait()
+	}
 	if process.ProcessState != nil && !process.ProcessState.Exited() {
 		return nil // The reader has left.
 	}

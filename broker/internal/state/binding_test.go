@@ -13,7 +13,7 @@ func TestAClientThatOnlyReadsLeavesNoTrace(t *testing.T) {
 	w := newWorld(t)
 	w.client("one", 1, proto.SourceStartup)
 	w.pass(time.Second, process(1))
-	require.Empty(t, w.view.Status(proto.StatusRequest{All: true}).Agents)
+	require.Empty(t, w.view.Status(operator, proto.StatusRequest{All: true}, NeedFacts{}).Agents)
 }
 
 func TestAnIdleClientYieldsOnlyACleanTree(t *testing.T) {

@@ -39,12 +39,14 @@ type Conflict struct {
 }
 
 // Needs is the one list of what waits for the person. An agent is not shown what is private to others.
-func (v View) Needs(who Who, facts NeedFacts) []proto.Need {
+func (v View) Needs(who Who, facts NeedFacts) []proto.Need { return v.needs(who, facts, v.hidden()) }
+
+func (v View) needs(who Who, facts NeedFacts, hidden map[proto.Name]bool) []proto.Need {
 	if !who.Operator {
 		facts.Asked = nil
 	}
 	needs := slices.Concat([]proto.Need{}, v.requestNeeds(who), v.taskNeeds(), v.conflictNeeds(facts.Conflicts))
-	hidden, plans := v.hidden(), map[proto.Name]proto.Need{}
+	plans := map[proto.Name]proto.Need{}
 	planned := map[proto.Name]proto.Task{}
 	for _, task := range v.tasks {
 		if task.Plan != "" {

@@ -52,14 +52,15 @@ func (v View) statusOf(a *agent) proto.AgentStatus {
 }
 
 // Status describes the project, with one page of its claims.
-func (v View) Status(request proto.StatusRequest) proto.Status {
-	var hidden map[proto.Name]bool
-	if !request.All {
-		hidden = v.hidden()
+func (v View) Status(who Who, request proto.StatusRequest, facts NeedFacts) proto.Status {
+	hidden := v.hidden()
+	needs := v.needs(who, facts, hidden)
+	if request.All {
+		hidden = nil
 	}
 	status := proto.Status{
 		Broker: proto.BrokerStatus{Host: v.Host, Paused: v.paused}, OperatorUnread: v.mail.Count(proto.Operator),
-		Agents: []proto.AgentStatus{}, Handovers: []proto.Handover{},
+		Needs: needs, Agents: []proto.AgentStatus{}, Handovers: []proto.Handover{},
 		Waiters:   append([]proto.Waiter{}, v.claims.Waiters()...),
 		Worktrees: append([]proto.Worktree{}, v.trees.All()...),
 		Tasks:     v.boardWithout(hidden), Settled: len(hidden), Limits: v.Limits(), Locks: slices.Clone(v.locks),

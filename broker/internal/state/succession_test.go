@@ -137,7 +137,7 @@ func TestAParkedHandoverKeepsItsLauncherAndAnAmendmentUpdatesItsReason(t *testin
 	must(w, func(tx *Tx) (proto.CheckpointReply, error) {
 		return tx.Amend(operator, "auth", CheckedNote{Note: proto.Note{NextStep: "test it"}})
 	})
-	require.Contains(t, w.view.Status(proto.StatusRequest{All: true}).Handovers[0].Reason, "amended")
+	require.Contains(t, w.view.Status(operator, proto.StatusRequest{All: true}, NeedFacts{}).Handovers[0].Reason, "amended")
 }
 
 func TestASessionsOwnCheckpointIsNoHandoverToAccept(t *testing.T) {

@@ -20,7 +20,7 @@ func TestAFullBoardFitsAReplyAndForgetsOnlyWhatIsFinished(t *testing.T) {
 	_, err := tx.AddTask(operator, long)
 	require.True(t, proto.HasCode(err, proto.CodeLimit), err)
 
-	encoded, err := json.Marshal(tx.Status(proto.StatusRequest{All: true}))
+	encoded, err := json.Marshal(tx.Status(operator, proto.StatusRequest{All: true}, NeedFacts{}))
 	require.NoError(t, err)
 	require.Less(t, len(encoded), proto.MaxRequestBytes/2)
 	one, err := tx.Tasks("T7")
