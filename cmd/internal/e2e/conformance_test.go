@@ -283,7 +283,8 @@ func TestActivityInATerminal(t *testing.T) {
 		term.await("that ran")
 		shows(proto.ActivityIdle)
 		assert.Equal(t, "that ran", w.Agent(name).LastMessage)
-		assert.Equal(t, 2*(contextTokens+9), w.Agent(name).Tokens)
+		// A client may write its last reply to the transcript after the turn's hook.
+		w.Await("the tokens of both replies", func() bool { return w.Agent(name).Tokens == 2*(contextTokens+9) })
 
 		w.Write("ask-other.sh", "echo >other; sleep 60\n")
 		next("Run the other.", guarded("ask-other.sh"))
