@@ -108,3 +108,11 @@ func Options(arguments []string) iter.Seq2[string, string] {
 		}
 	}
 }
+
+// WithPrompt is the command line of a client that takes its prompt with -p when headless, and else with -i.
+func WithPrompt(prompt string, headless bool, arguments ...string) []string {
+	if headless {
+		return append([]string{"-p", prompt}, arguments...)
+	}
+	return append([]string{"-i", prompt}, arguments...)
+}

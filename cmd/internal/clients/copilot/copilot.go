@@ -71,20 +71,13 @@ func (Client) Permissions(arguments []string) proto.Permissions {
 	return level
 }
 
-func withPrompt(prompt string, headless bool, arguments ...string) []string {
-	if headless {
-		return append([]string{"-p", prompt}, arguments...)
-	}
-	return append([]string{"-i", prompt}, arguments...)
-}
-
 // LaunchArguments are those of its built-in launcher.
 func (Client) LaunchArguments(launch adapter.Launch) []string {
 	arguments := []string{"--allow-tool=" + install.ServerName}
 	if flag := map[proto.Permissions]string{proto.Unattended: "--allow-all-tools", proto.MayEdit: "--allow-tool=write"}[launch.Permissions]; flag != "" {
 		arguments = append(arguments, flag)
 	}
-	return withPrompt(launch.Prompt, !launch.Terminal, arguments...)
+	return adapter.WithPrompt(launch.Prompt, !launch.Terminal, arguments...)
 }
 
 // RunArguments are those of one generation of baton run.
@@ -93,5 +86,5 @@ func (Client) RunArguments(given []string, first bool, prompt string) []string {
 	if prompt == "" || !line.TakesPrompt {
 		return line.Words
 	}
-	return withPrompt(prompt, line.Headless, line.Words...)
+	return adapter.WithPrompt(prompt, line.Headless, line.Words...)
 }

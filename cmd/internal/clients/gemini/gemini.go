@@ -65,19 +65,12 @@ func (Client) Permissions(arguments []string) proto.Permissions {
 	return proto.MustAsk
 }
 
-func withPrompt(prompt string, headless bool, arguments ...string) []string {
-	if headless {
-		return append([]string{"-p", prompt}, arguments...)
-	}
-	return append([]string{"-i", prompt}, arguments...)
-}
-
 // LaunchArguments are those of its built-in launcher.
 func (Client) LaunchArguments(launch adapter.Launch) []string {
 	if launch.Permissions != "" {
-		return withPrompt(launch.Prompt, !launch.Terminal, "--approval-mode", approvalModes()[launch.Permissions])
+		return adapter.WithPrompt(launch.Prompt, !launch.Terminal, "--approval-mode", approvalModes()[launch.Permissions])
 	}
-	return withPrompt(launch.Prompt, !launch.Terminal)
+	return adapter.WithPrompt(launch.Prompt, !launch.Terminal)
 }
 
 // RunArguments are those of one generation of baton run.
@@ -86,5 +79,5 @@ func (Client) RunArguments(given []string, first bool, prompt string) []string {
 	if prompt == "" || !line.TakesPrompt {
 		return line.Words
 	}
-	return withPrompt(prompt, line.Headless, line.Words...)
+	return adapter.WithPrompt(prompt, line.Headless, line.Words...)
 }
