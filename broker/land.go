@@ -100,10 +100,13 @@ func (c *call) cleanUpAfter(name proto.Name, request proto.LandedRequest, reply 
 	if work.Branch == request.Onto {
 		return nil // That branch is still the only place of its work.
 	}
-	all, _ := git.Reaches(c.ctx, c.home(), request.Head, work.Head)
+	head := work.Head
 	if work.Worktree != "" {
-		dirty, err := git.Dirty(c.ctx, work.Worktree)
-		all = all && err == nil && len(dirty) == 0
+		head, _ = land.CleanHead(c.ctx, work.Worktree)
+	}
+	var all bool
+	if head != "" {
+		all, _ = git.Reaches(c.ctx, c.home(), request.Head, head)
 	}
 	var working bool
 	if err := c.loop.Change(c.ctx, func(tx *state.Tx) { working = tx.WorkLanded(name, request, all) }); err != nil || working {

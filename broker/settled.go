@@ -157,19 +157,25 @@ func (s *openWorkSurvey) openWork(work state.Unlanded) (string, error) {
 		tree, _ := s.treeOf(work.Unseen)
 		all = append(all, proto.Evidence{Worktree: work.Unseen, Branch: branch, Head: git.Head(tree), Work: &own})
 	}
+	// Files are read before branches, so that work which is committed meanwhile is seen in one or the other.
+	var uncommitted string
 	for _, evidence := range all {
-		own := evidence.Own()
-		if why, err := s.unmerged(work.Agent, evidence, own); why != "" || err != nil {
-			return why, err
+		why, err := s.uncommitted(evidence, evidence.Own().Uncommitted)
+		if err != nil {
+			return "", err
 		}
-		if why, err := s.uncommitted(evidence, own.Uncommitted); why != "" || err != nil {
+		uncommitted = cmp.Or(uncommitted, why)
+	}
+	for _, evidence := range all {
+		if why, err := s.unmerged(work.Agent, evidence); why != "" || err != nil {
 			return why, err
 		}
 	}
-	return "", nil
+	return uncommitted, nil
 }
 
-func (s *openWorkSurvey) unmerged(agent proto.Name, evidence proto.Evidence, own proto.Work) (string, error) {
+func (s *openWorkSurvey) unmerged(agent proto.Name, evidence proto.Evidence) (string, error) {
+	own := evidence.Own()
 	branches := slices.Clone(own.Branches)
 	mayHaveCommits := own.Committed || len(own.Uncommitted) > 0 || evidence.Branch == state.BranchPrefix+string(agent)
 	if mayHaveCommits {

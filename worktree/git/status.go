@@ -60,8 +60,14 @@ func ReadStatus(ctx context.Context, root string, pathspecs ...string) (Status, 
 
 // StatusAt reads the status of the worktree whose top is root.
 func StatusAt(ctx context.Context, root string) (tree project.Tree, s Status, err error) {
-	if tree, err = WorktreeAt(root); err == nil {
-		s, err = ReadStatus(ctx, root)
+	if tree, err = WorktreeAt(root); err != nil {
+		return tree, s, err
+	}
+	// Across a commit, git can pair the old head with clean files, which shows that work nowhere.
+	for range 3 {
+		if s, err = ReadStatus(ctx, root); err != nil || s.Head == Head(tree) {
+			break
+		}
 	}
 	return tree, s, err
 }
