@@ -3,6 +3,8 @@ package broker
 import (
 	"context"
 	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/baton/baton/broker/internal/radar"
@@ -36,11 +38,11 @@ func (s *services) liveWriters() (writers map[string]proto.Session) {
 }
 
 // saveScanned saves the live writers' worktrees in which a scan has found news.
-func (s *services) saveScanned(picture radar.Findings) {
+func (s *services) saveScanned(findings radar.Findings) {
 	writers := s.liveWriters()
 	seen := map[string]lastAutosave{}
 	for root, session := range writers {
-		if tree := picture.Tree(root); tree != nil && tree.Fault == nil {
+		if tree := findings.Tree(root); tree != nil && tree.Fault == nil {
 			if seen[root] = (lastAutosave{session.ID, tree.MovedAt}); seen[root] != s.radar.saved[root] {
 				s.autosave(session.ID, root)
 			}
@@ -82,16 +84,15 @@ func (s *services) lastSave(session proto.Session, root string) string {
 	return evidence.Saved.Ref
 }
 
-// lockTree keeps a worktree that Baton made locked for as long as it has a writer,
-// so that git declines to remove it.
-func (s *services) lockTree(root string) {
-	var writer proto.Name
-	s.read(func(v state.View) { writer = v.Writer(root).Writer })
-	locked := writer != "" && writer != proto.Baton
-	if root == s.home() || locked && s.madeAs(root) == "" {
-		return
-	}
-	if tree, ok := git.FindLinked(s.folder.CommonDir, root); ok {
-		s.logFailure("locking or unlocking "+root, tree.SetLocked(locked))
-	}
+func (s *services) pruneSaves() {
+	// The state is read after the refs, so that a save which has just been made is known to be needed.
+	needed := sync.OnceValues(func() (refs []string, working map[proto.Name]bool) {
+		s.read(func(v state.View) { refs, working = v.NeededSaves() })
+		return refs, working
+	})
+	_, err := saved.Prune(s.ctx, s.folder.Tree, saved.Pruning{Duplicates: true, Keep: func(work saved.Work) bool {
+		refs, working := needed()
+		return slices.Contains(refs, work.Ref) || working[saved.AgentOf(work.Ref)] && !work.Safe
+	}})
+	s.logFailure("deleting saves that are committed", err)
 }

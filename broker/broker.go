@@ -157,9 +157,9 @@ type services struct {
 	records   record.Store
 	startedAt time.Time
 	// measures holds the last measure of each worktree that has a live writer.
-	measures sync.Map
+	measures syncMap[string, measured]
 	// followers holds a follower for each session that has a transcript.
-	followers sync.Map
+	followers syncMap[proto.SessionID, *follower]
 	// builtIn lists the built-in launchers, once they have been asked for.
 	builtIn  atomic.Pointer[[]proto.ClientKind]
 	lastCall atomic.Int64
@@ -237,4 +237,19 @@ func (b *Broker) reconcile(ctx context.Context, foldCase bool) error {
 		err = b.folder.markJournalReplaced(false)
 	}
 	return err
+}
+
+// shutdown stops the broker once the caller has hung up, or after a moment. A NATS
+// client may drop a reply that arrives together with the end of its connection.
+func (c *call) shutdown(proto.None) (proto.BrokerStatus, error) {
+	if err := c.operatorOnly("shut the broker down"); err != nil {
+		return proto.BrokerStatus{}, err
+	}
+	c.workers.Go(func() {
+		for deadline := time.Now().Add(2 * time.Second); c.ctx.Err() == nil && c.present() && time.Now().Before(deadline); {
+			time.Sleep(time.Millisecond)
+		}
+		c.requestStop("the operator asked")
+	})
+	return c.status(), nil
 }

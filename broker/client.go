@@ -1,19 +1,11 @@
 package broker
 
 import (
-	"cmp"
-	"context"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/note"
-	"github.com/baton/baton/worktree/git"
 )
 
 func (c *call) clientEvent(request proto.EventRequest) (reply proto.EventReply, err error) {
@@ -104,9 +96,7 @@ func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartR
 	// A clear leaves the last conversation and its transcript behind.
 	c.takeUndelivered()
 	if request.Source == proto.SourceClear {
-		var sessions []proto.Session
-		c.read(func(v state.View) { sessions = v.Followed() })
-		for _, session := range sessions {
+		for _, session := range c.followed() {
 			c.follow(session, session.Binding.Process == request.Binding.Process)
 		}
 	}
@@ -116,58 +106,8 @@ func (c *call) clientStart(request proto.ClientStartRequest) (proto.ClientStartR
 	place := c.callerTree()
 	reply, err := decide(c, func(tx *state.Tx) (proto.ClientStartReply, error) { return tx.ClientStart(request, c.presented, place) })
 	if err == nil && reply.Session.Runner == "" && len(request.Env) > 0 {
-		c.effects.envs.Store(reply.Session.ID, request.Env)
+		c.effects.sessionEnvs.store(reply.Session.ID, request.Env)
 	}
 	reply.Self = c.withPorts(reply.Self)
 	return reply, err
-}
-
-const (
-	// A look after a command keeps to so many zones, and gives up in time for the hook. The radar has the rest.
-	zonesLookedAt = 200
-	lookWithin    = time.Second
-)
-
-// afterCommand says what the caller's last command has changed in others' hard zones,
-// whatever program did it. It starts no process if there are none.
-func (c *call) afterCommand(session proto.Session) ([]string, error) {
-	since, now := c.radar.LookedAt(session), time.Now()
-	var zones []string
-	c.read(func(v state.View) {
-		for _, claim := range v.OthersHardClaims(session.Agent, zonesLookedAt) {
-			zones = append(zones, fixedPart(claim.Zone))
-		}
-	})
-	if len(zones) == 0 || !session.Live() || !git.Intact(session.Worktree) || !c.mayHaveWritten(session, session.Worktree) {
-		return nil, nil
-	}
-	ctx, cancel := context.WithTimeout(c.ctx, lookWithin)
-	defer cancel()
-	dirty, _ := git.DirtyUnder(ctx, session.Worktree, zones)
-	fresh := func(path string) bool { return git.ChangedAt(filepath.Join(session.Worktree, path)).After(since) }
-	if !slices.ContainsFunc(dirty, func(path string) (covered bool) {
-		c.read(func(v state.View) { covered = len(v.Covering(state.Touch{Path: path})) > 0 })
-		return covered && fresh(path)
-	}) {
-		return nil, nil
-	}
-	picture, err := c.radar.Scan(ctx, func(root string) bool { return root == session.Worktree })
-	tree := picture.Tree(session.Worktree)
-	if err != nil || tree == nil || tree.At.Before(now) {
-		return nil, nil
-	}
-	found := slices.DeleteFunc(c.trespassesIn(ctx, tree, picture), func(t proto.Trespass) bool { return t.Claim.Agent == session.Agent || !fresh(t.Path) })
-	return decide(c, func(tx *state.Tx) ([]string, error) { return tx.ReportTrespasses(session.Agent, found), nil })
-}
-
-// fixedPart is the file or folder in which all of a zone lies.
-func fixedPart(zone proto.Zone) string {
-	path, symbol, _ := claims.Split(zone)
-	if symbol != "" {
-		return path
-	}
-	if at := strings.IndexAny(string(zone), `*?{\`); at >= 0 {
-		return cmp.Or(string(zone[:strings.LastIndexByte(string(zone[:at]), '/')+1]), ".")
-	}
-	return string(zone)
 }

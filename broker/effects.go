@@ -11,11 +11,7 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-const (
-	notifyQueue    = 100
-	gatheredAtOnce = 4
-	notifyWithin   = 30 * time.Second
-)
+const gatheredAtOnce = 4
 
 // effects is what the broker holds in memory only, to act on committed state.
 type effects struct {
@@ -29,8 +25,9 @@ type effects struct {
 	landingDue chan struct{}
 	gathering  chan struct{}
 
-	// envs are environments by session or runner. They hold secrets, and are never written.
-	envs sync.Map
+	// These environments hold secrets, and are never written.
+	sessionEnvs syncMap[proto.SessionID, []string]
+	runnerEnvs  syncMap[proto.RunnerID, []string]
 
 	mu sync.Mutex
 	// underway holds the effects that run, and whether each is to run again.
@@ -43,17 +40,10 @@ func (e *effects) init() {
 	e.underway = map[string]bool{}
 }
 
-// heldEnv is nil where there is none.
-func heldEnv[Owner proto.SessionID | proto.RunnerID](e *effects, owner Owner) []string {
-	held, _ := e.envs.Load(owner)
-	env, _ := held.([]string)
-	return env
-}
-
 // runOnce runs an effect in the background, unless the same one is under way.
 func (s *services) runOnce(key string, effect func()) { s.runEffect(key, false, effect) }
 
-// runAgain is once for an effect that must begin after this call, and so repeats one that is under way.
+// runAgain is runOnce for an effect that must begin after this call, and so repeats one that is under way.
 func (s *services) runAgain(key string, effect func()) { s.runEffect(key, true, effect) }
 
 func (s *services) runEffect(key string, repeat bool, effect func()) {
@@ -77,27 +67,13 @@ func (s *services) runEffect(key string, repeat bool, effect func()) {
 	})
 }
 
-// keyedLocks lets one goroutine at a time hold each key.
-type keyedLocks struct{ held sync.Map }
-
-func (l *keyedLocks) lock(key string) (unlock func()) {
-	released := make(chan struct{})
-	for {
-		other, taken := l.held.LoadOrStore(key, released)
-		if !taken {
-			return func() { l.held.Delete(key); close(released) }
-		}
-		<-other.(chan struct{})
-	}
-}
-
 // committed follows each record. It runs in the loop, so it does only what must
 // be done before the reply, and wakes others for the rest.
 func (s *services) committed(entries []state.Entry, own bool) {
 	for _, entry := range entries {
 		for _, event := range entry.Events {
 			if event.Kind == proto.SessionEnded && event.Session.End != proto.EndRenamed {
-				s.effects.envs.Delete(event.Session.ID)
+				s.effects.sessionEnvs.delete(event.Session.ID)
 			}
 			if event.Session != nil || event.Handover != nil || event.Lock != nil {
 				commit.Signal(s.effects.due)
@@ -110,9 +86,9 @@ func (s *services) committed(entries []state.Entry, own bool) {
 			}
 			if event.Worktree != nil && event.Worktree.Host == s.folder.host {
 				if s.lockTree(event.Worktree.Path); event.Kind == proto.WorktreeTaken {
-					s.folder.trees.taken.Store(event.Worktree.Path, s.recordName(event.Worktree.Path))
+					s.folder.trees.taken.store(event.Worktree.Path, s.recordName(event.Worktree.Path))
 				} else {
-					s.folder.trees.taken.Delete(event.Worktree.Path)
+					s.folder.trees.taken.delete(event.Worktree.Path)
 				}
 			}
 			if s.keepRecords(event); event.Kind == proto.AgentForgotten {
@@ -161,5 +137,15 @@ func (s *services) runEffects() {
 func (s *services) logFailure(doing string, err error) {
 	if err != nil && s.ctx.Err() == nil {
 		s.log.Warn(doing+" failed", "error", err)
+	}
+}
+
+// sleep ends early when the broker closes, and then reports false.
+func (s *services) sleep(d time.Duration) bool {
+	select {
+	case <-s.ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }

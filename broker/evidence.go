@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/broker/internal/state"
+	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/note"
 	"github.com/baton/baton/worktree/git"
@@ -129,4 +130,44 @@ func workWarnings(evidence *proto.Evidence) []string {
 		warnings[0] += " It stays in the worktree, and there is no copy of it."
 	}
 	return warnings
+}
+
+// impact is the radar's part of the evidence for one worktree. Of the others it
+// scans only those that are due anyway, to keep a handover quick.
+func (s *services) impact(ctx context.Context, root string) (part proto.Evidence) {
+	ctx, cancel := context.WithTimeout(ctx, impactWithin)
+	defer cancel()
+	hooks := s.radarHooks()
+	scanner, schedule, calledAt := s.radar.Scanner, hooks.Schedule(), s.radar.WritersCalls(hooks)
+	withoutWriter := 0
+	findings, err := scanner.Scan(ctx, func(other string) bool {
+		called, live := calledAt[other]
+		due := schedule.Due(scanner.Last(other), called, time.Now())
+		if due && !live {
+			withoutWriter++
+		}
+		return other == root || due && (live || withoutWriter <= overlapsNoted)
+	})
+	own := findings.Tree(root)
+	if own != nil {
+		for _, file := range own.Files {
+			for _, symbol := range first(file.Symbols, radarListed-len(part.Symbols)) {
+				part.Symbols = append(part.Symbols, claims.Symbol(file.Path, symbol.Name))
+			}
+		}
+		for _, pair := range first(scanner.Pairs(ctx, findings, root), overlapsNoted) {
+			other := pair.A
+			if other == own {
+				other = pair.B
+			}
+			part.Overlaps = append(part.Overlaps, proto.Overlap{
+				Worktree: other.Root, Agent: s.withWriter(other).Writer,
+				Files: first(pair.Files, overlapsNoted), Conflicts: first(pair.Conflicts, overlapsNoted),
+			})
+		}
+	}
+	if err != nil || ctx.Err() != nil {
+		part.Warnings = []string{"The symbols and the overlaps with other worktrees may be incomplete. See them:  baton radar"}
+	}
+	return part
 }

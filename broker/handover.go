@@ -25,7 +25,7 @@ func (c *call) handover(request proto.HandoverRequest) (proto.HandoverReply, err
 		return proto.HandoverReply{}, err
 	}
 	session := c.session()
-	env := heldEnv(&c.effects, session.ID)
+	env := c.effects.sessionEnvs.load(session.ID)
 	if len(env) == 0 {
 		env = request.Env
 	}

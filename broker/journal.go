@@ -95,11 +95,8 @@ const keepFingerprints = 14 * 24 * time.Hour
 // keepHistory prunes soon after a start, as a broker seldom runs for days, and then daily.
 func (s *services) keepHistory() {
 	for wait := time.Minute; ; wait = 24 * time.Hour {
-		keep := s.settings.now().KeepHistory.Duration
-		select {
-		case <-s.ctx.Done():
+		if !s.sleep(min(wait, s.settings.now().KeepHistory.Duration)) {
 			return
-		case <-time.After(min(wait, keep)):
 		}
 		before := time.Now().UTC().Add(-s.settings.now().KeepHistory.Duration)
 		s.loop.SnapshotSoon()

@@ -69,19 +69,19 @@ func (c *call) landed(request proto.LandedRequest) (reply proto.LandedReply, err
 		return reply, err
 	}
 	var names []proto.Name
-	c.read(func(v state.View) { names = v.Landing(topicOf(request.Agent)) })
+	c.read(func(v state.View) { names = v.Landing(foldName(request.Agent)) })
 	for _, name := range names {
 		if err := c.cleanUpAfter(name, request, &reply); err != nil {
 			return reply, err
 		}
 	}
-	picture, _ := c.radar.Scan(c.ctx, func(string) bool { return true })
+	findings, _ := c.radar.Scan(c.ctx, func(string) bool { return true })
 	slices.Sort(request.Files)
 	err = c.loop.Change(c.ctx, func(tx *state.Tx) {
 		reply.Told = nil
-		for _, tree := range picture.Trees {
+		for _, tree := range findings.Trees {
 			if files := among(tree.Survey.Changed, request.Files, true); len(files) > 0 {
-				if told := tx.TellOverlap(tree.Root, topicOf(request.Agent), request.Onto, files); told != "" {
+				if told := tx.TellOverlap(tree.Root, foldName(request.Agent), request.Onto, files); told != "" {
 					reply.Told = append(reply.Told, told)
 				}
 			}

@@ -35,59 +35,53 @@ type measured struct {
 func (s *services) measureWriters(wait bool) map[proto.Name]measured {
 	writers := s.liveWriters()
 	maps.DeleteFunc(writers, func(root string, session proto.Session) bool { return session.Worktree != root })
-	s.measures.Range(func(root, _ any) bool {
-		if writers[root.(string)].ID == "" {
-			s.measures.Delete(root)
-		}
-		return true
-	})
+	s.measures.deleteFunc(func(root string) bool { return writers[root].ID != s.measures.load(root).session })
+
 	wait = wait && s.isSmall()
-	last := func(root string) (m measured) {
-		if stored, found := s.measures.Load(root); found && stored.(measured).session == writers[root].ID {
-			m = stored.(measured)
-		}
-		return m
-	}
-	var due []string
+	var due []proto.Session
 	for root, session := range writers {
 		news := radar.Later(s.radar.CalledAt(session.ID), s.lastSign(session), session.StartedAt)
-		if at := last(root).at; news.After(at) && (wait || time.Since(at) > measureEvery) {
-			due = append(due, root)
+		if at := s.measures.load(root).at; news.After(at) && (wait || time.Since(at) > measureEvery) {
+			due = append(due, session)
 		}
 	}
-	done := make(chan struct{})
-	if len(due) > 0 && s.effects.measuring.TryLock() {
-		s.workers.Go(func() {
-			defer close(done)
-			defer s.effects.measuring.Unlock()
-			for _, root := range due {
-				began := time.Now()
-				// Like the radar, it takes at most a tenth of the time, where a measure costs much.
-				if s.measureWriter(writers[root]); !s.isSmall() {
-					select {
-					case <-s.ctx.Done():
-					case <-time.After(9 * time.Since(began)):
-					}
-				}
-			}
-		})
-		if wait {
-			select {
-			case <-done:
-			case <-time.After(measureWithin):
-			}
+	if done := s.startMeasuring(due); wait {
+		select {
+		case <-done:
+		case <-time.After(measureWithin):
 		}
 	}
+
 	all := map[proto.Name]measured{}
 	for root, session := range writers {
-		m := last(root)
-		if m.at.IsZero() {
+		m := s.measures.load(root)
+		if m.session != session.ID {
 			tree, _ := git.WorktreeAt(root)
-			m.branch = git.CheckedOut(tree.GitDir)
+			m = measured{branch: git.CheckedOut(tree.GitDir)}
 		}
 		all[session.Agent] = m
 	}
 	return all
+}
+
+// startMeasuring measures in the background, unless an earlier round still does.
+func (s *services) startMeasuring(due []proto.Session) (done chan struct{}) {
+	if done = make(chan struct{}); len(due) == 0 || !s.effects.measuring.TryLock() {
+		close(done)
+		return done
+	}
+	s.workers.Go(func() {
+		defer close(done)
+		defer s.effects.measuring.Unlock()
+		for _, session := range due {
+			began := time.Now()
+			// Like the radar, it takes at most a tenth of the time, where a measure costs much.
+			if s.measureWriter(session); !s.isSmall() {
+				s.sleep(9 * time.Since(began))
+			}
+		}
+	})
+	return done
 }
 
 func (s *services) measureWriter(session proto.Session) {
@@ -99,7 +93,7 @@ func (s *services) measureWriter(session proto.Session) {
 	if work, branch, err := git.OwnWork(ctx, session.Worktree, tenure); err == nil {
 		m.branch, m.stat = branch, &work.Diffstat
 	}
-	s.measures.Store(session.Worktree, m)
+	s.measures.store(session.Worktree, m)
 }
 
 func (s *services) isSmall() bool {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
@@ -141,80 +140,4 @@ func (c *call) locate(path string, follow bool) (resolvedPath, bool) {
 func outside(path string) error {
 	return proto.Errorf(proto.CodeInvalid, "%s is outside the repository's files", display.OneLine(path, 200)).
 		WithHint("Name a path in one of its worktrees. Relative paths begin at the current directory.")
-}
-
-// zone turns an argument into a stored zone, and returns the file or folder at its start.
-func (c *call) zone(typed proto.Zone, claiming bool) (proto.Zone, resolvedPath, error) {
-	text := string(typed)
-	if strings.TrimSpace(text) == "" || len(text) > 4*proto.MaxZoneBytes || strings.ContainsRune(text, 0) {
-		_, err := claims.Parse(strings.TrimSpace(text))
-		return "", resolvedPath{}, cmp.Or(err, outside(text))
-	}
-	start, pattern := c.splitPattern(text)
-	at, ok := c.locate(start, true)
-	if !ok {
-		return "", at, outside(text)
-	}
-	if err := misspelt(at, start); err != nil && pattern == "" && claiming {
-		return "", at, err
-	}
-	zone := string(claims.Literal(at.path))
-	switch {
-	case strings.HasPrefix(pattern, "::"):
-	case pattern != "" || at.isDir() || strings.HasSuffix(start, "/"):
-		zone += "/"
-	}
-	parsed, err := claims.Parse(zone + pattern)
-	return parsed, at, err
-}
-
-// misspelt refuses a path that is not there, and only goes on from a file that is:
-// with a symbol after the wrong mark, a line number, or a second path.
-func misspelt(at resolvedPath, typed string) error {
-	if _, err := os.Lstat(at.absolute()); err == nil {
-		return nil
-	}
-	for i, mark := range at.path {
-		if !strings.ContainsRune(":#, /(", mark) {
-			continue
-		}
-		if info, err := os.Lstat(filepath.Join(at.tree.Root, at.path[:i])); err != nil || !info.Mode().IsRegular() || mark == ' ' && filepath.Ext(at.path[:i]) == "" {
-			continue
-		}
-		file, rest := strings.TrimSuffix(strings.TrimSuffix(typed, "/"), at.path[i:]), strings.Trim(at.path[i+1:], " ()")
-		refusal := proto.Errorf(proto.CodeInvalid, "there is no %s, though there is a file %s", display.OneLine(typed, 200), file)
-		switch {
-		case mark == ',' || mark == ' ':
-			return refusal.WithHint("Give each zone as an argument of its own.")
-		case strings.Trim(rest, "0123456789Ll:-,") == "":
-			return refusal.WithHint("Lines cannot be claimed. Name the file, or a symbol in it:  %s", display.ShellWord(file+"::NAME"))
-		}
-		return refusal.WithHint("A symbol follows two colons:  %s", display.ShellWord(file+"::"+rest))
-	}
-	return nil
-}
-
-// splitPattern parts a zone into a real path and the glob or symbol after it.
-// Special characters in the name of something that exists are taken as they are.
-func (c *call) splitPattern(text string) (start, pattern string) {
-	exists := func(path string) bool {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(c.dir(), path)
-		}
-		_, err := os.Lstat(path)
-		return err == nil
-	}
-	for rest := text; rest != ""; {
-		segment, after, more := strings.Cut(rest, "/")
-		if (strings.ContainsAny(segment, `*?{}\`) || strings.Contains(segment, "::")) && !exists(start+segment) {
-			if file, _, isSymbol := strings.Cut(segment, "::"); isSymbol && file != "" && !strings.ContainsAny(file, `*?{}\`) {
-				return start + file, rest[len(file):]
-			}
-			return cmp.Or(start, "."), rest
-		}
-		if start, rest = start+segment, after; more {
-			start += "/"
-		}
-	}
-	return start, ""
 }

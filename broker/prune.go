@@ -10,11 +10,6 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-func servePruning(r map[string]route) {
-	serve(r, proto.OpWorktreeRemove, (*call).removeWorktree)
-	serve(r, proto.OpWorktreePrune, (*call).pruneWorktrees)
-}
-
 func (c *call) mayRemove() error {
 	_, err := answerFromState(c, func(v state.View) (proto.Name, error) { return v.Speaker(c.who) })
 	return cmp.Or(c.localOnly("remove a worktree"), err)

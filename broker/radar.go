@@ -4,18 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"hash/crc32"
-	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/broker/internal/radar"
 	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/claims"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
-	"github.com/baton/baton/worktree/git"
 )
 
 const (
@@ -41,9 +37,9 @@ type radarState struct {
 	saved map[string]lastAutosave
 }
 
-func (s *services) scanWorktrees() { s.radar.Run(s.background(), s.crew()) }
+func (s *services) scanWorktrees() { s.radar.Run(s.background(), s.radarHooks()) }
 
-func (s *services) crew() radar.Hooks {
+func (s *services) radarHooks() radar.Hooks {
 	return radar.Hooks{
 		Schedule: func() radar.Schedule { return radar.Schedule{Every: s.settings.now().RadarEvery.Duration} },
 		Writers:  s.liveWriters,
@@ -75,17 +71,17 @@ func (s *services) scanRound(due func(root string) bool) (proto.Radar, error) {
 	defer s.radar.round.Unlock()
 	ctx, cancel := context.WithTimeout(s.ctx, scanWithin)
 	defer cancel()
-	picture, err := s.radar.Scan(ctx, due)
+	findings, err := s.radar.Scan(ctx, due)
 	if err != nil {
 		return proto.Radar{}, err
 	}
-	s.saveScanned(picture)
-	found := proto.Radar{Base: picture.Base, Worktrees: []proto.RadarTree{}, Pairs: []proto.RadarPair{}, Trespasses: []proto.Trespass{}}
-	for _, tree := range picture.Trees {
+	s.saveScanned(findings)
+	found := proto.Radar{Base: findings.Base, Worktrees: []proto.RadarTree{}, Pairs: []proto.RadarPair{}, Trespasses: []proto.Trespass{}}
+	for _, tree := range findings.Trees {
 		found.Worktrees = append(found.Worktrees, s.describeTree(tree))
-		found.Trespasses = append(found.Trespasses, s.trespassesIn(ctx, tree, picture)...)
+		found.Trespasses = append(found.Trespasses, s.trespassesIn(ctx, tree, findings)...)
 	}
-	for _, pair := range s.radar.Pairs(ctx, picture, "") {
+	for _, pair := range s.radar.Pairs(ctx, findings, "") {
 		found.Pairs = append(found.Pairs, proto.RadarPair{
 			Worktrees: [2]proto.Worktree{s.withWriter(pair.A), s.withWriter(pair.B)},
 			Files:     first(pair.Files, radarListed), Conflicts: first(pair.Conflicts, radarListed), Fault: faultOf(pair.Fault),
@@ -126,91 +122,6 @@ func (s *services) describeTree(tree *radar.Tree) proto.RadarTree {
 		described.Files = append(described.Files, changed)
 	}
 	return described
-}
-
-// trespassesIn asks git whose work a change is only where a claim covers it.
-func (s *services) trespassesIn(ctx context.Context, tree *radar.Tree, picture radar.Findings) []proto.Trespass {
-	var suspected []proto.Trespass
-	onBase := s.committedOnBase(ctx, tree, picture.Base)
-	for _, file := range slices.Concat(tree.Files, onBase) {
-		observed := state.ObservedChange{Root: tree.Root, Path: file.Path, At: file.At}
-		if file.Outlined || file.Postponed {
-			observed.Symbols = map[string]time.Time{}
-		}
-		for _, symbol := range file.Symbols {
-			observed.Symbols[symbol.Name] = symbol.At
-		}
-		s.read(func(v state.View) { suspected = append(suspected, v.Trespasses(observed)...) })
-	}
-	var found []proto.Trespass
-	for _, trespass := range suspected {
-		holders := slices.DeleteFunc(slices.Clone(picture.Trees), func(t *radar.Tree) bool { return s.withWriter(t).Writer != trespass.Claim.Agent })
-		_, changed := tree.File(trespass.Path)
-		if len(found) < radarListed && (!changed || tree.Wrote(ctx, trespass.Path, trespass.Claim.Since, holders)) {
-			trespass.Worktree.Branch, trespass.Worktree.Main = tree.Branch, tree.Main
-			found = append(found, trespass)
-		}
-	}
-	return found
-}
-
-// committedOnBase lists what a live writer has committed on the base branch itself,
-// where no comparison with that branch can show it.
-func (s *services) committedOnBase(ctx context.Context, tree *radar.Tree, base string) (files []radar.File) {
-	var writer proto.Session
-	var since time.Time
-	s.read(func(v state.View) { writer, since = v.LiveWriters()[tree.Root], v.Writer(tree.Root).Since })
-	if tree.Branch != base || writer.Worktree != tree.Root || writer.Head == tree.Survey.Head {
-		return nil
-	}
-	paths, _ := git.CommittedHere(ctx, tree.Root, writer.Head, writer.StartedAt)
-	for _, path := range paths {
-		if _, listed := tree.File(path); !listed {
-			// The commit is its own, however old the file is.
-			files = append(files, radar.File{Path: path, At: radar.Later(since, git.ChangedAt(filepath.Join(tree.Root, path)))})
-		}
-	}
-	return files
-}
-
-// impact is the radar's part of the evidence for one worktree. Of the others it
-// scans only those that are due anyway, to keep a handover quick.
-func (s *services) impact(ctx context.Context, root string) (part proto.Evidence) {
-	ctx, cancel := context.WithTimeout(ctx, impactWithin)
-	defer cancel()
-	crew := s.crew()
-	scanner, schedule, calledAt := s.radar.Scanner, crew.Schedule(), s.radar.WritersCalls(crew)
-	withoutWriter := 0
-	picture, err := scanner.Scan(ctx, func(other string) bool {
-		called, live := calledAt[other]
-		due := schedule.Due(scanner.Last(other), called, time.Now())
-		if due && !live {
-			withoutWriter++
-		}
-		return other == root || due && (live || withoutWriter <= overlapsNoted)
-	})
-	own := picture.Tree(root)
-	if own != nil {
-		for _, file := range own.Files {
-			for _, symbol := range first(file.Symbols, radarListed-len(part.Symbols)) {
-				part.Symbols = append(part.Symbols, claims.Symbol(file.Path, symbol.Name))
-			}
-		}
-		for _, pair := range first(scanner.Pairs(ctx, picture, root), overlapsNoted) {
-			other := pair.A
-			if other == own {
-				other = pair.B
-			}
-			part.Overlaps = append(part.Overlaps, proto.Overlap{
-				Worktree: other.Root, Agent: s.withWriter(other).Writer,
-				Files: first(pair.Files, overlapsNoted), Conflicts: first(pair.Conflicts, overlapsNoted),
-			})
-		}
-	}
-	if err != nil || ctx.Err() != nil {
-		part.Warnings = []string{"The symbols and the overlaps with other worktrees may be incomplete. See them:  baton radar"}
-	}
-	return part
 }
 
 // first is a copy of the start of a list, and never nil.

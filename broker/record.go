@@ -169,14 +169,3 @@ func (s *services) withoutUserWords(name proto.Name, output string) string {
 	}
 	return strings.Join(kept, "\n")
 }
-
-// send also records the operator's mail that a killed broker stored, and may not have recorded.
-func (c *call) send(request proto.SendRequest) (proto.SendReply, error) {
-	reply, err := decide(c, func(tx *state.Tx) (proto.SendReply, error) { return tx.Send(c.who, request) })
-	if err == nil && c.replayed && c.who.Operator {
-		var message proto.Message
-		c.read(func(v state.View) { message = v.Message(reply.ID) })
-		c.logFailure("keeping a session record", c.recordMail(message, reply.Recipients))
-	}
-	return reply, err
-}

@@ -26,8 +26,8 @@ func (c *call) startRunner(name proto.Name, env []string) error {
 		return nil
 	}
 	env = launch.CleanEnv(env)
-	c.effects.envs.Store(runner.ID, env)
-	defer c.effects.envs.Delete(runner.ID)
+	c.effects.runnerEnvs.store(runner.ID, env)
+	defer c.effects.runnerEnvs.delete(runner.ID)
 	err := c.detachRunner(runner, env)
 	if err == nil {
 		err = c.awaitAttach(runner)
@@ -83,7 +83,7 @@ func (c *call) runnerAttach(report proto.RunnerReport) (proto.AttachReply, error
 	if err := c.operatorOnly("act as a runner"); err != nil {
 		return proto.AttachReply{}, err
 	}
-	env := heldEnv(&c.effects, report.Runner)
+	env := c.effects.runnerEnvs.load(report.Runner)
 	name, err := decide(c, func(tx *state.Tx) (proto.Name, error) { return tx.Attach(report) })
 	return proto.AttachReply{Agent: name, Env: env}, err
 }

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -63,10 +64,11 @@ func (s *services) noticeDeaths() error {
 func (c *call) awaitSettled(name proto.Name) (bool, error) {
 	rules := c.settings.now().Rules
 	limit := rules.TurnGrace.Duration + rules.StopGrace.Duration + settleMargin
-	return c.await(waitSpec{topic: topicOf(name), limit: limit}, func(v state.View) bool { return !v.Settling(name) })
+	return c.await(waitSpec{topic: foldName(name), limit: limit}, func(v state.View) bool { return !v.Settling(name) })
 }
 
-func topicOf(typed proto.Name) proto.Name { return proto.Name(strings.ToLower(string(typed))) }
+// foldName is a name as it is stored, from one as it was typed.
+func foldName(typed proto.Name) proto.Name { return proto.Name(strings.ToLower(string(typed))) }
 
 func (c *call) stop(request proto.AgentRequest) (proto.StopReply, error) {
 	reply, err := decide(c, func(tx *state.Tx) (proto.StopReply, error) { return tx.Stop(c.who, request.Agent) })
@@ -89,29 +91,6 @@ func (c *call) token(request proto.AgentRequest) (proto.TokenReply, error) {
 	return proto.TokenReply{Token: c.folder.tokens.Issue(proto.Caller(server.RemoteAgent + string(name)))}, err
 }
 
-func (c *call) inbox(request proto.InboxRequest) (reply proto.InboxReply, err error) {
-	c.syncCluster()
-	if !request.Idle {
-		c.touch()
-	}
-	name, err := query(c.services, func(v state.View) (proto.Name, error) { return v.Speaker(c.who) })
-	if err != nil {
-		return reply, err
-	}
-	var refusal error
-	arrived, err := c.await(waitSpec{topic: name, limit: request.Wait.Duration, idle: request.Idle}, func(v state.View) bool {
-		reply, refusal = v.Inbox(c.who, request)
-		return refusal != nil || len(reply.Messages) > 0
-	})
-	switch {
-	case err != nil:
-		return reply, err
-	case !arrived && request.Wait.Duration > 0:
-		return reply, proto.Errorf(proto.CodeTimeout, "no mail came for %s within %s", name, request.Wait).WithHint("Wait again:  baton inbox --wait 10m")
-	}
-	return reply, refusal
-}
-
 func (c *call) self(proto.None) (proto.Self, error) {
 	self, err := answerFromState(c, func(v state.View) (proto.Self, error) { return v.Self(c.who) })
 	return c.withPorts(self), err
@@ -126,9 +105,29 @@ func (s *services) withPorts(self proto.Self) proto.Self {
 
 // awaitSaved waits for the evidence of a session that has just died.
 func (c *call) awaitSaved(name proto.Name) error {
-	_, err := c.await(waitSpec{topic: topicOf(name), limit: settleMargin}, func(v state.View) bool {
+	_, err := c.await(waitSpec{topic: foldName(name), limit: settleMargin}, func(v state.View) bool {
 		last, _ := v.Last(name)
 		return last.Running || !v.Settling(name)
 	})
 	return err
+}
+
+func (c *call) forget(request proto.ForgetRequest) (proto.ForgetReply, error) {
+	if err := c.operatorOnly("forget an agent"); err != nil {
+		return proto.ForgetReply{}, err
+	}
+	for _, name := range request.Agents {
+		if err := c.awaitPredecessor(name); err != nil {
+			return proto.ForgetReply{}, err
+		}
+	}
+	c.takeUndelivered()
+	open := c.markLanded(c.newOpenWorkSurvey(), func(work state.Unlanded) bool {
+		return slices.ContainsFunc(request.Agents, func(typed proto.Name) bool { return foldName(typed) == work.Agent })
+	})
+	reply, err := decide(c, func(tx *state.Tx) (proto.ForgetReply, error) { return tx.Forget(c.who, request.Agents, open) })
+	if err == nil {
+		c.pruneSaves()
+	}
+	return reply, err
 }

@@ -55,7 +55,7 @@ func (c *call) compareWritten(files []writtenFile) (shared []state.SharedFile) {
 func (s *services) compareFile(ctx context.Context, file resolvedPath, content []byte, others []radar.Other) (shared []state.SharedFile) {
 	for _, other := range others {
 		if hunks, err := other.Conflicts(ctx, content); err == nil {
-			shared = append(shared, state.SharedFile{Path: file.path, Root: other.Root, Branch: other.Branch, Committed: other.Committed, Deleted: other.Content == nil, Hunks: hunks})
+			shared = append(shared, state.SharedFile{Path: file.path, EditedIn: file.tree.Root, Root: other.Root, Branch: other.Branch, Committed: other.Committed, Deleted: other.Content == nil, Hunks: hunks})
 		}
 	}
 	return shared
@@ -93,13 +93,13 @@ func (c *call) staleWarnings(held []proto.Claim) (warnings []string) {
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, impactWithin)
 	defer cancel()
-	picture, err := c.radar.Scan(ctx, func(string) bool { return true })
-	own := picture.Tree(root)
+	findings, err := c.radar.Scan(ctx, func(string) bool { return true })
+	own := findings.Tree(root)
 	if err != nil || own == nil {
 		return nil
 	}
-	for _, tree := range picture.Trees {
-		files := slices.DeleteFunc(tree.MissingFrom(c.ctx, own, picture.Base), func(file radar.File) (outside bool) {
+	for _, tree := range findings.Trees {
+		files := slices.DeleteFunc(tree.MissingFrom(c.ctx, own, findings.Base), func(file radar.File) (outside bool) {
 			touch := state.Touch{Path: file.Path, BySymbol: file.Outlined}
 			for _, symbol := range file.Symbols {
 				touch.Symbols = append(touch.Symbols, symbol.Name)

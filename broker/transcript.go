@@ -2,17 +2,11 @@ package broker
 
 import (
 	"bytes"
-	"cmp"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/baton/baton/broker/internal/radar"
 	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/note"
 )
@@ -55,31 +49,27 @@ type follower struct {
 	before []proto.Process
 }
 
-type subagentFile struct {
-	read  int64
-	reply proto.Sign
+func (s *services) followerOf(id proto.SessionID) *follower {
+	f := s.followers.load(id)
+	if f == nil {
+		f, _ = s.followers.loadOrStore(id, &follower{others: map[string]*subagentFile{}})
+	}
+	return f
 }
 
-func (s *services) followerOf(id proto.SessionID) *follower {
-	f, _ := s.followers.LoadOrStore(id, &follower{others: map[string]*subagentFile{}})
-	return f.(*follower)
+func (s *services) followed() (sessions []proto.Session) {
+	s.read(func(v state.View) { sessions = v.Followed() })
+	return sessions
 }
 
 // followAll reads every transcript, and lets go of those whose session is over.
 func (s *services) followAll() {
-	var sessions []proto.Session
-	s.read(func(v state.View) { sessions = v.Followed() })
 	followed := map[proto.SessionID]bool{}
-	for _, session := range sessions {
+	for _, session := range s.followed() {
 		followed[session.ID] = true
 		s.follow(session, false)
 	}
-	s.followers.Range(func(id, _ any) bool {
-		if !followed[id.(proto.SessionID)] {
-			s.followers.Delete(id)
-		}
-		return true
-	})
+	s.followers.deleteFunc(func(id proto.SessionID) bool { return !followed[id] })
 }
 
 // follow takes in what is new in a session's transcript. With flush it is all journaled now.
@@ -115,7 +105,7 @@ func (s *services) follow(session proto.Session, flush bool) {
 	if !reading.Limit.Limited && (reading.Tokens == 0 || !flush) {
 		return
 	}
-	env := heldEnv(&s.effects, session.ID)
+	env := s.effects.sessionEnvs.load(session.ID)
 	if err := s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Read(session.ID, reading, len(env) > 0) }); err != nil {
 		s.logFailure("recording what a transcript says", err)
 		return
@@ -143,56 +133,6 @@ func newLines(path string, offset *int64) []byte {
 	added = added[:bytes.LastIndexByte(added[:n], '\n')+1]
 	*offset = from + int64(len(added))
 	return added
-}
-
-// addedTokens counts a reply once, however many lines tell of it.
-func addedTokens(last *proto.Sign, sign proto.Sign) (added int, fresh bool) {
-	if sign.Tokens == 0 {
-		return 0, false
-	}
-	if added, fresh = sign.Tokens, sign.Reply == "" || sign.Reply != last.Reply; !fresh {
-		added = max(added-last.Tokens, 0)
-	}
-	*last = sign
-	return added, fresh
-}
-
-func (s *services) countSubagents(session proto.Session, f *follower) {
-	for _, pattern := range f.subagents {
-		paths, _ := filepath.Glob(pattern)
-		for _, path := range paths {
-			if f.others[path] == nil && len(f.others) < mostSubagents {
-				f.others[path] = &subagentFile{}
-			}
-			other := f.others[path]
-			if other == nil {
-				continue
-			}
-			for line := range bytes.Lines(newLines(path, &other.read)) {
-				// What came before this broker or this session has been counted, or is not theirs.
-				if sign := s.options.ReadTranscript(session.Binding.Client, line); sign.At.After(radar.Later(s.startedAt, session.StartedAt)) {
-					added, _ := addedTokens(&other.reply, sign)
-					f.unsaved.Tokens, f.signAt = f.unsaved.Tokens+added, time.Now()
-				}
-			}
-		}
-	}
-}
-
-// commandRuns is the only sign that a command was approved: no hook fires until it has ended.
-func (f *follower) commandRuns(client proto.Process) bool {
-	if f.asked.Command == "" || client.PID == 0 {
-		return false
-	}
-	// A shell may be given the command in quotes of its own, or become its program.
-	pieces := strings.FieldsFunc(f.asked.Command, func(r rune) bool { return strings.ContainsRune("'\"\\$`\n;&|<>*", r) })
-	return slices.ContainsFunc(launch.Descendants(client), func(process proto.Process) bool {
-		arguments, _ := launch.Arguments(process.PID)
-		line := strings.Join(arguments, " ")
-		return !slices.Contains(f.before, process) && slices.ContainsFunc(pieces, func(piece string) bool {
-			return len(strings.TrimSpace(piece)) > 3 && strings.Contains(line, strings.TrimSpace(piece))
-		})
-	})
 }
 
 func (s *services) take(session proto.Session, f *follower, sign proto.Sign) {
@@ -228,42 +168,4 @@ func (s *services) take(session proto.Session, f *follower, sign proto.Sign) {
 		})
 		s.logFailure("keeping a session record", err)
 	}
-}
-
-// noteEvent takes in a hook's event, and returns the activity that it shows and whether the context was compacted.
-func (s *services) noteEvent(session proto.Session, request proto.EventRequest, subagent bool) (activity proto.Activity, compacted bool) {
-	f := s.followerOf(session.ID)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.signAt = time.Now()
-	if request.Subagents != "" && len(f.subagents) < mostSubagents && !slices.Contains(f.subagents, request.Subagents) {
-		f.subagents = append(f.subagents, request.Subagents)
-	}
-	if !subagent {
-		compacted, f.compacted = f.compacted, false
-	}
-	toolEnded := request.Activity == proto.ActivityWorking && request.Call.Tool != ""
-	switch {
-	case request.Activity.Asks():
-		request.Call.Question = cmp.Or(request.Call.Question, f.asked.Question)
-		if f.asked = request.Call; f.asked.Command != "" {
-			f.before = launch.Descendants(session.Binding.Process)
-		}
-	case toolEnded && session.Activity.Asks():
-		// Another call may end while this one waits.
-		if !request.Call.Is(f.asked) {
-			return "", compacted
-		}
-	case subagent:
-		return "", false
-	}
-	return request.Activity, compacted
-}
-
-// observed is what a session's follower knows that the journal does not.
-func (s *services) observed(id proto.SessionID) (asked proto.ToolCall, signAt time.Time, tokens int) {
-	f := s.followerOf(id)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.asked, f.signAt, f.unsaved.Tokens
 }

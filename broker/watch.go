@@ -1,18 +1,14 @@
 package broker
 
 import (
-	"context"
 	"os"
-	"os/exec"
 	"runtime"
 	"runtime/debug"
 	"time"
 
 	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
-	"github.com/baton/baton/broker/launch"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/display"
 	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
@@ -95,30 +91,13 @@ func (b *Broker) tick(idle time.Duration) {
 	}))
 }
 
-// shutdown stops the broker once the caller has hung up, or after a moment. A NATS
-// client may drop a reply that arrives together with the end of its connection.
-func (c *call) shutdown(proto.None) (proto.BrokerStatus, error) {
-	if err := c.operatorOnly("shut the broker down"); err != nil {
-		return proto.BrokerStatus{}, err
-	}
-	c.workers.Go(func() {
-		for deadline := time.Now().Add(2 * time.Second); c.ctx.Err() == nil && c.present() && time.Now().Before(deadline); {
-			time.Sleep(time.Millisecond)
-		}
-		c.requestStop("the operator asked")
-	})
-	return c.status(), nil
-}
-
 func (s *services) goneProcesses() map[proto.Process]bool {
 	var watched []proto.Process
 	s.read(func(v state.View) { watched = v.Watched() })
 	gone := s.processes.Gone(watched)
 	if len(gone) > 0 {
 		// Their last words say whether it was a limit, and what they have used.
-		var sessions []proto.Session
-		s.read(func(v state.View) { sessions = v.Followed() })
-		for _, session := range sessions {
+		for _, session := range s.followed() {
 			s.follow(session, gone[session.Process])
 		}
 	}
@@ -153,40 +132,4 @@ func (b *Broker) restoreSocket() error {
 		}
 	}
 	return nil
-}
-
-// repairSetUp has the baton program look at the hooks and the guard when one of their
-// files has changed under a live agent. Only that program knows the clients' settings.
-func (s *services) repairSetUp() {
-	var atWork bool
-	s.read(func(v state.View) { atWork = v.AnyLive() })
-	if !atWork && !git.Exists(s.folder.FaultsFile()) || !s.folder.SetUpChanged() {
-		return
-	}
-	s.runOnce("repair", func() {
-		executable, err := s.executable()
-		if err == nil {
-			ctx, cancel := context.WithTimeout(s.ctx, startWithin)
-			defer cancel()
-			command := exec.CommandContext(ctx, executable, "hook", "--repair")
-			command.Dir, command.Env, command.WaitDelay = s.home(), launch.CleanEnv(os.Environ()), time.Second
-			err = command.Run()
-		}
-		if s.logFailure("checking the set-up", err); err != nil {
-			select {
-			case <-s.ctx.Done():
-			case <-time.After(time.Minute):
-			}
-		}
-	})
-}
-
-func (c *call) tell(request proto.TellRequest) (proto.None, error) {
-	if err := c.operatorOnly("speak for Baton"); err != nil {
-		return proto.None{}, err
-	}
-	return c.decideNoReply(func(tx *state.Tx) error {
-		tx.TellOnce(proto.Operator, display.OneLine(request.Subject, 500), request.Text[:min(len(request.Text), proto.MaxLineBytes)])
-		return nil
-	})
 }

@@ -48,43 +48,28 @@ func (v View) silence(a *agent, sign time.Time) time.Duration {
 	return v.Now.Sub(slices.MaxFunc([]time.Time{sign, since, v.Awake, last.ActiveAt.Add(v.ActivityInterval())}, time.Time.Compare))
 }
 
-// spending is the tokens that spawned agents used in one hour.
-type spending struct {
-	Hour   time.Time `json:"hour"`
-	Tokens int       `json:"tokens"`
-}
-
-func (s *State) spend(at time.Time, tokens int) {
-	hour := at.Truncate(time.Hour)
-	s.spent = slices.DeleteFunc(s.spent, func(old spending) bool { return hour.Sub(old.Hour) >= day })
-	if n := len(s.spent); n == 0 || s.spent[n-1].Hour.Before(hour) {
-		s.spent = append(s.spent, spending{Hour: hour})
-	}
-	s.spent[len(s.spent)-1].Tokens += tokens
-}
-
-func (v View) overBudget() obstacle {
-	used := 0
-	for _, s := range v.spent {
-		if v.Now.Sub(s.Hour) < day {
-			used += s.Tokens
+// Progress tells whether an agent is at work, and if not, whether something halted it. Sign is its last sign of life.
+func (v View) Progress(name proto.Name, sign time.Time) proto.Progress {
+	a := cmp.Or(v.agents[name], &agent{})
+	last := a.last()
+	progress := proto.Progress{Started: last.Generation > 0, Busy: v.stateOf(a).Working() || last.Running && last.Process.PID != 0}
+	switch {
+	case a.live() && last.Process.PID != 0:
+		progress.Working = last.Generation
+		if silence, unit := v.silence(a, sign), v.Rules.StallAfter.Duration; silence > 0 && silence >= stalledAfter*unit {
+			progress.Silent.Duration, progress.GivenUp = silence, silence >= givenUpAfter*unit
 		}
+	case progress.Busy:
+	case a.in(successionWaiting) && a.Handover.Cause == proto.ParkUsageLimit:
+		progress.Busy, progress.Waiting = true, a.Handover.Reason
+	case a.parked() && a.Handover.Cause == proto.ParkBudget:
+		progress.Halted, progress.OverBudget = "is parked", a.Handover.Reason
+	case a.Forward != "":
+		progress.Halted = "handed the work to " + string(a.Forward)
+	case slices.Contains([]proto.EndReason{proto.EndStopped, proto.EndQuit, proto.EndUsedUp, proto.EndRecovered}, last.End):
+		progress.Halted = last.End.Words()
+	case a.Handover != nil:
+		progress.Halted = "is parked: " + a.Handover.Reason
 	}
-	if v.Rules.TokenBudget == 0 || used < v.Rules.TokenBudget {
-		return obstacle{}
-	}
-	return obstacleOf(proto.ParkBudget, "spawned agents have used %d tokens in a day, and the budget is %d (token_budget)", used, v.Rules.TokenBudget)
-}
-
-// OverBudget reports whether a session is to be parked at its next boundary.
-func (v View) OverBudget(id proto.SessionID) bool {
-	session := v.sessions[id]
-	return session != nil && session.Live() && v.agents[session.Agent].spawned() && v.overBudget().cause != ""
-}
-
-// AtBoundary follows the end of a tool call, where a session that is over the budget can stop with no harm.
-func (tx *Tx) AtBoundary(id proto.SessionID) {
-	if tx.OverBudget(id) {
-		tx.replace(tx.agents[tx.sessions[id].Agent], proto.EndBudget)
-	}
+	return progress
 }

@@ -1,11 +1,13 @@
 package state
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/display"
 )
 
 // carry adds the items that the chain lacks.
@@ -77,14 +79,42 @@ func (a *agent) dropOldWithdrawn() {
 	}
 }
 
-// newestThatFit is the end of a list, as far as that takes a number of bytes in a reply.
-func newestThatFit[Item any](items []Item, bytes int, omitted *int) []Item {
-	for i, item := range slices.Backward(items) {
-		encoded, _ := json.Marshal(item) // These are all wire types.
-		if bytes -= len(encoded); bytes < 0 {
-			*omitted += i + 1
-			return items[i+1:]
+var carriedMeanings = []proto.Meaning{
+	proto.MeaningGoal, proto.MeaningConstraints, proto.MeaningDecisions, proto.MeaningRejected, proto.MeaningTraps,
+}
+
+func (a *agent) hasGoal() bool {
+	return slices.ContainsFunc(a.Carried, func(c proto.Carried) bool { return c.Meaning == proto.MeaningGoal && c.WithdrawnBy == "" })
+}
+
+// carryPrompt turns a first prompt that stands in for the goal into a carried one.
+func (tx *Tx) carryPrompt(a *agent) {
+	if a.FirstPrompt != "" && !a.hasGoal() {
+		tx.carry(a, a.Name, []proto.Carried{{Meaning: proto.MeaningGoal, Text: a.FirstPrompt}}, false)
+	}
+}
+
+// Withdraw stops an item from being carried further.
+func (tx *Tx) Withdraw(who Who, request proto.WithdrawRequest) (proto.Carried, error) {
+	name, err := tx.activeSpeaker(who)
+	if err = cmp.Or(err, tx.May(who, proto.ActWithdraw)); err != nil {
+		return proto.Carried{}, err
+	}
+	for _, a := range tx.roster() {
+		for _, item := range a.Carried {
+			if !strings.EqualFold(string(item.ID), string(request.ID)) || !who.Operator && a.Name != name {
+				continue
+			}
+			if item.WithdrawnBy == "" {
+				item.WithdrawnBy = name
+				tx.emit(proto.Event{Kind: proto.NoteWithdrawn, Agent: a.Name, Carried: []proto.Carried{item}})
+				if who.Operator && a.live() {
+					tx.notice(a.Name, "The operator withdrew %s, which no longer binds you: %s", item.ID, display.OneLine(item.Text, 500))
+				}
+			}
+			return item, nil
 		}
 	}
-	return items
+	return proto.Carried{}, proto.Errorf(proto.CodeNotFound, "there is no carried item %q that %s can withdraw", display.OneLine(string(request.ID), 40), name).
+		WithHint("Their ids, such as c3, are in the brief:  baton brief NAME")
 }

@@ -77,15 +77,6 @@ func (v View) ask(name proto.Name, id proto.RequestID, request proto.ClaimReques
 	return ask
 }
 
-func deadlock(cycle []proto.Name) error {
-	names := make([]string, len(cycle))
-	for i, name := range cycle {
-		names[i] = string(name)
-	}
-	return proto.Errorf(proto.CodeDeadlock, "waiting would deadlock: %s", strings.Join(names, " → ")).
-		WithHint("Release what the others wait for, then ask for everything at once:  baton release ZONE")
-}
-
 // grant records the claims of an ask, and tells those whose soft claims it overlaps.
 func (tx *Tx) grant(ask proto.Waiter, overlaps []proto.Conflict, how proto.ClaimRequest) {
 	var granted []proto.Claim

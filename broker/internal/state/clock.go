@@ -2,7 +2,6 @@ package state
 
 import (
 	"slices"
-	"time"
 
 	"github.com/baton/baton/proto"
 )
@@ -146,61 +145,4 @@ func (tx *Tx) Opened(foldCase bool) {
 			tx.releaseTree(tree)
 		}
 	}
-}
-
-// Prune forgets the agents that had settled before a time, and the others' generations
-// and notes from before then, but for the last.
-func (tx *Tx) Prune(before time.Time) {
-	for _, a := range slices.SortedFunc(slices.Values(tx.settled()), latestFirst) {
-		if a.last().EndedAt.Before(before) || a.onlyTalked() && tx.Now.Sub(a.endedAt()) > talkKept {
-			tx.forget(a)
-		}
-	}
-	for _, a := range tx.agents {
-		if len(a.Sessions) > 1 && a.Sessions[0].EndedAt.Before(before) || len(a.Notes) > 1 && a.Notes[0].At.Before(before) {
-			tx.emit(proto.Event{Kind: proto.ProjectPruned, Before: before})
-			return
-		}
-	}
-}
-
-// RemoteLastSeen holds when, by this broker's clock, another broker last recorded a sign
-// of each agent. Timers on other hosts' agents run from then, because the times
-// in their records come from clocks that may be off.
-type RemoteLastSeen map[proto.Name]time.Time
-
-// Record takes in an entry that another broker appended.
-func (h RemoteLastSeen) Record(entry Entry, now time.Time) {
-	for _, e := range entry.Events {
-		switch {
-		case e.Kind == proto.AgentForgotten:
-			delete(h, e.Agent)
-		case e.Kind.Within("session"), e.Kind.Within("runner"), e.Kind.Within(proto.HandoverEvents), e.Kind == proto.ClaimQueued:
-			h[e.Agent] = now
-		}
-	}
-}
-
-// host is where an agent is, or is being started.
-func (a *agent) host() proto.Host {
-	if a.Runner != nil {
-		return a.Runner.Host
-	}
-	return a.last().Host
-}
-
-// elapsedFor is elapsed, for a time that the agent's own host recorded.
-func (tx *Tx) elapsedFor(a *agent, limit proto.Duration, then time.Time) bool {
-	if a.host() != tx.Host {
-		then = tx.LastSeen[a.Name].Add(tx.ActivityInterval())
-	}
-	return tx.elapsed(limit, then)
-}
-
-// waitIsOver reports whether a waiter's time is up. Its own host knows best.
-func (tx *Tx) waitIsOver(w proto.Waiter) bool {
-	if a := tx.agents[w.Agent]; a != nil && a.host() != tx.Host {
-		return tx.elapsedFor(a, proto.Duration{Duration: w.Until.Sub(w.Since)}, w.Since)
-	}
-	return !tx.Now.Before(w.Until)
 }

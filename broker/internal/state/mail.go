@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -136,81 +135,11 @@ func (v View) forwardedTo(a *agent) *agent {
 	return a
 }
 
-func (a *agent) reopenCommand() string {
-	// A join stays where it is typed, and so does any start of an agent that left.
-	flag, where := "", ""
-	if tree := a.ownTree(); tree != "" {
-		if where = " (in " + tree + ")"; a.Left {
-			flag = " --worktree"
-		}
-	}
-	if a.Launcher != "" {
-		return fmt.Sprintf("baton spawn %s%s", a.Name, flag)
-	}
-	if client := a.last().Binding.Client; client != "" {
-		return fmt.Sprintf("baton run %s%s -- %s", a.Name, flag, client)
-	}
-	return fmt.Sprintf("baton join %[1]s%[2]s, or baton run %[1]s%[3]s -- COMMAND", a.Name, where, flag)
-}
-
-// BranchPrefix starts the name of each branch that Baton makes for a worktree.
-const BranchPrefix = "agent/"
-
-// ownTree is the worktree that was made for the agent, if its last note was written there.
-func (a *agent) ownTree() string {
-	note := a.lastNote()
-	if note == nil || note.Evidence == nil || note.Evidence.Branch != BranchPrefix+string(a.Name) || path.Base(note.Evidence.Worktree) != string(a.Name) {
-		return ""
-	}
-	return note.Evidence.Worktree
-}
-
 func (tx *Tx) deliver(message proto.Message, recipients []proto.Name) proto.MessageID {
 	message.ID, message.SentAt = tx.mail.NextID(), tx.Now
 	message.Thread = cmp.Or(message.Thread, message.ID)
 	tx.emit(proto.Event{Kind: proto.MailSent, Agent: message.From, Message: &message, Recipients: recipients})
 	return message.ID
-}
-
-// notice tells an agent or the operator something, if there is an inbox with room.
-func (tx *Tx) notice(to proto.Name, format string, args ...any) {
-	tx.deliverNotice(to, fmt.Sprintf(format, args...), false)
-}
-
-// notifyUrgent sends a notice that another agent waits on.
-func (tx *Tx) notifyUrgent(to proto.Name, format string, args ...any) {
-	tx.deliverNotice(to, fmt.Sprintf(format, args...), true)
-}
-
-func (tx *Tx) deliverNotice(to proto.Name, body string, pressing bool) {
-	if to != proto.Operator {
-		a := tx.agents[to]
-		if a == nil || !tx.forwardedTo(a).present() {
-			return
-		}
-		to = tx.forwardedTo(a).Name
-	}
-	if tx.mail.Room(to, len(body)) == nil {
-		tx.deliver(proto.Message{From: proto.Baton, To: proto.Address(to), Kind: proto.KindNotice, Body: body, Pressing: pressing}, []proto.Name{to})
-	}
-}
-
-func toldKey(name proto.Name, subject string) string { return string(name) + " " + subject }
-
-// markTold reports whether an agent has yet to hear of a subject, and records that it has.
-func (tx *Tx) markTold(name proto.Name, subject string) bool {
-	if _, told := tx.told.get(toldKey(name, subject)); told {
-		return false
-	}
-	tx.emit(proto.Event{Kind: proto.AgentTold, Agent: name, Detail: subject})
-	return true
-}
-
-// TellOnce sends a notice, unless one on this subject has been sent to that name.
-func (tx *Tx) TellOnce(name proto.Name, subject, text string) {
-	if tx.markTold(name, subject) {
-		tx.notice(name, "%s", text)
-	}
 }
 
 // openMail lists a copy of an inbox, so that the loop may send or close mail.

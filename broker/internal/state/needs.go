@@ -99,7 +99,7 @@ func (v View) needOf(a *agent, facts NeedFacts) proto.Need {
 	need := func(kind proto.NeedKind, text, command string) proto.Need {
 		return proto.Need{ID: a.endID(), Agent: a.Name, Kind: kind, Text: text, Since: last.EndedAt, Command: command}
 	}
-	resume := v.resumeCommand(a, facts)
+	resume := a.resumeCommand(facts)
 	var own proto.Work
 	var branch string
 	if note := a.lastNote(); note != nil && note.Evidence != nil && note.Evidence.Branch != facts.Base && !a.workLanded() && !a.onlyRead() {
@@ -179,45 +179,6 @@ func (v View) liveNeed(a *agent, facts NeedFacts) proto.Need {
 	return proto.Need{}
 }
 
-func resetWords(limit proto.UsageLimit) string {
-	if limit.Resets.IsZero() {
-		return ""
-	}
-	return " until " + limit.Resets.UTC().Format("2006-01-02 15:04 UTC")
-}
-
-// terminalCommand leads to a client's terminal.
-func terminalCommand(session proto.Session) string {
-	if session.Binding.Pane != "" {
-		return "tmux switch-client -t " + display.ShellWord(session.Binding.Pane)
-	}
-	return fmt.Sprintf("# answer it in the terminal where %s runs", session.Binding.Client)
-}
-
-func (v View) lookCommand(a *agent) string {
-	if a.spawned() && !a.Runner.Window {
-		return fmt.Sprintf("baton log %s --output", a.Name)
-	} else if a.last().Binding.Pane == "" {
-		return "baton stop " + string(a.Name)
-	}
-	return terminalCommand(a.last())
-}
-
-func (v View) switchCommand(a *agent) string {
-	return fmt.Sprintf("baton switch %s %s", a.Name, cmp.Or(cmp.Or(v.usable()...), "LAUNCHER"))
-}
-
-// resumeCommand is the one of reopenCommand that works from anywhere, also once the worktree is gone.
-func (v View) resumeCommand(a *agent, facts NeedFacts) string {
-	command := a.reopenCommand()
-	if _, run, either := strings.Cut(command, ", or "); either && (a.ownTree() != "" || facts.Gone != nil && facts.Gone(a.last().Worktree)) {
-		return run
-	} else if either {
-		return fmt.Sprintf(`eval "$(baton join %s)"`, a.Name)
-	}
-	return command
-}
-
 func (v View) requestNeeds(who Who) (needs []proto.Need) {
 	for message := range v.mail.Open(proto.Operator, "") {
 		if message.Kind != proto.KindRequest {
@@ -254,21 +215,6 @@ func (v View) taskNeeds() (needs []proto.Need) {
 	return needs
 }
 
-// OwnerOf is a worktree's writer, or else the agent whose unlanded work is in it.
-func (v View) OwnerOf(root string) proto.Name {
-	if writer := v.Writer(root).Writer; writer != "" && writer != proto.Baton {
-		return writer
-	}
-	var owner *agent
-	for _, a := range v.agents {
-		if n := len(a.Sessions); n > 0 && a.Sessions[n-1].Worktree == root && a.Sessions[n-1].Host == v.Host && !a.workLanded() && a.Forward == "" && !a.onlyRead() &&
-			(owner == nil || latestFirst(a, owner) < 0) {
-			owner = a
-		}
-	}
-	return cmp.Or(owner, &agent{}).Name
-}
-
 func (v View) conflictNeeds(conflicts []Conflict) (needs []proto.Need) {
 	for _, conflict := range conflicts {
 		own, other := conflict.Worktrees[0], conflict.Worktrees[1]
@@ -290,28 +236,4 @@ func (v View) conflictNeeds(conflicts []Conflict) (needs []proto.Need) {
 		needs = append(needs, need)
 	}
 	return needs
-}
-
-// Untold picks the recent needs for which notify has not run, neither for them nor for mail that says the same.
-func (v View) Untold(needs []proto.Need) []proto.Need {
-	return slices.DeleteFunc(slices.Clone(needs), func(need proto.Need) bool {
-		_, told := v.told.get(toldKey(proto.Operator, need.ID))
-		again := need.Kind == proto.NeedLimited && v.limits[v.agents[need.Agent].launcher()].Repeats > 0
-		return told || again || need.Message != "" || need.Kind == proto.NeedUnguarded || v.Now.Sub(need.Since) > day
-	})
-}
-
-// MarkTold records that the operator is being told of the needs that are still untold, and returns those.
-func (tx *Tx) MarkTold(needs []proto.Need) []proto.Need {
-	return slices.DeleteFunc(needs, func(need proto.Need) bool { return !tx.markTold(proto.Operator, need.ID) })
-}
-
-// alert sends the operator a notice on an agent's end, which stands for the need that follows.
-func (tx *Tx) alert(a *agent, format string, args ...any) {
-	tx.markTold(proto.Operator, a.endID())
-	tx.notice(proto.Operator, format, args...)
-}
-
-func (v View) inCrew(name proto.Name) bool {
-	return slices.ContainsFunc(v.tasks, func(task proto.Task) bool { return task.Agent == name && task.Plan != "" && !finished(task) })
 }

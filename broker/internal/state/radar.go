@@ -121,6 +121,10 @@ func (b trespassGroup) warning(files []string) string {
 	return fmt.Sprintf("You changed %s, inside %s's hard claim on %s. Undo the change, or ask:  baton send %[2]s --request \"...\"", display.List(files), b.claim.Agent, b.claim.Zone)
 }
 
+func pairSubject(own proto.Worktree, otherRoot string) string {
+	return fmt.Sprintf("%s %d with %s", own.Path, own.Since.UnixNano(), otherRoot)
+}
+
 // tellPair speaks once of an overlap, and once more if that grows into a conflict.
 func (tx *Tx) tellPair(own, other proto.Worktree, pair proto.RadarPair) {
 	if a := tx.agents[own.Writer]; a == nil || !a.present() {
@@ -131,7 +135,7 @@ func (tx *Tx) tellPair(own, other proto.Worktree, pair proto.RadarPair) {
 		theirs = fmt.Sprintf("%s's work in %s", other.Writer, other.Path)
 		advice += fmt.Sprintf("\nSettle it now:   baton send %s --request \"...\"", other.Writer)
 	}
-	subject := fmt.Sprintf("%s %d with %s", own.Path, own.Since.UnixNano(), other.Path)
+	subject := pairSubject(own, other.Path)
 	files := slices.DeleteFunc(slices.Clone(pair.Files), func(path string) bool { return tx.shared(Touch{Path: path}) })
 	switch {
 	case len(pair.Conflicts) > 0:

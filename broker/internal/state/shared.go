@@ -23,6 +23,8 @@ const (
 type SharedFile struct {
 	Path, Root, Branch string
 	Committed, Deleted bool
+	// EditedIn is the worktree of the edit, where Root is the other.
+	EditedIn string
 	// Hunks are its side of the places at which the two would conflict.
 	Hunks []proto.Hunk
 }
@@ -40,7 +42,10 @@ func (tx *Tx) TellShared(name proto.Name, files []SharedFile) (warnings []string
 		fresh := slices.DeleteFunc(slices.Clone(file.Hunks), func(hunk proto.Hunk) bool {
 			return !tx.markTold(name, fmt.Sprintf("%s %08x", subject, crc32.ChecksumIEEE([]byte(hunk.Text))))
 		})
-		if len(fresh) > 0 {
+		// The radar need not repeat this.
+		pair := pairSubject(tx.Writer(file.EditedIn), file.Root)
+		if tx.markTold(name, "overlap "+pair); len(fresh) > 0 {
+			tx.markTold(name, "conflict "+pair)
 			warnings = append(warnings, tx.describeConflict(file, fresh))
 		} else if first {
 			mentions = append(mentions, fmt.Sprintf("%s is shared: %s has changed other lines of it.", display.OneLine(file.Path, proto.MaxZoneBytes), tx.whose(file)))

@@ -126,3 +126,7 @@ func (v View) ready(task proto.Task) error {
 	}
 	return nil
 }
+
+func (v View) inCrew(name proto.Name) bool {
+	return slices.ContainsFunc(v.tasks, func(task proto.Task) bool { return task.Agent == name && task.Plan != "" && !finished(task) })
+}

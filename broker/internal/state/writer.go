@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+
 	"github.com/baton/baton/proto"
 )
 
@@ -128,4 +130,19 @@ func (tx *Tx) Unreserve(root string) {
 	if tree := tx.Writer(root); tree.Writer == proto.Baton {
 		tx.releaseTree(tree)
 	}
+}
+
+// OwnerOf is a worktree's writer, or else the agent whose unlanded work is in it.
+func (v View) OwnerOf(root string) proto.Name {
+	if writer := v.Writer(root).Writer; writer != "" && writer != proto.Baton {
+		return writer
+	}
+	var owner *agent
+	for _, a := range v.agents {
+		if n := len(a.Sessions); n > 0 && a.Sessions[n-1].Worktree == root && a.Sessions[n-1].Host == v.Host && !a.workLanded() && a.Forward == "" && !a.onlyRead() &&
+			(owner == nil || latestFirst(a, owner) < 0) {
+			owner = a
+		}
+	}
+	return cmp.Or(owner, &agent{}).Name
 }
