@@ -92,13 +92,8 @@ func refuseSecret(text string) error {
 
 // compare checks the note against the repository, and attaches the evidence.
 func (c *call) compare(d *parsedNote, evidence *proto.Evidence) error {
-	var repository note.Repository
+	repository := git.NoteRepository(c.ctx, evidence)
 	if evidence != nil {
-		repository = note.Repository{
-			PathExists:   func(path string) bool { _, err := os.Lstat(filepath.Join(evidence.Worktree, path)); return err == nil },
-			CommitExists: func(rev string) bool { return git.CommitExists(c.ctx, evidence.Worktree, rev) },
-			Changed:      evidence.Changed(),
-		}
 		// The note's own file is no change that it has to mention.
 		isNote := func(path string) bool { return holds(filepath.Join(evidence.Worktree, path), d.input.File) }
 		if slices.ContainsFunc(repository.Changed, isNote) {

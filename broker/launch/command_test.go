@@ -19,7 +19,7 @@ func TestCleanEnv(t *testing.T) {
 	kept := []string{
 		"PATH=/bin", "BATON_OTHER=1", "GIT_SSH_COMMAND=ssh", "GIT_CONFIG_COUNT=0", "NOTE=BATON_SESSION=1",
 	}
-	env := append([]string{"BATON_SESSION=s", "BATON_PROMPT=a=b", "GIT_DIR=.git", "GIT_INDEX_FILE="}, kept...)
+	env := append([]string{"BATON_SESSION=s", "BATON_BRIEF=a=b", "GIT_DIR=.git", "GIT_INDEX_FILE="}, kept...)
 	assert.Equal(t, kept, CleanEnv(env))
 	assert.Equal(t, "BATON_SESSION=s", env[0], "the argument is untouched")
 }

@@ -39,7 +39,7 @@ func Contain(args []string, grace time.Duration) (int, error) {
 // endChildren goes on until there are none, since each that ends leaves its own to us.
 func endChildren(grace time.Duration) {
 	termed := map[proto.Process]bool{}
-	for began := time.Now(); time.Since(began) < grace+killPatience; {
+	for began := time.Now(); time.Since(began) < grace+killTimeout; {
 		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); err == syscall.ECHILD {
 			return
 		} else if pid > 0 {

@@ -22,7 +22,7 @@ func CleanEnv(env []string) []string {
 }
 
 func ofSession(name string) bool {
-	return slices.Contains([]string{"BATON_SESSION", "BATON_AGENT", "BATON_GENERATION", "BATON_BRIEF", "BATON_PROMPT", proto.EnvPort, proto.EnvWorktree, proto.EnvMain}, name)
+	return slices.Contains([]string{proto.EnvSession, proto.EnvAgent, proto.EnvGeneration, proto.EnvBrief, proto.EnvPort, proto.EnvWorktree, proto.EnvMain}, name)
 }
 
 // IsOn reads the value of a variable that is a switch.

@@ -51,52 +51,52 @@ func newProcessTree(leader proto.Process) *processTree {
 
 // walk notes new descendants cheaply: it does not read again what it has
 // already found to be a stranger.
-func (f *processTree) walk() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	strangers := make(map[int]bool, len(f.strangers))
+func (t *processTree) walk() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	strangers := make(map[int]bool, len(t.strangers))
 	table, err := processTable(func(pid int) bool {
-		if f.strangers[pid] {
+		if t.strangers[pid] {
 			strangers[pid] = true
 		}
-		return !f.strangers[pid]
+		return !t.strangers[pid]
 	})
 	if err != nil {
 		return
 	}
-	f.update(table, time.Now())
+	t.update(table, time.Now())
 	for _, row := range table {
-		if f.members[row.PID] == nil {
+		if t.members[row.PID] == nil {
 			strangers[row.PID] = true
 		}
 	}
-	f.strangers = strangers
+	t.strangers = strangers
 }
 
 // liveMembers reads the whole process table and returns the living members.
-func (f *processTree) liveMembers() ([]liveProcess, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+func (t *processTree) liveMembers() ([]liveProcess, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	table, err := processTable(func(int) bool { return true })
 	if err != nil {
 		return nil, err
 	}
-	f.strangers = nil
-	return f.update(table, time.Now()), nil
+	t.strangers = nil
+	return t.update(table, time.Now()), nil
 }
 
 // leaderReaped notes who is left in the leader's group. Its zombie has reserved
 // the group's id until this moment.
-func (f *processTree) leaderReaped() {
-	f.mu.Lock()
-	f.groups[f.leader.PID] = group{f.leader, time.Now()}
-	f.mu.Unlock()
-	_, _ = f.liveMembers()
+func (t *processTree) leaderReaped() {
+	t.mu.Lock()
+	t.groups[t.leader.PID] = group{t.leader, time.Now()}
+	t.mu.Unlock()
+	_, _ = t.liveMembers()
 }
 
 // update forgets members that are gone, adopts the children of members and the
 // processes in members' groups, and returns the living, elders first.
-func (f *processTree) update(table []processInfo, now time.Time) []liveProcess {
+func (t *processTree) update(table []processInfo, now time.Time) []liveProcess {
 	rows := make(map[int]processInfo, len(table))
 	children, grouped := map[int][]int{}, map[int][]int{}
 	for _, row := range table {
@@ -104,18 +104,18 @@ func (f *processTree) update(table []processInfo, now time.Time) []liveProcess {
 		children[row.parent] = append(children[row.parent], row.PID)
 		grouped[row.group] = append(grouped[row.group], row.PID)
 	}
-	for pid, m := range f.members {
+	for pid, m := range t.members {
 		if rows[pid].Process != m.Process {
-			delete(f.members, pid)
-		} else if g, ok := f.groups[rows[pid].group]; ok {
+			delete(t.members, pid)
+		} else if g, ok := t.groups[rows[pid].group]; ok {
 			// A group's id is not reused while a process remains in it.
-			f.groups[rows[pid].group] = group{g.founder, now}
+			t.groups[rows[pid].group] = group{g.founder, now}
 		}
 	}
-	for id, g := range f.groups {
+	for id, g := range t.groups {
 		holder, taken := rows[id]
 		if taken && holder.Process != g.founder.Process || now.Sub(g.seen) > groupMemory {
-			delete(f.groups, id)
+			delete(t.groups, id)
 		}
 	}
 
@@ -128,29 +128,29 @@ func (f *processTree) update(table []processInfo, now time.Time) []liveProcess {
 		}
 		visited[pid] = true
 		row := rows[pid]
-		if f.members[pid] == nil {
-			f.members[pid] = &member{row.Process, from}
+		if t.members[pid] == nil {
+			t.members[pid] = &member{row.Process, from}
 		}
-		m := f.members[pid]
+		m := t.members[pid]
 		if row.group == pid {
-			f.groups[pid] = group{m, now}
+			t.groups[pid] = group{m, now}
 		}
 		if !row.zombie {
-			living = append(living, liveProcess{m, row.group, f.members[row.parent] == nil})
+			living = append(living, liveProcess{m, row.group, t.members[row.parent] == nil})
 		}
 		for _, child := range children[pid] {
 			visit(child, m)
 		}
 	}
-	for pid := range f.members {
-		if f.members[rows[pid].parent] == nil {
+	for pid := range t.members {
+		if t.members[rows[pid].parent] == nil {
 			visit(pid, nil)
 		}
 	}
 	// Each process adopted through its group may have founded further groups.
 	for before := -1; before != len(visited); {
 		before = len(visited)
-		for id, g := range f.groups {
+		for id, g := range t.groups {
 			for _, pid := range grouped[id] {
 				if parent, ok := rows[rows[pid].parent]; !ok || parent.group != id {
 					visit(pid, g.founder)
@@ -162,25 +162,25 @@ func (f *processTree) update(table []processInfo, now time.Time) []liveProcess {
 }
 
 // ownsGroup reports whether a member founded the group.
-func (f *processTree) ownsGroup(id int) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	_, ok := f.groups[id]
-	return ok || id == f.leader.PID
+func (t *processTree) ownsGroup(id int) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_, ok := t.groups[id]
+	return ok || id == t.leader.PID
 }
 
 // signalGroup signals the leader's group: at one stroke while the leader vouches
 // for the id, and afterwards member by member.
-func (f *processTree) signalGroup(signals ...syscall.Signal) {
-	if Alive(f.leader.Process) {
+func (t *processTree) signalGroup(signals ...syscall.Signal) {
+	if Alive(t.leader.Process) {
 		for _, sig := range signals {
-			_ = syscall.Kill(-f.leader.PID, sig)
+			_ = syscall.Kill(-t.leader.PID, sig)
 		}
 		return
 	}
-	living, _ := f.liveMembers()
+	living, _ := t.liveMembers()
 	for _, seen := range living {
-		if seen.group == f.leader.PID {
+		if seen.group == t.leader.PID {
 			_ = send(seen.Process, signals...)
 		}
 	}

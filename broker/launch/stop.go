@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// killPatience bounds the wait for a killed process that is stuck in the
+	// killTimeout bounds the wait for a killed process that is stuck in the
 	// kernel. It will never run its own code again.
-	killPatience = 10 * time.Second
+	killTimeout  = 10 * time.Second
 	longestPause = 50 * time.Millisecond
 )
 
@@ -31,8 +31,8 @@ func Stop(leader proto.Process, grace time.Duration, spare func(proto.Process) b
 }
 
 // stop reports whether there was anything to signal.
-func (f *processTree) stop(grace time.Duration, spare func(proto.Process) bool) bool {
-	s := stopper{tree: f, spare: spare, spared: map[*member]bool{}}
+func (t *processTree) stop(grace time.Duration, spare func(proto.Process) bool) bool {
+	s := stopper{tree: t, spare: spare, spared: map[*member]bool{}}
 	termed := map[*member]bool{}
 	gone := s.drain(grace, func(seen liveProcess, first bool) bool {
 		// What a process starts in order to clean up is left to finish, for as
@@ -44,7 +44,7 @@ func (f *processTree) stop(grace time.Duration, spare func(proto.Process) bool) 
 		return true
 	})
 	if !gone {
-		s.drain(killPatience, func(seen liveProcess, _ bool) bool {
+		s.drain(killTimeout, func(seen liveProcess, _ bool) bool {
 			return !errors.Is(send(seen.Process, syscall.SIGKILL), syscall.EPERM)
 		})
 	}
@@ -58,24 +58,24 @@ type stopper struct {
 	spared map[*member]bool
 }
 
-// drain applies strike, round after round, to the members that are not spared.
-// It reports whether those that strike said to wait for went within the limit.
-func (s stopper) drain(limit time.Duration, strike func(seen liveProcess, first bool) bool) bool {
+// drain applies deliver, round after round, to the members that are not spared.
+// It reports whether those that deliver said to wait for went within the limit.
+func (s stopper) drain(limit time.Duration, deliver func(seen liveProcess, first bool) bool) bool {
 	deadline := time.Now().Add(limit)
-	condemned := map[*member]bool{}
+	targeted := map[*member]bool{}
 	pause, wasEmpty := time.Millisecond, false
 	for first := true; ; first = false {
 		living, err := s.tree.liveMembers()
-		// All are judged before any is struck, while spare can still inspect them.
+		// All are judged before any is signalled, while spare can still inspect them.
 		var targets []liveProcess
 		for _, seen := range living {
-			if !s.isSpared(seen.member, condemned) {
+			if !s.isSpared(seen.member, targeted) {
 				targets = append(targets, seen)
 			}
 		}
 		empty := err == nil
 		for _, seen := range targets {
-			if strike(seen, first) {
+			if deliver(seen, first) {
 				empty = false
 			}
 		}
@@ -96,14 +96,14 @@ func (s stopper) drain(limit time.Duration, strike func(seen liveProcess, first 
 }
 
 // isSpared asks spare about a process once for each signal, not each round.
-func (s stopper) isSpared(m *member, condemned map[*member]bool) bool {
+func (s stopper) isSpared(m *member, targeted map[*member]bool) bool {
 	switch {
-	case m == nil || condemned[m]:
+	case m == nil || targeted[m]:
 		return false
-	case s.spared[m] || m.PID == os.Getpid() || s.isSpared(m.from, condemned) || s.spare != nil && s.spare(m.Process):
+	case s.spared[m] || m.PID == os.Getpid() || s.isSpared(m.from, targeted) || s.spare != nil && s.spare(m.Process):
 		s.spared[m] = true
 		return true
 	}
-	condemned[m] = true
+	targeted[m] = true
 	return false
 }

@@ -23,12 +23,12 @@ const screenReset = "\x18" + // abandon a half-written sequence
 	"\x1b[?7h\x1b[0m\x1b[?25h" // wrapping, colours and the cursor
 
 const (
-	// stopPatience is how long we wait to be stopped. The kernel discards the
+	// stopTimeout is how long we wait to be stopped. The kernel discards the
 	// signal when there is no job-control shell that could continue us.
-	stopPatience = time.Second
-	// forwardPatience lets the TERM of a shell's kill reach a child that the
+	stopTimeout = time.Second
+	// forwardDelay lets the TERM of a shell's kill reach a child that the
 	// CONT sent with it has only led to stop again.
-	forwardPatience = 200 * time.Millisecond
+	forwardDelay = 200 * time.Millisecond
 )
 
 // Terminal is our standard input, output and error, which need not be a terminal.
@@ -164,7 +164,7 @@ func (j *job) seize() {
 // continues the child when we run again.
 func (j *job) mirrorStop(sig syscall.Signal, continued <-chan os.Signal) {
 	if sig == syscall.SIGTTIN || sig == syscall.SIGTTOU {
-		time.Sleep(forwardPatience)
+		time.Sleep(forwardDelay)
 		if holder := foreground(j.tty); holder == syscall.Getpgrp() || holder == j.leader.PID {
 			j.resume() // it only asked for the terminal too early
 			return
@@ -187,7 +187,7 @@ func (j *job) mirrorStop(sig syscall.Signal, continued <-chan os.Signal) {
 	_ = syscall.Kill(0, sig)
 	select {
 	case <-continued:
-	case <-time.After(stopPatience):
+	case <-time.After(stopTimeout):
 	}
 	j.resume()
 }

@@ -19,18 +19,18 @@ type ProcessWatcher struct {
 }
 
 // Gone returns those of the processes that are not alive, and lets go of all but the living.
-func (v *ProcessWatcher) Gone(watched []proto.Process) map[proto.Process]bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	gone, kept := map[proto.Process]bool{}, v.stillRunning(watched)
-	for process, handle := range v.handles {
+func (w *ProcessWatcher) Gone(watched []proto.Process) map[proto.Process]bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	gone, kept := map[proto.Process]bool{}, w.stillRunning(watched)
+	for process, handle := range w.handles {
 		if _, ok := kept[process]; !ok {
 			_ = unix.Close(handle)
 		}
 	}
-	v.handles = kept
+	w.handles = kept
 	for _, process := range watched {
-		if _, ok := v.handles[process]; !ok && !v.hold(process) && !Alive(process) {
+		if _, ok := w.handles[process]; !ok && !w.hold(process) && !Alive(process) {
 			gone[process] = true
 		}
 	}
@@ -38,14 +38,14 @@ func (v *ProcessWatcher) Gone(watched []proto.Process) map[proto.Process]bool {
 }
 
 // Close lets go of every process.
-func (v *ProcessWatcher) Close() { v.Gone(nil) }
+func (w *ProcessWatcher) Close() { w.Gone(nil) }
 
 // stillRunning returns the handles of the watched processes that report no exit.
-func (v *ProcessWatcher) stillRunning(watched []proto.Process) map[proto.Process]int {
+func (w *ProcessWatcher) stillRunning(watched []proto.Process) map[proto.Process]int {
 	var held []proto.Process
 	var polled []unix.PollFd
 	for _, process := range watched {
-		if handle, ok := v.handles[process]; ok {
+		if handle, ok := w.handles[process]; ok {
 			held, polled = append(held, process), append(polled, unix.PollFd{Fd: int32(handle), Events: unix.POLLIN})
 		}
 	}
@@ -61,8 +61,8 @@ func (v *ProcessWatcher) stillRunning(watched []proto.Process) map[proto.Process
 }
 
 // hold takes a handle on a living process, and reports whether it could.
-func (v *ProcessWatcher) hold(process proto.Process) bool {
-	if len(v.handles) >= maxHandles {
+func (w *ProcessWatcher) hold(process proto.Process) bool {
+	if len(w.handles) >= maxHandles {
 		return false
 	}
 	handle, err := openHandle(process.PID)
@@ -74,6 +74,6 @@ func (v *ProcessWatcher) hold(process proto.Process) bool {
 		_ = unix.Close(handle)
 		return false
 	}
-	v.handles[process] = handle
+	w.handles[process] = handle
 	return true
 }

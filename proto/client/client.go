@@ -74,42 +74,55 @@ func (c *Client) Close() {
 
 // Call performs one operation. What the broker refuses is a *proto.Error.
 func Call[Request, Reply any](ctx context.Context, c *Client, op proto.Op[Request, Reply], request Request) (Reply, error) {
-	var reply Reply
-	args, err := json.Marshal(request)
+	// These are proto.Request and proto.Response with their content typed, which spares a pass over each.
+	var sent struct {
+		proto.Request
+		Args Request `json:"args"`
+	}
+	var response struct {
+		Result Reply
+		Error  *proto.Error
+	}
+	sent.ID, sent.Origin, sent.Args = proto.RequestID(uuid.NewString()), c.options.Origin, request
+	data, err := c.exchange(ctx, string(op), func(dir string) ([]byte, error) {
+		sent.Dir = dir
+		return json.Marshal(&sent)
+	})
 	if err != nil {
-		return reply, err
+		return response.Result, err
 	}
-	result, err := c.exchange(ctx, string(op), args)
-	if err != nil {
-		return reply, err
+	if err := json.Unmarshal(data, &response); err != nil {
+		return response.Result, fmt.Errorf("reading the reply to %s: %w", op, err)
+	} else if response.Error != nil {
+		return response.Result, response.Error
 	}
-	if err := json.Unmarshal(result, &reply); err != nil {
-		return reply, fmt.Errorf("reading the reply to %s: %w", op, err)
+	if op == proto.Op[Request, Reply](proto.OpShutdown) {
+		// The broker stays until it knows that its reply has arrived.
+		c.hangUp()
 	}
-	return reply, nil
+	return response.Result, nil
 }
 
-func (c *Client) exchange(ctx context.Context, op string, args json.RawMessage) (json.RawMessage, error) {
-	request := proto.Request{ID: proto.RequestID(uuid.NewString()), Origin: c.options.Origin, Args: args}
+func (c *Client) hangUp() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.link.conn.Close()
+}
+
+func (c *Client) exchange(ctx context.Context, op string, encode func(dir string) ([]byte, error)) ([]byte, error) {
 	for range maxAttempts {
 		link, err := c.current(ctx)
 		if err != nil {
 			return nil, err
 		}
-		request.Dir = link.dir
-		body, err := json.Marshal(request)
+		body, err := encode(link.dir)
 		if err != nil {
 			return nil, err
 		}
 		message, err := link.conn.RequestWithContext(ctx, link.caller.Subject(op), body)
 		switch {
 		case err == nil:
-			result, err := decode(message.Data)
-			if err == nil && op == string(proto.OpShutdown) {
-				// The broker stays until it knows that its reply has arrived.
-				link.conn.Close()
-			}
-			return result, err
+			return message.Data, nil
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case errors.Is(err, nats.ErrMaxPayload):
@@ -122,17 +135,6 @@ func (c *Client) exchange(ctx context.Context, op string, args json.RawMessage) 
 	}
 	return nil, proto.Errorf(proto.CodeUnavailable, "the broker keeps dropping the connection").
 		WithHint("Find out why:  baton doctor")
-}
-
-func decode(data []byte) (json.RawMessage, error) {
-	var response proto.Response
-	if err := json.Unmarshal(data, &response); err != nil {
-		return nil, fmt.Errorf("reading the broker's reply: %w", err)
-	}
-	if response.Error != nil {
-		return nil, response.Error
-	}
-	return response.Result, nil
 }
 
 func (c *Client) current(ctx context.Context) (*connection, error) {

@@ -79,3 +79,6 @@ func (t Tree) Token(caller proto.Caller) (proto.Token, error) {
 	content, err := os.ReadFile(t.TokenFile(caller))
 	return proto.Token(strings.TrimSpace(string(content))), err
 }
+
+// EnabledFile turns the hooks on by being there.
+func (t Tree) EnabledFile() string { return filepath.Join(t.DataDir(), "enabled") }

@@ -54,6 +54,6 @@ func (t Tree) SetUpChanged() bool {
 	if !changed {
 		return false
 	}
-	enabled, err := os.Stat(filepath.Join(t.DataDir(), "enabled"))
+	enabled, err := os.Stat(t.EnabledFile())
 	return err == nil && enabled.Size() > 0
 }

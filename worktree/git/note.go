@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/note"
 )
 
 // noteFolders hold copies of notes. The last is made if no other exists.
@@ -85,4 +87,16 @@ func fileSlug(text string) string {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
 	}), "-")
 	return cmp.Or(strings.ToValidUTF8(slug[:min(len(slug), mostBytes)], ""), "note")
+}
+
+// NoteRepository is what a note is checked against. Without evidence it checks nothing.
+func NoteRepository(ctx context.Context, evidence *proto.Evidence) note.Repository {
+	if evidence == nil {
+		return note.Repository{}
+	}
+	return note.Repository{
+		PathExists:   func(path string) bool { return Exists(filepath.Join(evidence.Worktree, path)) },
+		CommitExists: func(id string) bool { return CommitExists(ctx, evidence.Worktree, id) },
+		Changed:      evidence.Changed(),
+	}
 }

@@ -22,7 +22,7 @@ func (r repo) hook(program, event, file string) string {
 
 func measureHook(l *lab) {
 	r := l.newRepo(100)
-	write(r.path(".git/baton/enabled"), "")
+	r.enableHooks()
 	holdClaims(r.agents(1)[0], 1000)
 	r.hook(l.baton, "SessionStart", "")
 	if !strings.Contains(r.hook(l.baton, "PreToolUse", "held/pkg1/file1.go"), `"deny"`) {
@@ -59,7 +59,7 @@ func (r repo) withAgent(name string) repo {
 
 func measureContested(l *lab) {
 	r := l.newRepo(100)
-	write(r.path(".git/baton/enabled"), "")
+	r.enableHooks()
 	own, other := r.withAgent("own"), r.withAgent("other")
 	var contested, alone samples
 	for i := range 50 {
@@ -79,7 +79,7 @@ func measureContested(l *lab) {
 func measureLargeRepository(l *lab) {
 	measure := func(files int) (edits, statuses samples) {
 		r := l.newRepo(files)
-		write(r.path(".git/baton/enabled"), "")
+		r.enableHooks()
 		var trees []repo
 		for i := range 20 {
 			trees = append(trees, r.withAgent(fmt.Sprint("tree", i)))
@@ -103,7 +103,7 @@ func measureLargeRepository(l *lab) {
 
 func measureDenial(l *lab) {
 	r := l.newRepo(1000)
-	write(r.path(".git/baton/enabled"), "")
+	r.enableHooks()
 	call(r.agents(1)[0], proto.OpClaim, proto.ClaimRequest{Zones: []proto.Zone{"pkg*/**"}, Hard: true})
 	deny := func(files string) {
 		command := r.command(l.baton, "hook", "claude")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/client"
+	"github.com/baton/baton/proto/project"
 )
 
 // lab holds the programs under test, and what a measure must clear away.
@@ -77,6 +78,8 @@ func (l *lab) newRepo(files int) repo {
 }
 
 func (r repo) path(name string) string { return filepath.Join(r.root, name) }
+
+func (r repo) enableHooks() { write(must(project.Locate(r.root)).EnabledFile(), "") }
 
 func (r repo) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)

@@ -51,7 +51,7 @@ func measureEndedSessions(l *lab) {
 // Then so many clients each edit, end a turn, commit and quit.
 func (l *lab) withEndedSessions(count int) repo {
 	r := l.newRepo(100)
-	write(r.path(".git/baton/enabled"), "")
+	r.enableHooks()
 	r.dial("").Close()
 	commit := func(tree repo) {
 		tree.run("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-qam", "Work")

@@ -34,16 +34,3 @@ func newAmendCommand(a *app) *cobra.Command {
 	noteFlags(cmd, &request.NoteInput)
 	return cmd
 }
-
-func newWithdrawCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "withdraw ID",
-		Short: "Stop carrying a goal, constraint or decision, or erase one of the user's messages",
-		Example: `  baton brief auth --history
-  baton withdraw c3`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return ask(cmd.Context(), a, proto.OpWithdraw, proto.WithdrawRequest{ID: proto.CarriedID(args[0])}, render.Carried)
-		},
-	}
-}

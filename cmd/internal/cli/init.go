@@ -9,7 +9,6 @@ import (
 
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/setup"
-	"github.com/baton/baton/proto"
 )
 
 func newInitCommand(a *app) *cobra.Command {
@@ -62,42 +61,10 @@ func runInit(ctx context.Context, a *app, options setup.Options, remove bool) (e
 	if err != nil {
 		return err
 	}
-	result := struct {
-		setup.Report
-		failure
-	}{Report: report}
-	if err := report.Err(); err != nil {
-		result.Error = proto.AsError(err)
-	}
-	if err := a.print(result, report.String()); err != nil || result.Error == nil {
-		return err
-	}
-	if a.json {
-		return exitStatus(result.Error.Code.ExitCode())
-	}
-	return result.Error
-}
-
-// newPreflightCommand is how a broker asks, with a session's own environment,
-// whether a client is worth starting.
-func newPreflightCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:     "preflight CLIENT",
-		Short:   "Check that a client started here would run Baton's hooks",
-		Example: "  baton preflight codex",
-		Hidden:  true,
-		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			kind, err := clients.Parse(args[0])
-			if err != nil {
-				return err
-			}
-			if err := setup.Preflight(kind, ".", os.Environ(), nil); err != nil {
-				return err
-			}
-			return a.print(struct {
-				Client proto.ClientKind `json:"client"`
-			}{kind}, string(kind)+" is ready.")
-		},
-	}
+	return a.printWithFailure(func(f failure) any {
+		return struct {
+			setup.Report
+			failure
+		}{report, f}
+	}, report.String(), report.Err())
 }

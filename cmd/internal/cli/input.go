@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,23 +67,6 @@ func unreadable(name string, err error) error {
 		WithHint("Name a file, or - for standard input.")
 }
 
-// durationValue is a flag that takes a duration that is not negative.
-type durationValue struct{ *proto.Duration }
-
-func durationFlag(cmd *cobra.Command, target *proto.Duration, name, usage string) {
-	cmd.Flags().Var(durationValue{target}, name, usage)
-}
-
-func (v durationValue) Set(text string) error { return v.UnmarshalText([]byte(text)) }
-func (v durationValue) Type() string          { return "duration" }
-
-func (v durationValue) String() string {
-	if v.Duration.Duration == time.Duration(0) {
-		return "0"
-	}
-	return v.Duration.String()
-}
-
 // optional is the one argument, if it was given.
 func optional(args []string) string { return cmp.Or(args...) }
 
@@ -112,4 +94,12 @@ func (a *app) readList(args []string) ([]string, error) {
 	}
 	text, err := a.readText("-", "a list of paths", proto.MaxZonesPerAsk*proto.MaxZoneBytes)
 	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }), err
+}
+
+// nameThenCommand checks the arguments NAME -- COMMAND.
+func nameThenCommand(cmd *cobra.Command, args []string) error {
+	if len(args) < 2 || cmd.ArgsLenAtDash() != 1 && cmd.ArgsLenAtDash() != -1 {
+		return errors.New(cmd.Name() + " needs one name, then --, then a command")
+	}
+	return nil
 }

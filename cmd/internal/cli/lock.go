@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"strings"
 	"syscall"
@@ -25,12 +24,7 @@ func newLockCommand(a *app) *cobra.Command {
 that would deadlock is refused. The lock is freed when the command ends or is killed.
 The exit status is the command's.`,
 		Example: "  baton lock testdb -- go test ./store/...",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < 2 || cmd.ArgsLenAtDash() != 1 && cmd.ArgsLenAtDash() != -1 {
-				return errors.New("lock needs one name, then --, then a command")
-			}
-			return nil
-		},
+		Args:    nameThenCommand,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request := proto.LockRequest{Name: proto.Name(args[0]), Command: display.OneLine(strings.Join(args[1:], " "), proto.MaxLineBytes)}
 			if cmd.Flags().Changed("wait") {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -93,7 +92,7 @@ func runNoteCheck(ctx context.Context, a *app, file string, strict bool) error {
 		document, err = note.Parse(raw)
 	}
 	if err == nil {
-		findings = note.Check(document, noteRepository(ctx, evidence))
+		findings = note.Check(document, git.NoteRepository(ctx, evidence))
 		err = note.Refusal(findings, strict)
 	}
 	verdict := noteVerdict{NextStep: document.NextStep, Sections: document.Sections, Findings: findings, Warnings: note.Undelivered(evidence)}
@@ -155,19 +154,4 @@ func evidenceBeside(ctx context.Context, noteFile string) *proto.Evidence {
 		}
 	}
 	return evidence
-}
-
-func noteRepository(ctx context.Context, evidence *proto.Evidence) note.Repository {
-	if evidence == nil {
-		return note.Repository{}
-	}
-	root := evidence.Worktree
-	return note.Repository{
-		PathExists: func(path string) bool {
-			_, err := os.Lstat(filepath.Join(root, path))
-			return err == nil
-		},
-		CommitExists: func(id string) bool { return git.CommitExists(ctx, root, id) },
-		Changed:      evidence.Changed(),
-	}
 }

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,12 +30,7 @@ prompt. Any other command is repeated; an argument {brief} becomes the brief's f
 and {prompt} Baton's first prompt.`,
 		Example: `  baton run auth --worktree -- claude
   baton run docs -- ./agent.sh {brief}`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < 2 || cmd.ArgsLenAtDash() != 1 && cmd.ArgsLenAtDash() != -1 {
-				return errors.New("run needs one name, then --, then a command")
-			}
-			return nil
-		},
+		Args:              nameThenCommand,
 		ValidArgsFunction: completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Agent = proto.Name(args[0])
@@ -86,37 +79,4 @@ func runRun(ctx context.Context, a *app, request proto.SpawnRequest, command []s
 		return err
 	}
 	return a.serveRunner(ctx, runner.Options{ID: reply.Runner, Dir: dir, Command: command, Terminal: true})
-}
-
-func newRunnerCommand(a *app) *cobra.Command {
-	var options runner.Options
-	cmd := &cobra.Command{
-		Use:     "runner ID",
-		Short:   "Start and watch one agent's sessions for the broker",
-		Example: "  baton runner r1",
-		Hidden:  true,
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			options.ID, options.Dir = proto.RunnerID(args[0]), "."
-			return a.serveRunner(cmd.Context(), options)
-		},
-	}
-	cmd.Flags().BoolVar(&options.Terminal, "terminal", false, "Give the sessions this terminal, in place of a log")
-	return cmd
-}
-
-func (a *app) serveRunner(ctx context.Context, options runner.Options) error {
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, endingSignals()...)
-	defer signal.Stop(signals)
-	options.Signals = signals
-	options.Say = func(news string) { a.printToStderr("baton: " + news) }
-	outcome, err := runner.Run(ctx, options)
-	if err != nil {
-		return err
-	}
-	if err := a.print(outcome, ""); err != nil {
-		return err
-	}
-	return exitStatus(outcome.Status)
 }

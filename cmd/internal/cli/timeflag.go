@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/baton/baton/proto"
 )
 
@@ -36,4 +38,22 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 		}
 	}
 	return time.Time{}, errors.New("give a duration such as 90m or 2d, or a time such as 2026-03-01T09:30")
+}
+
+// durationValue is a flag that takes a duration that is not negative.
+type durationValue struct{ *proto.Duration }
+
+func durationFlag(cmd *cobra.Command, target *proto.Duration, name, usage string) {
+	cmd.Flags().Var(durationValue{target}, name, usage)
+}
+
+func (v durationValue) Set(text string) error { return v.UnmarshalText([]byte(text)) }
+
+func (v durationValue) Type() string { return "duration" }
+
+func (v durationValue) String() string {
+	if v.Duration.Duration == time.Duration(0) {
+		return "0"
+	}
+	return v.Duration.String()
 }

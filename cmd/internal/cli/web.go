@@ -9,7 +9,6 @@ import (
 	"github.com/baton/baton/cmd/internal/connect"
 	"github.com/baton/baton/cmd/internal/web"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/client"
 )
 
 // pageAddress is the JSON form of where the page is served.
@@ -41,14 +40,13 @@ func runWeb(ctx context.Context, a *app, port int) error {
 	if err != nil {
 		return err
 	}
-	// Only the operator has no session to be told about.
-	_, err = client.Call(ctx, caller, proto.OpSelf, proto.None{})
+	session, err := isSession(ctx, caller)
 	caller.Close()
-	if err == nil || connect.Remote() {
+	if session || connect.Remote() {
 		return proto.Errorf(proto.CodeForbidden, "the page acts as the operator, so an agent's session cannot serve it").
 			WithHint("Run it in a terminal of your own on the broker's machine, without %s.", proto.EnvSession)
 	}
-	if !proto.HasCode(err, proto.CodeInvalid) {
+	if err != nil {
 		return err
 	}
 	operator, err := connect.Watching(ctx, ".")

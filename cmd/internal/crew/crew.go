@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -239,14 +238,6 @@ func (r *run) confirm(ctx context.Context, task proto.Task, tip proto.CommitID) 
 		return r.close(ctx, task.ID, proto.TaskDone, "")
 	}
 	return r.close(ctx, task.ID, proto.TaskBlocked, "its work is merged, but "+proof.Verdict()+" on the final "+r.plan.Branch())
-}
-
-func (r *run) stopAgents(ctx context.Context) {
-	var stops sync.WaitGroup
-	for _, task := range r.plan.Tasks {
-		stops.Go(func() { r.stopAgent(ctx, proto.Name(task.ID)) })
-	}
-	stops.Wait()
 }
 
 func (r *run) conclude(ctx context.Context, failure error) (*Outcome, error) {

@@ -22,7 +22,6 @@ import (
 	"github.com/baton/baton/cmd/internal/render"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
-	"github.com/baton/baton/proto/project"
 )
 
 // The variables that govern a hook.
@@ -167,32 +166,6 @@ func open(kind proto.ClientKind, in io.Reader) (*invocation, error) {
 	return h, nil
 }
 
-// enabledProject finds the first of dirs that lies in a project which uses Baton.
-func enabledProject(dirs ...string) (tree project.Tree, dir string, found bool) {
-	for _, dir := range dirs {
-		for {
-			tree, err := project.Locate(dir)
-			if err != nil {
-				break
-			}
-			if isEnabled(tree) {
-				return tree, dir, true
-			}
-			// A submodule's files belong to the project around it.
-			if tree.Root == "" || !strings.Contains(tree.GitDir, "/modules/") || strings.HasPrefix(tree.GitDir, tree.Root+"/") || tree.Root == "/" {
-				break
-			}
-			dir = filepath.Dir(tree.Root)
-		}
-	}
-	return project.Tree{}, "", false
-}
-
-func isEnabled(tree project.Tree) bool {
-	_, err := os.Stat(filepath.Join(tree.DataDir(), "enabled"))
-	return err == nil
-}
-
 // answer writes the reply, if there is anything to say, and only then records
 // the mail in it as shown.
 func (h *invocation) answer(ctx context.Context, out io.Writer) error {
@@ -228,10 +201,4 @@ func (h *invocation) repairSetUp(ctx context.Context) {
 		repair.Dir = connect.StableDir(h.tree)
 		_ = repair.Run() // The broker tries too, and logs a failure.
 	}
-}
-
-// Project finds the project for which a hook that runs in dir would act.
-func Project(dir string) (tree project.Tree, found bool) {
-	tree, _, found = enabledProject(dir)
-	return tree, found
 }

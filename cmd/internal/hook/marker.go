@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/baton/baton/proto"
@@ -97,31 +96,4 @@ func (m markerFiles) removeOld() {
 			markerFiles(filepath.Join(parent, entry.Name())).discard()
 		}
 	}
-}
-
-// projectLink leads from a conversation to its repository. Only a worktree outside the
-// main checkout needs one, for when its own link is damaged.
-func projectLink(kind proto.ClientKind, conversation proto.ConversationID) string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(cache, "baton", fmt.Sprintf("%s-%.12x", kind, sha256.Sum256([]byte(conversation))))
-}
-
-func (h *invocation) rememberProject(home string) {
-	link := projectLink(h.kind, h.event.Conversation)
-	if link == "" || home == "" || strings.HasPrefix(home+"/", filepath.Dir(h.tree.CommonDir)+"/") && filepath.Base(h.tree.CommonDir) == ".git" {
-		return
-	}
-	markerFiles(link).removeOld()
-	_ = os.MkdirAll(filepath.Dir(link), 0o700)
-	_ = os.Symlink(h.tree.CommonDir, link)
-}
-
-func lastProject(kind proto.ClientKind, conversation proto.ConversationID) []string {
-	if dir, err := os.Readlink(projectLink(kind, conversation)); err == nil {
-		return []string{dir}
-	}
-	return nil
 }

@@ -60,29 +60,3 @@ func restore(ctx context.Context, c *caller, ref string) (string, error) {
 	restored, err := saved.Restore(ctx, c.dir, ref, false)
 	return fmt.Sprintf("Restored %s in %s.", display.Count(len(restored.Files), "file"), c.dir), err
 }
-
-func (s *server) addRadar() {
-	tool[proto.None]{
-		name: "radar", readOnly: true, description: "What each worktree has changed, and which would conflict.",
-		run: func(ctx context.Context, c *caller, _ proto.None) (string, error) {
-			return ask(ctx, c, proto.OpRadar, proto.RadarRequest{}, render.Radar)
-		},
-	}.addTo(s)
-}
-
-type diffArgs struct {
-	Agent proto.Name `json:"agent,omitempty" jsonschema:"Whose; default yours"`
-	Stat  bool       `json:"stat,omitempty" jsonschema:"Only list the files"`
-	Paths []string   `json:"paths,omitempty"`
-}
-
-func (s *server) addDiff() {
-	// More would crowd the model's context.
-	const mostBytes = 24 << 10
-	tool[diffArgs]{
-		name: "diff", readOnly: true, description: "All that an agent has changed, committed or not.",
-		run: func(ctx context.Context, c *caller, args diffArgs) (string, error) {
-			return ask(ctx, c, proto.OpDiff, proto.DiffRequest{Agent: args.Agent, Stat: args.Stat, Paths: args.Paths, MaxBytes: mostBytes}, render.DiffReply)
-		},
-	}.addTo(s)
-}

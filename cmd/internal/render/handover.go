@@ -144,17 +144,3 @@ func (t *text) saved(work *proto.SavedWork) {
 }
 
 func moment(at time.Time) string { return at.Local().Format(time.DateTime) }
-
-// SwitchReply says where the agent goes on, and with what leave.
-func SwitchReply(reply proto.SwitchReply) string {
-	var out text
-	where := "in the background. Follow it:  baton log " + string(reply.Agent) + " --output --follow"
-	if reply.Terminal {
-		where = "in the same terminal."
-	}
-	out.addf("%s goes on with %s as generation %d, %s", reply.Agent, reply.Launcher, reply.Generation, where)
-	if reply.Permissions == proto.MustAsk && !reply.Terminal {
-		out.add("A built-in launcher may not edit there, as nobody can approve it. That takes unattended = true, and an agent that had such leave before.")
-	}
-	return out.String()
-}

@@ -62,15 +62,3 @@ func radarTree(tree proto.RadarTree, base string) string {
 }
 
 func treeName(tree proto.Worktree) string { return cmp.Or(string(tree.Writer), tree.Path) }
-
-// DiffReply is an agent's work as text, and says if there is none or more.
-func DiffReply(reply proto.DiffReply) string {
-	switch text := strings.TrimRight(display.Printable(reply.Text), "\n"); {
-	case text == "":
-		return fmt.Sprintf("%s has changed nothing against %s.", reply.Agent, reply.Onto)
-	case reply.Cut:
-		return text + "\n[Cut for its size. Ask for the list of files, and then for single paths.]"
-	default:
-		return text
-	}
-}

@@ -68,7 +68,7 @@ func agentReport(agent proto.AgentReport) string {
 		out.addf("  Last note (%s):", agent.NoteKind)
 		out.quote(agent.Note)
 	}
-	if agent.NotVerified != "" && agent.Verdict != proto.VerdictProven {
+	if agent.Note != "" && agent.Verdict != proto.VerdictProven {
 		out.add("  Not verified:")
 		out.quote(agent.NotVerified)
 	}

@@ -48,16 +48,16 @@ type brokerConnection struct {
 	need   brokerNeed
 }
 
-func call[Reply any](ctx context.Context, l *brokerConnection, need brokerNeed, op proto.Op[proto.RunnerReport, Reply], report proto.RunnerReport) (reply Reply, err error) {
-	l.need = need
+func call[Reply any](ctx context.Context, c *brokerConnection, need brokerNeed, op proto.Op[proto.RunnerReport, Reply], report proto.RunnerReport) (reply Reply, err error) {
+	c.need = need
 	var deadline time.Time
 	for {
-		if err = l.dial(ctx); err == nil {
-			reply, err = client.Call(ctx, l.client, op, report)
+		if err = c.dial(ctx); err == nil {
+			reply, err = client.Call(ctx, c.client, op, report)
 		}
-		if before := l.tree; err != nil && l.folderGone() {
+		if before := c.tree; err != nil && c.folderGone() {
 			return reply, errFolderGone
-		} else if l.tree != before {
+		} else if c.tree != before {
 			continue
 		}
 		if !proto.HasCode(err, proto.CodeUnavailable) {
@@ -72,27 +72,27 @@ func call[Reply any](ctx context.Context, l *brokerConnection, need brokerNeed, 
 	}
 }
 
-func (l *brokerConnection) dial(ctx context.Context) (err error) {
-	if l.client == nil {
-		l.client, err = client.Dial(ctx, client.Options{Dir: l.tree.CommonDir, Start: l.findBroker})
+func (c *brokerConnection) dial(ctx context.Context) (err error) {
+	if c.client == nil {
+		c.client, err = client.Dial(ctx, client.Options{Dir: c.tree.CommonDir, Start: c.findBroker})
 	}
 	return err
 }
 
-func (l *brokerConnection) close() {
-	if l.client != nil {
-		l.client.Close()
+func (c *brokerConnection) close() {
+	if c.client != nil {
+		c.client.Close()
 	}
 }
 
-func (l *brokerConnection) findBroker(ctx context.Context) error {
-	for deadline := time.Now().Add(newBrokerWait); !connect.Answers(l.tree); {
+func (c *brokerConnection) findBroker(ctx context.Context) error {
+	for deadline := time.Now().Add(newBrokerWait); !connect.Answers(c.tree); {
 		switch {
-		case gone(l.tree):
+		case gone(c.tree):
 			return errFolderGone
-		case l.need == needed || connect.Killed(l.tree):
-			return connect.Start(ctx, l.tree)
-		case l.need == awaited && time.Now().After(deadline):
+		case c.need == needed || connect.Killed(c.tree):
+			return connect.Start(ctx, c.tree)
+		case c.need == awaited && time.Now().After(deadline):
 			return errShutDown
 		case !connect.Pause(ctx, lookEvery):
 			return ctx.Err()
@@ -102,8 +102,8 @@ func (l *brokerConnection) findBroker(ctx context.Context) error {
 }
 
 // folderGone first looks for a repository that was moved with this process in it.
-func (l *brokerConnection) folderGone() bool {
-	if !gone(l.tree) {
+func (c *brokerConnection) folderGone() bool {
+	if !gone(c.tree) {
 		return false
 	}
 	dir, _ := syscall.Getwd()
@@ -111,8 +111,8 @@ func (l *brokerConnection) folderGone() bool {
 	if dir == "" || err != nil || gone(moved) {
 		return true
 	}
-	l.close()
-	l.tree, l.client = moved, nil
+	c.close()
+	c.tree, c.client = moved, nil
 	return false
 }
 

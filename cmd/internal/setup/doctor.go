@@ -73,7 +73,7 @@ func Diagnose(ctx context.Context, dir string, env []string, executable string) 
 	for _, err := range s.unguardedWorktrees(ctx) {
 		d.check("git guard", err, "")
 	}
-	installed, _ := readRecord(s.DataDir())
+	installed, _ := readRecord(s.EnabledFile())
 	if len(installed.Clients) > 0 {
 		d.checkBinary(s, "binary for clients", s.ClientLink(), executable)
 	}
@@ -168,29 +168,29 @@ func (d *Diagnosis) checkBinary(s environment, name, link, executable string) {
 	d.check(name, s.requireBinary(link), reached)
 }
 
-func (d *Diagnosis) checkClient(ctx context.Context, s environment, a install.Plan) {
-	name := string(a.Kind)
+func (d *Diagnosis) checkClient(ctx context.Context, s environment, plan install.Plan) {
+	name := string(plan.Kind)
 	if err := s.RequireHome(); err != nil {
 		d.check(name, err, "")
 		return
 	}
 	installed := true
-	for _, step := range a.Steps {
+	for _, step := range plan.Steps {
 		if err := step.Verify("baton init --client " + name); err != nil && step.Present() {
 			d.warn(step.What, "out of date in "+step.File+", until the next session starts", proto.AsError(err).Hint)
 		} else if !step.Optional {
 			installed = d.check(step.What, err, step.File) && installed
 		}
 	}
-	if !s.hasClient(a.Kind) {
+	if !s.hasClient(plan.Kind) {
 		d.warn(name, "it is not on the PATH", "Install it, or take its entries out:  baton init --remove --client "+name)
 		return
 	}
 	if !installed {
 		return
 	}
-	if err := a.CheckHooksRun(ctx); err == nil && a.Untrusted {
-		d.warn(name+" trust", "the folder is not trusted yet, which only a headless run does without", a.TrustStep)
+	if err := plan.CheckHooksRun(ctx); err == nil && plan.Untrusted {
+		d.warn(name+" trust", "the folder is not trusted yet, which only a headless run does without", plan.TrustStep)
 	} else {
 		d.check(name+" trust", err, "its hooks will run here")
 	}

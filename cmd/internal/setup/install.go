@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/setup/install"
@@ -41,7 +40,7 @@ func Install(ctx context.Context, options Options) (Report, error) {
 	if err != nil {
 		return report, err
 	}
-	installed, _ := readRecord(s.DataDir())
+	installed, _ := readRecord(s.EnabledFile())
 	for _, kind := range clients.Kinds() {
 		found := s.hasClient(kind) || slices.Contains(installed.Clients, kind)
 		if slices.Contains(options.Clients, kind) || len(options.Clients) == 0 && found {
@@ -58,12 +57,12 @@ func Install(ctx context.Context, options Options) (Report, error) {
 	}
 	userLevel := map[string][]proto.ClientKind{}
 	for _, kind := range report.Clients {
-		a := s.plan(ctx, kind)
-		if steps = append(steps, a.Steps...); options.Skill {
-			steps = append(steps, skillStep(a))
+		plan := s.plan(ctx, kind)
+		if steps = append(steps, plan.Steps...); options.Skill {
+			steps = append(steps, skillStep(plan))
 		}
-		report.explain(s, a)
-		userLevel[a.UserLevel] = append(userLevel[a.UserLevel], kind)
+		report.explain(s, plan)
+		userLevel[plan.UserLevel] = append(userLevel[plan.UserLevel], kind)
 	}
 	delete(userLevel, "")
 	for _, why := range slices.Sorted(maps.Keys(userLevel)) {
@@ -104,14 +103,14 @@ func (s environment) clientLinkStep(executable string) install.Step {
 	return linkStep("binary for clients", s.ClientLink(), executable).SharedIf(true)
 }
 
-func (r *Report) explain(s environment, a install.Plan) {
-	if !s.hasClient(a.Kind) {
-		r.note("%s is not on the PATH. Its entries wait for it.", a.Kind)
+func (r *Report) explain(s environment, plan install.Plan) {
+	if !s.hasClient(plan.Kind) {
+		r.note("%s is not on the PATH. Its entries wait for it.", plan.Kind)
 	}
-	if err := a.CheckReadable(); err != nil {
+	if err := plan.CheckReadable(); err != nil {
 		r.Next = append(r.Next, err.Error()+". "+proto.AsError(err).Hint)
 	}
-	r.Next = append(r.Next, a.TrustStep)
+	r.Next = append(r.Next, plan.TrustStep)
 }
 
 func (r *Report) advise(s environment, options Options, guard install.Step) {
@@ -147,34 +146,6 @@ var skill string
 // skillMark is in the skill's last line. A file without it is the user's.
 const skillMark = "<!-- baton init keeps this file"
 
-func skillStep(a install.Plan) install.Step {
-	return install.OwnFileStep(string(a.Kind)+" skill", filepath.Join(a.Home, "skills", "baton", "SKILL.md"), skill, skillMark)
-}
-
-func unattendedAllows(kinds []proto.ClientKind) string {
-	var allowed []string
-	for _, kind := range kinds {
-		allowed = append(allowed, clients.Find(kind).Facts().Unattended)
-	}
-	return "Unattended work is on. Agents that Baton starts edit files and run commands, tests and commits without asking. " +
-		strings.Join(append(allowed, ""), ". ") + "Clients that you start yourself are as before."
-}
-
-func (s environment) unattendedStep() install.Step {
-	set := func(on bool) install.Rewrite {
-		return func(content []byte) ([]byte, error) {
-			var settings struct{ Unattended bool }
-			if err := install.DecodeTOML(content, &settings); err != nil || settings.Unattended == on {
-				return content, err
-			}
-			mark, text, lineEnd := install.SplitText(content)
-			rest := install.WithoutKey(string(text), "unattended")
-			if on {
-				// Further down, the key would belong to a table.
-				rest = "unattended = true" + lineEnd + rest
-			}
-			return []byte(mark + rest), nil
-		}
-	}
-	return install.FileStep("unattended work", filepath.Join(s.DataDir(), "config.toml"), 0o600, set(true), set(false))
+func skillStep(plan install.Plan) install.Step {
+	return install.OwnFileStep(string(plan.Kind)+" skill", filepath.Join(plan.Home, "skills", "baton", "SKILL.md"), skill, skillMark)
 }

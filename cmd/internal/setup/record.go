@@ -11,9 +11,8 @@ import (
 	"github.com/baton/baton/cmd/internal/clients"
 	"github.com/baton/baton/cmd/internal/setup/install"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
 )
-
-const enabledName = "enabled"
 
 // record is the content of the file whose presence turns Baton's hooks on.
 type record struct {
@@ -24,8 +23,8 @@ type record struct {
 
 // readRecord takes a file that it cannot decode for an empty record, since only
 // the file's presence is needed for the hooks to work.
-func readRecord(dataDir string) (r record, enabled bool) {
-	content, err := os.ReadFile(filepath.Join(dataDir, enabledName))
+func readRecord(file string) (r record, enabled bool) {
+	content, err := os.ReadFile(file)
 	_ = json.Unmarshal(content, &r)
 	// A later release may have set up a client that this one does not know.
 	r.Clients = slices.DeleteFunc(r.Clients, func(kind proto.ClientKind) bool { return clients.Find(kind) == nil })
@@ -45,7 +44,7 @@ func (s environment) writeRecord(r record) error {
 	if err != nil {
 		return err
 	}
-	if err := install.WriteWhole(filepath.Join(s.DataDir(), enabledName), append(content, '\n'), 0o600); err != nil || len(r.Shared) == 0 {
+	if err := install.WriteWhole(s.EnabledFile(), append(content, '\n'), 0o600); err != nil || len(r.Shared) == 0 {
 		return err
 	}
 	return replaceLink(s.registration(), s.DataDir())
@@ -60,7 +59,7 @@ func (s environment) dropRecord() error {
 	_ = os.Remove(filepath.Join(s.DataDir(), "setup.lock"))
 	_ = os.Remove(filepath.Join(s.DataDir(), "checked"))
 	_ = os.Remove(s.FaultsFile())
-	return os.RemoveAll(filepath.Join(s.DataDir(), enabledName))
+	return os.RemoveAll(s.EnabledFile())
 }
 
 // otherUser names another repository that relies on a shared file, if one does.
@@ -69,7 +68,7 @@ func (s environment) otherUser(file string) string {
 	links, _ := os.ReadDir(folder)
 	for _, link := range links {
 		dataDir, err := os.Readlink(filepath.Join(folder, link.Name()))
-		if r, _ := readRecord(dataDir); err == nil && dataDir != s.DataDir() && slices.Contains(r.Shared, file) {
+		if r, _ := readRecord(project.Tree{CommonDir: filepath.Dir(dataDir)}.EnabledFile()); err == nil && dataDir != s.DataDir() && slices.Contains(r.Shared, file) {
 			return filepath.Dir(dataDir)
 		}
 	}

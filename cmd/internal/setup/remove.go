@@ -25,7 +25,7 @@ func Remove(ctx context.Context, options Options) (Report, error) {
 	if !options.DryRun {
 		defer s.lockSetUp()()
 	}
-	installed, enabled := readRecord(s.DataDir())
+	installed, enabled := readRecord(s.EnabledFile())
 	whole := len(options.Clients) == 0
 	var steps []install.Step
 	for _, kind := range clients.Kinds() {
@@ -33,8 +33,8 @@ func Remove(ctx context.Context, options Options) (Report, error) {
 			if err := s.RequireHome(); err != nil {
 				return report, err
 			}
-			a := s.plan(ctx, kind)
-			steps = append(append(steps, a.Steps...), skillStep(a))
+			plan := s.plan(ctx, kind)
+			steps = append(append(steps, plan.Steps...), skillStep(plan))
 			report.Clients = append(report.Clients, kind)
 		}
 	}

@@ -59,7 +59,7 @@ func Repair(ctx context.Context, dir string, env []string) error {
 
 func (s environment) repair(ctx context.Context) (findings []string, err error) {
 	defer s.lockSetUp()()
-	installed, enabled := readRecord(s.DataDir())
+	installed, enabled := readRecord(s.EnabledFile())
 	if !enabled {
 		return nil, nil
 	}
@@ -71,7 +71,7 @@ func (s environment) repair(ctx context.Context) (findings []string, err error) 
 		}
 	}
 	watched := []string{
-		filepath.Join(s.DataDir(), enabledName), filepath.Join(s.CommonDir, "config"), filepath.Join(s.CommonDir, "config.worktree"),
+		s.EnabledFile(), filepath.Join(s.CommonDir, "config"), filepath.Join(s.CommonDir, "config.worktree"),
 		filepath.Join(s.CommonDir, "worktrees", "*", "config.worktree"),
 	}
 	guard, err := s.guardStep(ctx)
@@ -81,8 +81,8 @@ func (s environment) repair(ctx context.Context) (findings []string, err error) 
 	steps := []install.Step{guard}
 	for _, kind := range installed.Clients {
 		if s.RequireHome() == nil {
-			a := s.plan(ctx, kind)
-			steps, watched = append(steps, a.Steps...), append(watched, a.HooksFile)
+			plan := s.plan(ctx, kind)
+			steps, watched = append(steps, plan.Steps...), append(watched, plan.HooksFile)
 		}
 	}
 	for _, step := range steps {

@@ -67,6 +67,33 @@ func (g Grammar) Parse(words []string, first bool) CommandLine {
 	return line
 }
 
+// Mode tells a headless run from an interactive one.
+func (g Grammar) Mode(words []string) Mode {
+	if g.Parse(words, true).Headless {
+		return Headless
+	}
+	return Interactive
+}
+
+// RunArguments are those of one generation of baton run. The prompt is added where the words take one.
+func (g Grammar) RunArguments(given []string, first bool, prompt string, add func(line CommandLine, prompt string) []string) []string {
+	line := g.Parse(given, first)
+	if prompt == "" || !line.TakesPrompt {
+		return line.Words
+	}
+	return add(line, prompt)
+}
+
+// PromptFirst puts a prompt in front, where no list of values can swallow it.
+func PromptFirst(line CommandLine, prompt string) []string {
+	return append([]string{prompt}, line.Words...)
+}
+
+// PromptByFlag is WithPrompt for a parsed line.
+func PromptByFlag(line CommandLine, prompt string) []string {
+	return WithPrompt(prompt, line.Headless, line.Words...)
+}
+
 // flagLength counts the first word, which is a flag, and its values.
 func (g Grammar) flagLength(words []string) int {
 	flag := words[0]

@@ -3,7 +3,6 @@ package adapter
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,25 +58,6 @@ func (e Event) Ran(status *int, output string) proto.Observation {
 	return proto.Observation{Command: &proto.Command{Line: e.Arguments().Command, Status: status, Output: output}}
 }
 
-// Tail is the end of a transcript, or nil.
-func Tail(transcript string, size int64) []byte {
-	info, err := os.Stat(transcript)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(transcript)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	tail := make([]byte, min(size, info.Size()))
-	read, _ := file.ReadAt(tail, info.Size()-int64(len(tail)))
-	return tail[:read]
-}
-
-// TailSizes are those in which to look: one large tool result can push a line out of the first.
-var TailSizes = [...]int64{128 << 10, 4 << 20}
-
 // Call is as much of the tool call as tells it from others, and tells the user what is asked.
 func (e Event) Call() proto.ToolCall {
 	const most = 1_000
@@ -96,7 +76,8 @@ func (e Event) Call() proto.ToolCall {
 	return call
 }
 
-// Literal is a pattern that matches only this path.
-func Literal(path string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(path)
+// UsualQuestions spells a client's own questions as most clients do.
+func UsualQuestions(questions ...Question) json.RawMessage {
+	encoded, _ := json.Marshal(struct{ Questions []Question }{questions}) // It has only strings.
+	return encoded
 }

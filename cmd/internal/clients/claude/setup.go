@@ -21,34 +21,34 @@ const (
 // SetUp uses the main checkout's local settings and a local-scope server, which
 // Claude Code applies in every subdirectory and worktree.
 func (Client) SetUp(ctx context.Context, e install.Environment) install.Plan {
-	a := install.Plan{
+	plan := install.Plan{
 		Kind: Kind, Home: e.Folder("CLAUDE_CONFIG_DIR", ".claude"),
 		TrustStep: "Start claude here and trust the folder, if it asks. Restart any session that is open.",
 	}
 	settings, scope := filepath.Join(e.Main, localSettings), []string{"projects", e.Main}
 	switch {
 	case e.Main == "":
-		a.UserLevel = "a bare repository has no main checkout to hold them"
+		plan.UserLevel = "a bare repository has no main checkout to hold them"
 	case e.Tracks(ctx, localSettings) || e.Tracks(ctx, ".claude") && !install.IsFolder(filepath.Dir(settings)) || e.LinksToTracked(ctx, settings):
-		a.UserLevel = "git tracks " + localSettings
+		plan.UserLevel = "git tracks " + localSettings
 	}
-	shared := a.UserLevel != ""
+	shared := plan.UserLevel != ""
 	if shared {
-		settings, scope = filepath.Join(a.Home, "settings.json"), nil
+		settings, scope = filepath.Join(plan.Home, "settings.json"), nil
 	}
-	a.HooksFile, a.ReadsBOM, a.Untrusted = settings, true, !trustsFolder(e)
+	plan.HooksFile, plan.ReadsBOM, plan.Untrusted = settings, true, !trustsFolder(e)
 	hooks := install.HooksStep(Kind, settings, e.HookEntries(Kind, subscriptions(), time.Second)).SharedIf(shared)
 	approval := install.JSONStep("claude tool approval", settings, 0o600, allowTools, disallowTools).SharedIf(shared)
 	approval.Optional = true
 	entry := e.ServerEntry()
 	entry.Type = "stdio"
 	server := install.ServerStep(Kind, stateFile(e), entry, scope...).SharedIf(shared)
-	a.Steps = []install.Step{hooks, approval, server}
+	plan.Steps = []install.Step{hooks, approval, server}
 	if !shared {
 		hooks.Local, approval.Local = true, true
-		a.Steps = []install.Step{hooks.RemovingEmptyFolder(), approval.RemovingEmptyFolder(), server, e.ExcludeStep("/" + localSettings)}
+		plan.Steps = []install.Step{hooks.RemovingEmptyFolder(), approval.RemovingEmptyFolder(), server, e.ExcludeStep("/" + localSettings)}
 	}
-	a.UnguardedBy = func(arguments []string) string {
+	plan.UnguardedBy = func(arguments []string) string {
 		source := "local"
 		if shared {
 			source = "user"
@@ -67,10 +67,10 @@ func (Client) SetUp(ctx context.Context, e install.Environment) install.Plan {
 		}
 		return ""
 	}
-	a.Obstacle = func(context.Context) error {
-		return hooksOff(settings, filepath.Join(e.Root, ".claude", "settings.json"), filepath.Join(a.Home, "settings.json"))
+	plan.Obstacle = func(context.Context) error {
+		return hooksOff(settings, filepath.Join(e.Root, ".claude", "settings.json"), filepath.Join(plan.Home, "settings.json"))
 	}
-	return a
+	return plan
 }
 
 // stateFile holds Claude Code's servers and trust decisions, among much else.

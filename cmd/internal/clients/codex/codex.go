@@ -92,15 +92,13 @@ func (Client) LaunchArguments(launch adapter.Launch) []string {
 
 // RunArguments are those of one generation of baton run.
 func (Client) RunArguments(given []string, first bool, prompt string) []string {
-	line := grammar().Parse(given, first)
-	words := slices.Clone(line.Words)
-	if prompt != "" && line.TakesPrompt {
+	words := grammar().RunArguments(given, first, prompt, func(line adapter.CommandLine, prompt string) []string {
 		if line.OpenList {
-			words = append(words, "--")
+			return slices.Concat(line.Words, []string{"--", prompt})
 		}
-		words = append(words, prompt)
-	}
-	if line.Headless || slices.Contains(words, ownProcess) {
+		return slices.Concat(line.Words, []string{prompt})
+	})
+	if grammar().Mode(given) == adapter.Headless || slices.Contains(words, ownProcess) {
 		return words
 	}
 	return append([]string{ownProcess}, words...)

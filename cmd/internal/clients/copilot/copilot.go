@@ -48,12 +48,7 @@ func grammar() adapter.Grammar {
 }
 
 // Mode tells from its arguments how it runs.
-func (Client) Mode(arguments []string) adapter.Mode {
-	if grammar().Parse(arguments, true).Headless {
-		return adapter.Headless
-	}
-	return adapter.Interactive
-}
+func (Client) Mode(arguments []string) adapter.Mode { return grammar().Mode(arguments) }
 
 // Permissions tells from its arguments how much it may do without asking.
 func (Client) Permissions(arguments []string) proto.Permissions {
@@ -82,9 +77,5 @@ func (Client) LaunchArguments(launch adapter.Launch) []string {
 
 // RunArguments are those of one generation of baton run.
 func (Client) RunArguments(given []string, first bool, prompt string) []string {
-	line := grammar().Parse(given, first)
-	if prompt == "" || !line.TakesPrompt {
-		return line.Words
-	}
-	return adapter.WithPrompt(prompt, line.Headless, line.Words...)
+	return grammar().RunArguments(given, first, prompt, adapter.PromptByFlag)
 }

@@ -40,7 +40,7 @@ func (Client) Parse(payload []byte) (adapter.Event, error) {
 		}
 	}
 	if asked := adapter.Decode[struct{ Question, Message string }](e.Input); e.Tool == questionTool {
-		e.Input, _ = json.Marshal(struct{ Questions []adapter.Question }{[]adapter.Question{{Question: cmp.Or(asked.Question, asked.Message)}}})
+		e.Input = adapter.UsualQuestions(adapter.Question{Question: cmp.Or(asked.Question, asked.Message)})
 	}
 	return e, cmp.Or(err, e.Check())
 }

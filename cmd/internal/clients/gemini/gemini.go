@@ -36,14 +36,7 @@ func grammar() adapter.Grammar {
 }
 
 // Mode tells from its arguments how it runs.
-func (Client) Mode(arguments []string) adapter.Mode {
-	for name := range adapter.Options(arguments) {
-		if name == "-p" || name == "--prompt" {
-			return adapter.Headless
-		}
-	}
-	return adapter.Interactive
-}
+func (Client) Mode(arguments []string) adapter.Mode { return grammar().Mode(arguments) }
 
 // approvalModes are its names for the levels of permission.
 func approvalModes() map[proto.Permissions]string {
@@ -75,9 +68,5 @@ func (Client) LaunchArguments(launch adapter.Launch) []string {
 
 // RunArguments are those of one generation of baton run.
 func (Client) RunArguments(given []string, first bool, prompt string) []string {
-	line := grammar().Parse(given, first)
-	if prompt == "" || !line.TakesPrompt {
-		return line.Words
-	}
-	return adapter.WithPrompt(prompt, line.Headless, line.Words...)
+	return grammar().RunArguments(given, first, prompt, adapter.PromptByFlag)
 }

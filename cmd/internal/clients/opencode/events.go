@@ -78,7 +78,7 @@ func (Client) Parse(payload []byte) (adapter.Event, error) {
 	case "permission.asked":
 		e.Input = adapter.UsualInput(adapter.ToolInput{Command: about.Metadata.Command, Path: about.Metadata.Filepath})
 	case "question.asked":
-		e.Input, _ = json.Marshal(struct{ Questions []adapter.Question }{about.Questions})
+		e.Input = adapter.UsualQuestions(about.Questions...)
 	case "message.updated":
 		tokens := about.Info.Tokens
 		if e.Noted.Reply, e.Noted.Tokens = about.Info.ID, tokens.Total; e.Subagent == "" {

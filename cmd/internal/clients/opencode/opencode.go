@@ -62,10 +62,7 @@ func grammar() adapter.Grammar {
 
 // Mode tells from its arguments how it runs.
 func (Client) Mode(arguments []string) adapter.Mode {
-	if len(arguments) > 0 && grammar().Parse(arguments[1:], true).Headless {
-		return adapter.Headless
-	}
-	return adapter.Interactive
+	return grammar().Mode(arguments[min(1, len(arguments)):])
 }
 
 // Permissions tells from its arguments how much it may do without asking. Its settings may ask for anything.
@@ -82,7 +79,10 @@ func launchEnv(launch adapter.Launch) []string {
 		return nil
 	}
 	// A question ends a headless run, where a denial lets it go on.
-	rule := map[bool]string{false: "deny", true: "ask"}[launch.Terminal]
+	rule := "deny"
+	if launch.Terminal {
+		rule = "ask"
+	}
 	if launch.Permissions == proto.MayEdit {
 		return []string{fmt.Sprintf(`OPENCODE_PERMISSION={"bash":%q}`, rule)}
 	}
@@ -103,12 +103,10 @@ func (Client) LaunchArguments(launch adapter.Launch) []string {
 
 // RunArguments are those of one generation of baton run.
 func (Client) RunArguments(given []string, first bool, prompt string) []string {
-	line := grammar().Parse(given, first)
-	switch {
-	case prompt == "" || !line.TakesPrompt:
-		return line.Words
-	case line.Headless:
-		return slices.Insert(slices.Clone(line.Words), slices.Index(line.Words, "run")+1, prompt)
-	}
-	return append([]string{"--prompt", prompt}, line.Words...)
+	return grammar().RunArguments(given, first, prompt, func(line adapter.CommandLine, prompt string) []string {
+		if line.Headless {
+			return slices.Insert(slices.Clone(line.Words), slices.Index(line.Words, "run")+1, prompt)
+		}
+		return append([]string{"--prompt", prompt}, line.Words...)
+	})
 }

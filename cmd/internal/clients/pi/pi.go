@@ -94,9 +94,5 @@ func (Client) LaunchArguments(launch adapter.Launch) []string {
 
 // RunArguments are those of one generation of baton run.
 func (Client) RunArguments(given []string, first bool, prompt string) []string {
-	line := grammar().Parse(given, first)
-	if prompt == "" || !line.TakesPrompt {
-		return line.Words
-	}
-	return append([]string{prompt}, line.Words...)
+	return grammar().RunArguments(given, first, prompt, adapter.PromptFirst)
 }

@@ -177,7 +177,7 @@ func (n *JSONNode) Text() string {
 	return n.value.(hujson.Literal).String()
 }
 
-// Reach is find, but makes what is missing: objects, and at the end a kind.
+// Reach is Find, but makes what is missing: objects, and at the end a kind.
 func (n *JSONNode) Reach(kind hujson.Kind, names ...string) (*JSONNode, error) {
 	for i, name := range names {
 		want, empty, noun := hujson.Kind('{'), "{}", "an object"

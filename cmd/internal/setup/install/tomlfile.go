@@ -69,11 +69,3 @@ func withoutLastBlankLine(text string) string {
 	}
 	return text
 }
-
-// AppendLines adds whole lines to the end of a text.
-func AppendLines(text, lines, lineEnd string) string {
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += lineEnd
-	}
-	return text + strings.ReplaceAll(lines, "\n", lineEnd)
-}
