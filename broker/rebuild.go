@@ -83,8 +83,8 @@ func (c *call) fetchWork(name proto.Name, left state.PendingWork) error {
 		}
 	}
 	// The brief names this ref, and it keeps the work from git's pruning.
-	if saved := left.Saved; saved != nil && strings.HasPrefix(saved.Ref, "refs/baton/saved/") && !git.CommitExists(c.ctx, c.home(), saved.Ref) {
-		_, err = git.Run(c.ctx, c.home(), "update-ref", saved.Ref, string(commit), "")
+	if work := left.Saved; work != nil && strings.HasPrefix(work.Ref, saved.RefPrefix) && !git.CommitExists(c.ctx, c.home(), work.Ref) {
+		_, err = git.Run(c.ctx, c.home(), "update-ref", work.Ref, string(commit), "")
 	}
 	return err
 }

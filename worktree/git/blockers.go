@@ -68,21 +68,6 @@ func FileBlockers(ctx context.Context, root string, disposable []string) ([]stri
 	return r, err
 }
 
-// Unmerged counts the commits of head whose changes have not reached base, by a
-// merge, a rebase or a squash. An empty head has none.
-func Unmerged(ctx context.Context, dir, base string, head proto.CommitID) (count int, err error) {
-	tree, err := project.Locate(dir)
-	if err != nil || head == "" {
-		return 0, err
-	}
-	target, err := resolveBase(ctx, tree, base)
-	if err != nil {
-		return 0, err
-	}
-	count, _, err = unmerged(ctx, FolderOf(tree), target, head)
-	return count, err
-}
-
 // formerWorktree finds the repository that still has a record of root. Worktrees
 // lie inside their repository's checkout, beside it, or in a folder beside it.
 func formerWorktree(root string) (project.Tree, error) {
@@ -100,31 +85,12 @@ func formerWorktree(root string) (project.Tree, error) {
 		if err != nil {
 			continue
 		}
-		for _, gitDir := range Subfolders(filepath.Join(near.CommonDir, "worktrees")) {
-			content, _ := os.ReadFile(filepath.Join(gitDir, "gitdir"))
-			dotGit := strings.TrimRight(string(content), "\r\n")
-			if !filepath.IsAbs(dotGit) {
-				dotGit = filepath.Join(gitDir, dotGit)
-			}
-			if recorded, _ := project.Resolve(filepath.Dir(dotGit)); recorded == root {
-				return project.Tree{GitDir: gitDir, CommonDir: near.CommonDir}, nil
-			}
+		if linked, found := FindLinked(near.CommonDir, root); found {
+			return project.Tree{GitDir: linked.GitDir, CommonDir: near.CommonDir}, nil
 		}
 	}
 	return project.Tree{}, proto.Errorf(proto.CodeNotFound, "cannot find a repository that has %s as a worktree", root).
 		WithHint("List the worktrees:  git worktree list")
-}
-
-// Subfolders lists the folders in a folder.
-func Subfolders(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	var folders []string
-	for _, entry := range entries {
-		if entry.IsDir() {
-			folders = append(folders, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return folders
 }
 
 // Blockers collects why a worktree must stay.

@@ -98,7 +98,7 @@ func MoveBranch(ctx context.Context, dir, branch string, from, to proto.CommitID
 	if err := Unattached(ctx, dir, branch); err != nil {
 		return err
 	}
-	return NewCommand(dir, "update-ref", "refs/heads/"+branch, string(to), string(from)).Run(ctx)
+	return NewCommand(dir, "update-ref", BranchPrefix+branch, string(to), string(from)).Run(ctx)
 }
 
 // ForwardingFile lies in a worktree's git directory during a fast-forward. It holds

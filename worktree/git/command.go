@@ -126,9 +126,14 @@ func redirectsGit(variable string) bool {
 
 // Output returns what the command printed, even if it failed.
 func (c Command) Output(ctx context.Context) ([]byte, error) {
-	var stderr bytes.Buffer
-	out, err := c.process(ctx, &stderr).Output()
-	return out, c.explain(ctx, err, stderr.String())
+	var stdout, stderr bytes.Buffer
+	process := c.process(ctx, &stderr)
+	process.Stdout = &stdout
+	err := start(ctx, process)
+	if err == nil {
+		err = process.Wait()
+	}
+	return stdout.Bytes(), c.explain(ctx, err, stderr.String())
 }
 
 // Run discards the output.
@@ -228,3 +233,6 @@ func (c Command) Attach(ctx context.Context, in io.Reader, out, errOut io.Writer
 	}
 	return c.explain(ctx, err, "")
 }
+
+// withPatterns has git read globs and magic in the pathspecs.
+func (c Command) withPatterns() Command { return c.withEnv("GIT_LITERAL_PATHSPECS=0") }

@@ -78,7 +78,7 @@ func appendDifference(differences []Difference, about, path string) []Difference
 // TreePair is two trees or commits to compare.
 type TreePair struct{ From, To string }
 
-// DiffPairs is diffTrees for many pairs in one process.
+// DiffPairs is DiffTrees for many pairs in one process.
 func DiffPairs(ctx context.Context, dir string, pairs []TreePair) (map[TreePair][]Difference, error) {
 	var lines []string
 	for _, pair := range pairs {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // DiskFile is what lies at a path of a worktree. Its mode is empty if that is
@@ -114,4 +116,35 @@ func WriteBeside(root *os.Root, rel string, kind Mode, perm fs.FileMode, content
 		_ = root.Remove(name)
 	}
 	return name, err
+}
+
+// Exists reports whether anything has the path.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Subfolders lists the folders in a folder.
+func Subfolders(dir string) []string {
+	entries, _ := os.ReadDir(dir)
+	var folders []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			folders = append(folders, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return folders
+}
+
+// fileClockLag is how far the date that a file gets may be behind the clock.
+const fileClockLag = 5 * time.Millisecond
+
+// ChangedAt is the time of a file's last change, which a rename or a restored date cannot
+// hide. A file that is gone is dated by the folder that lost it.
+func ChangedAt(path string) time.Time {
+	var info unix.Stat_t
+	if unix.Lstat(path, &info) != nil && filepath.Dir(path) != path {
+		return ChangedAt(filepath.Dir(path))
+	}
+	return time.Unix(info.Ctim.Unix())
 }

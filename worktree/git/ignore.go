@@ -92,7 +92,7 @@ func checkIgnore(ctx context.Context, root string, paths []string) (map[string]b
 		questions[i] = "./" + rel
 	}
 	matches, err := NewCommand(root, "check-ignore", "--no-index", "-z", "--stdin").
-		withEnv("GIT_LITERAL_PATHSPECS=0").WithRecords(questions).Records(ctx)
+		withPatterns().WithRecords(questions).Records(ctx)
 	if saidNo(err) {
 		return nil, nil
 	} else if err != nil {

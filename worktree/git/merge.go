@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
 )
 
 // Conflicts returns the paths that a merge of a and b would leave in conflict.
@@ -137,4 +138,19 @@ func withoutMergeDrivers(ctx context.Context, dir string) []string {
 		keys[i] += "=false"
 	}
 	return keys
+}
+
+// Unmerged counts the commits of head whose changes have not reached base, by a
+// merge, a rebase or a squash. An empty head has none.
+func Unmerged(ctx context.Context, dir, base string, head proto.CommitID) (count int, err error) {
+	tree, err := project.Locate(dir)
+	if err != nil || head == "" {
+		return 0, err
+	}
+	target, err := resolveBase(ctx, tree, base)
+	if err != nil {
+		return 0, err
+	}
+	count, _, err = unmerged(ctx, FolderOf(tree), target, head)
+	return count, err
 }

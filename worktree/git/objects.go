@@ -43,7 +43,7 @@ func WithScratch(ctx context.Context, dir string) (_ context.Context, discard fu
 	return store.In(ctx), store.Discard, nil
 }
 
-// NewQuarantine holds objects until admit. Git's own pruning knows the folder's
+// NewQuarantine holds objects until Admit. Git's own pruning knows the folder's
 // name, and clears one that a kill left behind.
 func NewQuarantine(tree project.Tree) (store objectStore, err error) {
 	store.repository = filepath.Join(tree.CommonDir, "objects")

@@ -26,7 +26,7 @@ func WouldClean(ctx context.Context, dir string, clean Clean) ([]string, error) 
 		args = append(args, "--exclude="+pattern)
 	}
 	args = append(append(args, "--"), clean.Pathspecs...)
-	out, err := NewCommand(dir, args...).withEnv("LC_ALL=C", "GIT_LITERAL_PATHSPECS=0").Output(ctx)
+	out, err := NewCommand(dir, args...).withEnv("LC_ALL=C").withPatterns().Output(ctx)
 	// Git's paths begin at the real folder.
 	dir, _ = filepath.EvalSymlinks(dir)
 	var paths []string
@@ -48,14 +48,14 @@ func WouldStash(ctx context.Context, dir string, untrackedToo bool, pathspecs []
 		untracked = "--untracked-files=normal"
 	}
 	args := append([]string{"status", "--porcelain", "--ignore-submodules=all", untracked, "--"}, pathspecs...)
-	changes, err := NewCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0").Line(ctx)
+	changes, err := NewCommand(dir, args...).withPatterns().Line(ctx)
 	return changes != "", err
 }
 
 // Files lists the files under some pathspecs that git tracks or would, as absolute paths.
 func Files(ctx context.Context, dir string, pathspecs ...string) []string {
 	args := append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, pathspecs...)
-	return inFolder(ctx, dir, NewCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0"))
+	return inFolder(ctx, dir, NewCommand(dir, args...).withPatterns())
 }
 
 // EndingIn lists the files under dir whose path ends in a text.
@@ -69,7 +69,7 @@ func Differing(ctx context.Context, dir, commit string, pathspecs []string) []st
 	if commit != "" {
 		args = append(args, commit)
 	}
-	return inFolder(ctx, dir, NewCommand(dir, slices.Concat(args, []string{"--"}, pathspecs)...).withEnv("GIT_LITERAL_PATHSPECS=0"))
+	return inFolder(ctx, dir, NewCommand(dir, slices.Concat(args, []string{"--"}, pathspecs)...).withPatterns())
 }
 
 func inFolder(ctx context.Context, dir string, list Command) []string {
@@ -82,6 +82,6 @@ func inFolder(ctx context.Context, dir string, list Command) []string {
 
 // Search runs a command that only lists files, with patterns in its pathspecs, and returns what it prints.
 func Search(ctx context.Context, dir string, args ...string) string {
-	printed, _ := NewCommand(dir, args...).withEnv("GIT_LITERAL_PATHSPECS=0").Line(ctx) // It fails when nothing matches.
+	printed, _ := NewCommand(dir, args...).withPatterns().Line(ctx) // It fails when nothing matches.
 	return printed
 }

@@ -11,12 +11,6 @@ import (
 	"github.com/baton/baton/proto/project"
 )
 
-// Intact reports whether root is the top of a worktree.
-func Intact(root string) bool {
-	_, err := WorktreeAt(root)
-	return err == nil
-}
-
 // Rebuild brings back a linked worktree whose folder, or link to the repository,
 // was deleted. A branch that is gone too is made again at head. Files that are
 // still in the folder, or were put there since, stay as they are.

@@ -3,7 +3,6 @@ package git
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -108,7 +107,7 @@ func Resolve(ctx context.Context, dir, rev string) (proto.CommitID, error) {
 	return proto.CommitID(id), err
 }
 
-// resolveBase is resolve for a name that must exist. A branch outranks a tag
+// resolveBase is Resolve for a name that must exist. A branch outranks a tag
 // of the same name, and needs no process.
 func resolveBase(ctx context.Context, tree project.Tree, name string) (proto.CommitID, error) {
 	id, err := RefValue(ctx, tree, BranchPrefix+name)
@@ -210,28 +209,4 @@ func countCommits(ctx context.Context, dir string, revs ...string) (int, error) 
 		return 0, err
 	}
 	return strconv.Atoi(out)
-}
-
-// WorktreeAt locates the worktree whose top is root. It never settles for an
-// enclosing one, as git would once the worktree is gone.
-func WorktreeAt(root string) (project.Tree, error) {
-	tree, err := project.Locate(root)
-	if err != nil {
-		return tree, err
-	}
-	if resolved, err := project.Resolve(root); err != nil || resolved != tree.Root {
-		return tree, proto.Errorf(proto.CodeNotFound, "%s is not the top of a worktree", root).
-			WithHint("List the worktrees:  git worktree list")
-	}
-	return tree, nil
-}
-
-// FolderOf is where git is run for tree. Its files come first, because git can
-// be set not to work from inside a repository's own folder.
-func FolderOf(tree project.Tree) string { return cmp.Or(tree.Root, tree.GitDir) }
-
-// Exists reports whether anything has the path.
-func Exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

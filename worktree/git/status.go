@@ -31,7 +31,7 @@ type Change struct {
 // ReadStatus keeps to some pathspecs, if it is given any.
 func ReadStatus(ctx context.Context, root string, pathspecs ...string) (Status, error) {
 	records, err := NewCommand(root, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--untracked-files=all", "--no-renames", "--ignore-submodules=none", "--"}, pathspecs...)...).withEnv("GIT_LITERAL_PATHSPECS=0").Records(ctx)
+		"--untracked-files=all", "--no-renames", "--ignore-submodules=none", "--"}, pathspecs...)...).withPatterns().Records(ctx)
 	if err != nil {
 		return Status{}, err
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/proto/display"
@@ -104,133 +103,6 @@ func isMissing(root string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// Base returns the branch that work merges into: the main checkout's (or a bare
-// repository's HEAD), else origin's default, main or master.
-func Base(ctx context.Context, dir string) (string, error) {
-	tree, err := project.Locate(dir)
-	if err != nil {
-		return "", err
-	}
-	target := func(ref string) string {
-		name, _ := NewCommand(tree.CommonDir, "--git-dir=.", "symbolic-ref", "--quiet", ref).Line(ctx)
-		return name
-	}
-	present := func(ref string) bool {
-		id, _ := RefValue(ctx, tree, ref)
-		return id != ""
-	}
-	short := func(ref string) string {
-		return strings.TrimPrefix(strings.TrimPrefix(ref, BranchPrefix), "refs/remotes/")
-	}
-	current := cmp.Or(target("HEAD"), rebasedBranch(tree.CommonDir))
-	if present(current) {
-		return short(current), nil
-	}
-	origin := target("refs/remotes/origin/HEAD")
-	local := BranchPrefix + strings.TrimPrefix(origin, "refs/remotes/origin/")
-	for _, ref := range []string{local, origin, BranchPrefix + "main", BranchPrefix + "master"} {
-		if present(ref) {
-			return short(ref), nil
-		}
-	}
-	if current != "" {
-		return short(current), nil
-	}
-	return "", cmp.Or(ctx.Err(), error(proto.Errorf(proto.CodeNotFound, "cannot tell which branch work merges into").
-		WithHint("Put the main checkout on that branch:  git switch BRANCH")))
-}
-
-// rebasedBranch returns the full ref of the branch that a rebase has detached.
-func rebasedBranch(gitDir string) string {
-	for _, folder := range []string{"rebase-merge", "rebase-apply"} {
-		content, _ := os.ReadFile(filepath.Join(gitDir, folder, "head-name"))
-		if ref := strings.TrimSpace(string(content)); ValidRef(ref) {
-			return ref
-		}
-	}
-	return ""
-}
-
-// Add makes a worktree at root on branch. A new branch begins at start, or at
-// from's HEAD if that is ""; an existing one that is not checked out is used as
-// it is. The ignored files that match from's .worktreeinclude are copied and
-// returned. The post-checkout hook runs, as with git worktree add.
-// A failure, also that hook's, leaves nothing behind.
-func Add(ctx context.Context, from, root, branch, start string) (copied []string, err error) {
-	source, err := project.Locate(from)
-	if err != nil {
-		return nil, err
-	}
-	if !ValidRef(BranchPrefix+branch) || branch[0] == '-' || branch == "HEAD" || branch == "@" {
-		return nil, proto.Errorf(proto.CodeInvalid, "%q cannot be the name of a branch", branch).
-			WithHint("Use letters, digits, dashes and slashes.")
-	}
-	if entries, err := os.ReadDir(root); len(entries) > 0 || err != nil && Exists(root) {
-		return nil, proto.Errorf(proto.CodeRefused, "%s already exists", root).
-			WithHint("Choose another name, or move it away.")
-	}
-	// Undoing must also work when the failure was that ctx ended.
-	lasting := context.WithoutCancel(ctx)
-	existing, err := RefValue(ctx, source, BranchPrefix+branch)
-	if err != nil {
-		return nil, err
-	}
-	if existing == "" {
-		if err := createBranch(ctx, source, branch, start); err != nil {
-			return nil, err
-		}
-		defer func() {
-			if err != nil {
-				_ = NewCommand(FolderOf(source), "branch", "-D", branch).Run(lasting)
-			}
-		}()
-	}
-	for _, folder := range absentParents(root) {
-		defer func() {
-			if err != nil {
-				_ = os.Remove(folder)
-			}
-		}()
-	}
-	// Git removes a half-made worktree itself, but not if it is killed.
-	_, hookErr := Run(lasting, FolderOf(source), "worktree", "add", "--quiet", "--", root, branch)
-	if hookErr != nil && !Intact(root) {
-		return nil, hookErr
-	}
-	// What the hook has made can be made again.
-	if err = RecordSetUp(ctx, root, time.Time{}); err == nil {
-		copied, err = prepareWorktree(ctx, source.Root, root)
-	}
-	if err = cmp.Or(hookErr, err, ctx.Err()); err != nil {
-		return nil, errors.Join(err, NewCommand(FolderOf(source), "worktree", "remove", "--force", "--", root).Run(lasting))
-	}
-	return copied, nil
-}
-
-func createBranch(ctx context.Context, source project.Tree, branch, start string) (err error) {
-	first := Head(source)
-	if start != "" {
-		if first, err = resolveBase(ctx, source, start); err != nil {
-			return err
-		}
-	}
-	if first == "" {
-		return proto.Errorf(proto.CodeInvalid, "there is no commit yet for a worktree to start from").
-			WithHint(`Make one:  git commit --allow-empty -m "Start"`)
-	}
-	return NewCommand(FolderOf(source), "branch", "--no-track", branch, string(first)).
-		WithSettings("submodule.recurse=false").
-		Run(context.WithoutCancel(ctx))
-}
-
-// absentParents lists the folders above path that do not exist, outermost first.
-func absentParents(path string) []string {
-	if parent := filepath.Dir(path); parent != path && isMissing(parent) {
-		return append(absentParents(parent), parent)
-	}
-	return nil
-}
-
 // Remove deletes a worktree with whatever is in it: ask RemovalBlockers first. It refuses
 // the main worktree, one that a person locked, and one whose head has moved since
 // it was listed. The base branch is never deleted.
@@ -282,4 +154,28 @@ func listed(ctx context.Context, dir, root string) (Worktree, error) {
 	}
 	return Worktree{}, proto.Errorf(proto.CodeNotFound, "%s is not a worktree of this repository", root).
 		WithHint("List the worktrees:  git worktree list")
+}
+
+// WorktreeAt locates the worktree whose top is root. It never settles for an
+// enclosing one, as git would once the worktree is gone.
+func WorktreeAt(root string) (project.Tree, error) {
+	tree, err := project.Locate(root)
+	if err != nil {
+		return tree, err
+	}
+	if resolved, err := project.Resolve(root); err != nil || resolved != tree.Root {
+		return tree, proto.Errorf(proto.CodeNotFound, "%s is not the top of a worktree", root).
+			WithHint("List the worktrees:  git worktree list")
+	}
+	return tree, nil
+}
+
+// FolderOf is where git is run for tree. Its files come first, because git can
+// be set not to work from inside a repository's own folder.
+func FolderOf(tree project.Tree) string { return cmp.Or(tree.Root, tree.GitDir) }
+
+// Intact reports whether root is the top of a worktree.
+func Intact(root string) bool {
+	_, err := WorktreeAt(root)
+	return err == nil
 }

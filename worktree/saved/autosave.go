@@ -24,11 +24,11 @@ const (
 const maxUndone = 100
 
 // Ref is the ref of one of an agent's saves.
-func Ref(agent proto.Name, label string) string { return savedRefs + string(agent) + "/" + label }
+func Ref(agent proto.Name, label string) string { return RefPrefix + string(agent) + "/" + label }
 
 // AgentOf returns the agent whose save a ref is, or "".
 func AgentOf(ref string) proto.Name {
-	agent, _, _ := strings.Cut(path.Dir(strings.TrimPrefix(ref, savedRefs)), ".")
+	agent, _, _ := strings.Cut(path.Dir(strings.TrimPrefix(ref, RefPrefix)), ".")
 	return proto.Name(agent)
 }
 
@@ -116,7 +116,7 @@ func setAsideIfUndone(ctx context.Context, d *draft, ref string, previous saveCo
 	if err := moveSaved(ctx, d.tree.Root, ref, aside); err != nil {
 		return false, err
 	}
-	all, err := listRefs(ctx, d.tree.Root, savedRefs+"*/"+undonePrefix+"*")
+	all, err := listRefs(ctx, d.tree.Root, RefPrefix+"*/"+undonePrefix+"*")
 	return true, cmp.Or(err, deleteSaves(ctx, d.tree, all[:max(len(all)-maxUndone, 0)]))
 }
 

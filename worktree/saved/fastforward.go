@@ -39,7 +39,7 @@ func FinishFastForward(ctx context.Context, root string) error {
 		}
 		// A person may have edited the tree since.
 		now := time.Now().UTC()
-		if _, err := Save(ctx, root, savedRefs+"before-reset-"+now.Format("20060102-150405.000000"), now); err != nil {
+		if _, err := Save(ctx, root, RefPrefix+"before-reset-"+now.Format("20060102-150405.000000"), now); err != nil {
 			return err
 		}
 		changes, err := git.DiffTrees(ctx, root, commits[0], commits[1])

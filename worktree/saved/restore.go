@@ -263,7 +263,7 @@ func (steps restoreSteps) savePresent(ctx context.Context, tree project.Tree, no
 		return "", nil
 	}
 	at := time.Now().UTC()
-	saved, err := save(ctx, tree, now, savedRefs+"before-restore-"+at.Format("20060102-150405.000000"), at)
+	saved, err := save(ctx, tree, now, RefPrefix+"before-restore-"+at.Format("20060102-150405.000000"), at)
 	if err != nil {
 		return "", err
 	}

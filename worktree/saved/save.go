@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	ownRefs   = "refs/baton/"
-	savedRefs = ownRefs + "saved/"
+	ownRefs = "refs/baton/"
+	// RefPrefix begins the ref of every save.
+	RefPrefix = ownRefs + "saved/"
 )
 
 func checkOwnRef(ref string) error {

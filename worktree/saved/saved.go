@@ -49,7 +49,7 @@ func List(ctx context.Context, dir string) ([]Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := listRefs(ctx, dir, savedRefs)
+	list, err := listRefs(ctx, dir, RefPrefix)
 	if len(list) == 0 || err != nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func List(ctx context.Context, dir string) ([]Work, error) {
 // Show is List for reading only. The longer ago work was saved, the more commits
 // that has to read, so its answer is kept for as long as no ref has moved.
 func Show(ctx context.Context, tree project.Tree) ([]Work, error) {
-	refs, err := git.NewCommand(git.FolderOf(tree), "for-each-ref", "--format=%(refname) %(objectname)", savedRefs, git.BranchPrefix, "refs/tags/", "refs/remotes/").Line(ctx)
-	if !strings.Contains(refs, savedRefs) || err != nil {
+	refs, err := git.NewCommand(git.FolderOf(tree), "for-each-ref", "--format=%(refname) %(objectname)", RefPrefix, git.BranchPrefix, "refs/tags/", "refs/remotes/").Line(ctx)
+	if !strings.Contains(refs, RefPrefix) || err != nil {
 		return nil, err
 	}
 	var known struct {

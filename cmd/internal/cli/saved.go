@@ -17,8 +17,6 @@ import (
 	"github.com/baton/baton/worktree/saved"
 )
 
-const savedPrefix = "refs/baton/saved/"
-
 func newSavedCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "saved",
@@ -129,7 +127,7 @@ func savedRef(name string) string {
 	if strings.HasPrefix(name, "refs/") {
 		return name
 	}
-	return savedPrefix + name
+	return saved.RefPrefix + name
 }
 
 func listSaved(ctx context.Context) (project.Tree, []saved.Work, error) {

@@ -79,7 +79,7 @@ func (p *Prover) Clear(ctx context.Context) error {
 			}
 		}
 	}
-	return git.NewCommand(dir, "update-ref", "-d", "refs/heads/agent/"+string(p.name)).Run(ctx)
+	return git.NewCommand(dir, "update-ref", "-d", git.BranchPrefix+"agent/"+string(p.name)).Run(ctx)
 }
 
 // Close is Clear for the end of a proof. What stays is cleared before the next.

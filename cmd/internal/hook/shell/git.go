@@ -196,7 +196,7 @@ func (s *shell) worktree(repository string, parsed argumentList) {
 	}
 	if action == "add" && name != "" {
 		for _, branch := range parsed.all("B") {
-			s.changesRef(repository, branchPrefix+branch)
+			s.changesRef(repository, git.BranchPrefix+branch)
 		}
 		return
 	}

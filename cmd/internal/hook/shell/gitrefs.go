@@ -8,8 +8,6 @@ import (
 	"github.com/baton/baton/worktree/git"
 )
 
-const branchPrefix = "refs/heads/"
-
 // changedRefs lists the refs that a command deletes, renames or sets by force.
 func changedRefs(verb string, arguments []string, input string) []string {
 	var branches []string
@@ -39,7 +37,7 @@ func changedRefs(verb string, arguments []string, input string) []string {
 	}
 	for i, branch := range branches {
 		if !strings.HasPrefix(branch, "refs/") {
-			branches[i] = branchPrefix + branch
+			branches[i] = git.BranchPrefix + branch
 		}
 	}
 	return branches
