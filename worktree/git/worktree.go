@@ -161,10 +161,10 @@ func listed(ctx context.Context, dir, root string) (Worktree, error) {
 func WorktreeAt(root string) (project.Tree, error) {
 	tree, err := project.Locate(root)
 	if err != nil {
-		return tree, err
+		return project.Tree{}, err
 	}
 	if resolved, err := project.Resolve(root); err != nil || resolved != tree.Root {
-		return tree, proto.Errorf(proto.CodeNotFound, "%s is not the top of a worktree", root).
+		return project.Tree{}, proto.Errorf(proto.CodeNotFound, "%s is not the top of a worktree", root).
 			WithHint("List the worktrees:  git worktree list")
 	}
 	return tree, nil

@@ -30,7 +30,7 @@ func (m markValues) encode() []byte {
 	return seal(markTag, m.head.encode(), binary.BigEndian.AppendUint64(nil, m.floor), m.subject[:], m.stopped[:])
 }
 
-// mark keeps a marked in a file of less than one sector, overwritten in place.
+// mark keeps the values in a file of less than one sector, overwritten in place.
 // It is written after the record it names and synced lazily, so it may lag
 // behind the stream but is never ahead of it.
 type mark struct {

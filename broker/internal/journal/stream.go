@@ -19,7 +19,7 @@ import (
 
 const (
 	// firstTimeout is how long the first try of a request waits for its
-	// answer. Later tries wait longer, up to lastPatience.
+	// answer. Later tries wait longer, up to maxTimeout.
 	firstTimeout = time.Second
 	maxTimeout   = 8 * time.Second
 	// staleLeader is how long a cluster may disagree with what it acknowledged

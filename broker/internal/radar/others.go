@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -156,21 +155,4 @@ func (o Other) Conflicts(ctx context.Context, content []byte) ([]proto.Hunk, err
 		return []proto.Hunk{{Line: 1}}, nil
 	}
 	return git.ConflictingHunks(ctx, o.Root, o.ancestor, content, o.Content)
-}
-
-// MissingFrom lists the tree's changed files whose change another tree has not taken in.
-func (t *Tree) MissingFrom(ctx context.Context, other *Tree, base string) []File {
-	if t == other || len(t.Files) == 0 {
-		return nil
-	}
-	merged, _ := git.Reaches(ctx, t.Root, other.Survey.Head, t.Survey.Head)
-	if !merged && t.Survey.Behind > 0 {
-		// It may have landed as other commits.
-		count, err := git.Unmerged(ctx, t.Root, base, t.Survey.Head)
-		merged = err == nil && count == 0
-	}
-	return slices.DeleteFunc(slices.Clone(t.Files), func(file File) bool {
-		theirs, changed := other.File(file.Path)
-		return merged && !file.Uncommitted || changed && theirs.digest == file.digest
-	})
 }

@@ -26,20 +26,20 @@ type Pair struct {
 
 // Pairs finds the worktrees whose work meets, and tries a merge of each such
 // pair. With a root, it keeps to the pairs that have that worktree.
-func (s *Scanner) Pairs(ctx context.Context, picture Findings, root string) []Pair {
+func (s *Scanner) Pairs(ctx context.Context, findings Findings, root string) []Pair {
 	own := map[*Tree]changedPaths{}
-	for _, tree := range picture.Trees {
-		own[tree] = footprintOf(tree.Root, tree.Survey.Changed)
+	for _, tree := range findings.Trees {
+		own[tree] = changedPathsOf(tree.Root, tree.Survey.Changed)
 	}
 	// To a tree that is behind, the base's newer commits are work of the tree that has it checked out.
 	against := func(tree, other *Tree) changedPaths {
-		if tree.Branch != picture.Base || other.Survey.Behind == 0 {
+		if tree.Branch != findings.Base || other.Survey.Behind == 0 {
 			return own[tree]
 		}
-		return footprintOf(tree.Root, s.changedSince(ctx, tree, other.Survey.MergeBase))
+		return changedPathsOf(tree.Root, s.changedSince(ctx, tree, other.Survey.MergeBase))
 	}
 	// A finished tree meets nobody, however many there are.
-	trees := slices.DeleteFunc(slices.Clone(picture.Trees), func(t *Tree) bool { return len(t.Survey.Changed) == 0 && t.Branch != picture.Base })
+	trees := slices.DeleteFunc(slices.Clone(findings.Trees), func(t *Tree) bool { return len(t.Survey.Changed) == 0 && t.Branch != findings.Base })
 	var pairs []Pair
 	for i, a := range trees {
 		for _, b := range trees[i+1:] {
@@ -118,7 +118,7 @@ type changedPaths struct {
 	folders map[string]bool
 }
 
-func footprintOf(root string, files []string) changedPaths {
+func changedPathsOf(root string, files []string) changedPaths {
 	f := changedPaths{files: files, folders: map[string]bool{}}
 	for _, file := range files {
 		for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {

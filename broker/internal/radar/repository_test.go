@@ -74,9 +74,9 @@ func (r repo) worktree(name string) repo {
 }
 
 func (r repo) scan(scanner *radar.Scanner) radar.Findings {
-	picture, err := scanner.Scan(r.t.Context(), func(string) bool { return true })
+	findings, err := scanner.Scan(r.t.Context(), func(string) bool { return true })
 	require.NoError(r.t, err)
-	return picture
+	return findings
 }
 
 // lines is a file of ten lines, long enough for two edits not to touch.

@@ -61,14 +61,14 @@ func (s *Scanner) Scan(ctx context.Context, due func(root string) bool) (Finding
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	picture, present := Findings{Base: base}, map[string]*Tree{}
+	findings, present := Findings{Base: base}, map[string]*Tree{}
 	for _, worktree := range listed {
 		if tree := s.trees[worktree.Root]; tree != nil {
-			picture.Trees, present[tree.Root] = append(picture.Trees, tree), tree
+			findings.Trees, present[tree.Root] = append(findings.Trees, tree), tree
 		}
 	}
 	s.trees = present
-	return picture, nil
+	return findings, nil
 }
 
 // Last returns the latest scan of the worktree at root, or nil.

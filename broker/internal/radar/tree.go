@@ -117,3 +117,20 @@ func (t *Tree) Wrote(ctx context.Context, path string, since time.Time, sources 
 		return seconds >= since.Unix()
 	})
 }
+
+// MissingFrom lists the tree's changed files whose change another tree has not taken in.
+func (t *Tree) MissingFrom(ctx context.Context, other *Tree, base string) []File {
+	if t == other || len(t.Files) == 0 {
+		return nil
+	}
+	merged, _ := git.Reaches(ctx, t.Root, other.Survey.Head, t.Survey.Head)
+	if !merged && t.Survey.Behind > 0 {
+		// It may have landed as other commits.
+		count, err := git.Unmerged(ctx, t.Root, base, t.Survey.Head)
+		merged = err == nil && count == 0
+	}
+	return slices.DeleteFunc(slices.Clone(t.Files), func(file File) bool {
+		theirs, changed := other.File(file.Path)
+		return merged && !file.Uncommitted || changed && theirs.digest == file.digest
+	})
+}

@@ -54,9 +54,9 @@ func TestOnlyATreesOwnWorkIsWrittenByIt(t *testing.T) {
 	other.commit("committed", "own")
 	other.write("copied", "the holder's", "edited", "own")
 
-	picture, now := r.scan(radar.NewScanner(r.root)), time.Now()
+	findings, now := r.scan(radar.NewScanner(r.root)), time.Now()
 	wrote := func(path string, since time.Time) bool {
-		return picture.Tree(other.root).Wrote(t.Context(), path, since, []*radar.Tree{picture.Tree(holder.root)})
+		return findings.Tree(other.root).Wrote(t.Context(), path, since, []*radar.Tree{findings.Tree(holder.root)})
 	}
 	for path, own := range map[string]bool{"merged": false, "copied": false, "committed": true, "edited": true} {
 		assert.Equal(t, own, wrote(path, now.Add(-time.Hour)), path)
