@@ -27,8 +27,7 @@ func (s *services) gather(session proto.Session, roots []string) proto.Evidence 
 	ctx, cancel := context.WithTimeout(s.ctx, gatherWithin)
 	defer cancel()
 	ref := saved.Ref(session.Agent, fmt.Sprintf("%d-%.6s", session.Generation, session.ID))
-	var tenure proto.Tenure
-	s.read(func(v state.View) { tenure = v.TenureIn(session.Agent, roots[0]) })
+	tenure := s.tenureIn(session.Agent, roots[0])
 	gathering := saved.Gathering{Tenure: tenure}
 	if s.mayHaveWritten(session, roots[0]) {
 		gathering.SaveAs = ref
@@ -40,6 +39,10 @@ func (s *services) gather(session proto.Session, roots []string) proto.Evidence 
 		close(scanned) // What a scan would find there now is another agent's.
 	}
 	evidence, impact := s.gatherTree(ctx, session.Agent, roots[0], gathering), <-scanned
+	if tenure.Until == "" && s.tenureIn(session.Agent, roots[0]).Until != "" {
+		// The next writer has begun meanwhile, and some of what was seen may be its work.
+		return s.gather(session, roots)
+	}
 	evidence.Symbols, evidence.Overlaps, evidence.Warnings = impact.Symbols, impact.Overlaps, append(evidence.Warnings, impact.Warnings...)
 	if gathering.SaveAs == "" && tenure.From.Equal(session.StartedAt) {
 		evidence.Work = &proto.Work{}
@@ -61,6 +64,11 @@ func (s *services) gather(session proto.Session, roots []string) proto.Evidence 
 		evidence.Others = append(evidence.Others, proto.Evidence{At: other.At, Worktree: root, Branch: other.Branch, Head: other.Head, Saved: other.Saved, Work: work})
 	}
 	return evidence
+}
+
+func (s *services) tenureIn(agent proto.Name, root string) (tenure proto.Tenure) {
+	s.read(func(v state.View) { tenure = v.TenureIn(agent, root) })
+	return tenure
 }
 
 // gatherTree lets a session's own save take the place of the automatic one.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/broker/internal/radar"
-	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
 	"github.com/baton/baton/worktree/git"
 )
@@ -87,8 +86,7 @@ func (s *services) startMeasuring(due []proto.Session) (done chan struct{}) {
 func (s *services) measureWriter(session proto.Session) {
 	ctx, cancel := context.WithTimeout(s.background(), gatherWithin)
 	defer cancel()
-	var tenure proto.Tenure
-	s.read(func(v state.View) { tenure = v.TenureIn(session.Agent, session.Worktree) })
+	tenure := s.tenureIn(session.Agent, session.Worktree)
 	m := measured{session: session.ID, at: time.Now()}
 	if work, branch, err := git.OwnWork(ctx, session.Worktree, tenure); err == nil {
 		m.branch, m.stat = branch, &work.Diffstat

@@ -38,9 +38,7 @@ func (s *services) newOpenWorkSurvey() *openWorkSurvey {
 func (s *openWorkSurvey) openWork(work state.Unlanded) (string, error) {
 	all := work.Evidence
 	if work.Unseen != "" && git.Intact(work.Unseen) {
-		var tenure proto.Tenure
-		s.read(func(v state.View) { tenure = v.TenureIn(work.Agent, work.Unseen) })
-		own, branch, err := git.OwnWork(s.ctx, work.Unseen, tenure)
+		own, branch, err := git.OwnWork(s.ctx, work.Unseen, s.tenureIn(work.Agent, work.Unseen))
 		if err != nil {
 			return "", err
 		}

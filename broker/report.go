@@ -56,10 +56,7 @@ func (c *call) measure(account state.ReportFacts) (string, *proto.Diffstat) {
 	if account.Note != nil && account.Note.Evidence != nil {
 		evidence = *account.Note.Evidence
 	}
-	tenure := func() (tenure proto.Tenure) {
-		c.read(func(v state.View) { tenure = v.TenureIn(account.Name, account.Worktree) })
-		return tenure
-	}
+	tenure := func() proto.Tenure { return c.tenureIn(account.Name, account.Worktree) }
 	here := account.Host == c.folder.host
 	if here && (account.State.Working() || evidence.Worktree == "") && git.Intact(account.Worktree) {
 		var writer proto.Name

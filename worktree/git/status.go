@@ -63,9 +63,10 @@ func StatusAt(ctx context.Context, root string) (tree project.Tree, s Status, er
 	if tree, err = WorktreeAt(root); err != nil {
 		return tree, s, err
 	}
-	// Across a commit, git can pair the old head with clean files, which shows that work nowhere.
+	// Across a commit, git can pair a head with the index or the files of another time.
 	for range 3 {
-		if s, err = ReadStatus(ctx, root); err != nil || s.Head == Head(tree) {
+		before := Head(tree)
+		if s, err = ReadStatus(ctx, root); err != nil || before == Head(tree) {
 			break
 		}
 	}
