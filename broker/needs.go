@@ -15,7 +15,7 @@ import (
 )
 
 // needFacts gathers what the list of needs takes beside the journal. It starts no process.
-func (s *services) needFacts() state.NeedFacts {
+func (s *services) needFacts(followed []proto.Session) state.NeedFacts {
 	facts := state.NeedFacts{
 		Asked: map[proto.Name]proto.ToolCall{}, Signs: map[proto.Name]time.Time{},
 		Base: git.CheckedOut(s.folder.CommonDir), Gone: func(root string) bool { return !git.Intact(root) },
@@ -24,7 +24,7 @@ func (s *services) needFacts() state.NeedFacts {
 		tree := s.radar.Last(root)
 		return tree != nil && tree.At.After(since) && len(tree.Files) > 0 && !slices.ContainsFunc(tree.Files, func(file radar.File) bool { return file.Uncommitted })
 	}
-	for _, session := range s.followed() {
+	for _, session := range followed {
 		asked, _, _ := s.observed(session.ID)
 		asked.Command, asked.Question = note.Mask(asked.Command), note.Mask(asked.Question)
 		facts.Asked[session.Agent], facts.Signs[session.Agent] = asked, s.lastSign(session)
@@ -51,7 +51,7 @@ func (s *services) rescanNeeds(status proto.Status, conflicts []state.Conflict) 
 	}
 	every := s.settings.now().RadarEvery.Duration
 	for _, root := range roots {
-		if tree := s.radar.Last(root); every > 0 && git.Intact(root) && (tree == nil || time.Since(tree.At) > every) {
+		if tree := s.radar.Last(root); every > 0 && (tree == nil || time.Since(tree.At) > every) && git.Intact(root) {
 			s.radar.Owe(root)
 		}
 	}

@@ -32,7 +32,7 @@ func (s *services) notifyNeeds() {
 		return
 	}
 	var untold []proto.Need
-	facts := s.needFacts()
+	facts := s.needFacts(s.followed())
 	if s.read(func(v state.View) { untold = v.Untold(v.Needs(state.Who{Operator: true}, facts)) }); len(untold) == 0 {
 		return
 	}

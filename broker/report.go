@@ -12,8 +12,7 @@ import (
 
 func (c *call) report(request proto.ReportRequest) (proto.ReportReply, error) {
 	var reply proto.ReportReply
-	c.followAll()
-	facts := c.needFacts()
+	facts := c.needFacts(c.followAll())
 	accounts, _ := answerFromState(c, func(v state.View) (accounts []state.ReportFacts, _ error) {
 		accounts, reply = v.ReportFacts(c.who, request, facts)
 		return accounts, nil

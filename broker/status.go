@@ -23,9 +23,9 @@ func (c *call) projectStatus(request proto.StatusRequest) (proto.Status, error) 
 		// Work can be merged or thrown away without a word to Baton.
 		commit.Signal(c.effects.landingDue)
 	}
-	c.followAll()
+	followed := c.followAll()
 	// The position is read first, so that a follower may see a change twice but never misses one.
-	broker, facts := c.status(), c.needFacts()
+	broker, facts := c.status(), c.needFacts(followed)
 	status, err := answerFromState(c, func(v state.View) (proto.Status, error) {
 		status := v.Status(c.who, request, facts)
 		broker.Paused = status.Broker.Paused

@@ -62,14 +62,15 @@ func (s *services) followed() (sessions []proto.Session) {
 	return sessions
 }
 
-// followAll reads every transcript, and lets go of those whose session is over.
-func (s *services) followAll() {
-	followed := map[proto.SessionID]bool{}
-	for _, session := range s.followed() {
+// followAll reads every transcript, lets go of those whose session is over, and lists the other sessions.
+func (s *services) followAll() []proto.Session {
+	sessions, followed := s.followed(), map[proto.SessionID]bool{}
+	for _, session := range sessions {
 		followed[session.ID] = true
 		s.follow(session, false)
 	}
 	s.followers.deleteFunc(func(id proto.SessionID) bool { return !followed[id] })
+	return sessions
 }
 
 // follow takes in what is new in a session's transcript. With flush it is all journaled now.

@@ -75,7 +75,7 @@ func (tx *Tx) forget(a *agent) {
 // Prune forgets the agents that had settled before a time, and the others' generations
 // and notes from before then, but for the last.
 func (tx *Tx) Prune(before time.Time) {
-	for _, a := range slices.SortedFunc(slices.Values(tx.settled()), latestFirst) {
+	for _, a := range slices.SortedFunc(slices.Values(tx.where(tx.settledTest())), latestFirst) {
 		if a.last().EndedAt.Before(before) || a.onlyTalked() && tx.Now.Sub(a.endedAt()) > talkKept {
 			tx.forget(a)
 		}

@@ -39,9 +39,9 @@ type Conflict struct {
 }
 
 // Needs is the one list of what waits for the person. An agent is not shown what is private to others.
-func (v View) Needs(who Who, facts NeedFacts) []proto.Need { return v.needs(who, facts, v.hidden()) }
+func (v View) Needs(who Who, facts NeedFacts) []proto.Need { return v.needs(who, facts, v.shown()) }
 
-func (v View) needs(who Who, facts NeedFacts, hidden map[proto.Name]bool) []proto.Need {
+func (v View) needs(who Who, facts NeedFacts, shown []*agent) []proto.Need {
 	if !who.Operator {
 		facts.Asked = nil
 	}
@@ -53,7 +53,7 @@ func (v View) needs(who Who, facts NeedFacts, hidden map[proto.Name]bool) []prot
 			planned[task.Agent] = task
 		}
 	}
-	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
+	for _, a := range shown {
 		need := v.needOf(a, facts)
 		switch task, inCrew := planned[a.Name]; {
 		case need.Kind == "":
@@ -216,9 +216,10 @@ func (v View) taskNeeds() (needs []proto.Need) {
 }
 
 func (v View) conflictNeeds(conflicts []Conflict) (needs []proto.Need) {
+	ownerOf := v.owners()
 	for _, conflict := range conflicts {
 		own, other := conflict.Worktrees[0], conflict.Worktrees[1]
-		own.Writer, other.Writer = v.OwnerOf(own.Path), v.OwnerOf(other.Path)
+		own.Writer, other.Writer = ownerOf(own.Path), ownerOf(other.Path)
 		if own.Writer == "" || own.Main && other.Writer != "" {
 			own, other = other, own
 		}

@@ -18,11 +18,8 @@ type ReportFacts struct {
 
 // ReportFacts tells what became of the agents. Its reply has all but their reports.
 func (v View) ReportFacts(who Who, request proto.ReportRequest, facts NeedFacts) ([]ReportFacts, proto.ReportReply) {
-	var hidden map[proto.Name]bool
-	if !request.All && request.Since.IsZero() {
-		hidden = v.hidden()
-	}
-	needs, urgent, tasks := v.Needs(who, facts), map[proto.Name]proto.Need{}, map[proto.Name]proto.Task{}
+	shown := v.shown()
+	needs, urgent, tasks := v.needs(who, facts, shown), map[proto.Name]proto.Need{}, map[proto.Name]proto.Task{}
 	for _, need := range slices.Backward(needs) {
 		if urgent[need.Agent] = cmp.Or(urgent[need.Agent], need); need.Message == "" && need.Kind != proto.NeedConflict {
 			urgent[need.Agent] = need
@@ -31,8 +28,11 @@ func (v View) ReportFacts(who Who, request proto.ReportRequest, facts NeedFacts)
 	for _, task := range v.tasks {
 		tasks[task.Agent] = task
 	}
+	if request.All || !request.Since.IsZero() {
+		shown = v.roster()
+	}
 	var accounts []ReportFacts
-	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
+	for _, a := range shown {
 		last := a.last()
 		if !a.present() && last.EndedAt.Before(request.Since) || a.Unnamed && !a.Used && urgent[a.Name].Kind == "" {
 			continue
@@ -57,7 +57,7 @@ func (v View) ReportFacts(who Who, request proto.ReportRequest, facts NeedFacts)
 		}
 		accounts = append(accounts, account)
 	}
-	return accounts, proto.ReportReply{Needs: needs, Agents: []proto.AgentReport{}, Tasks: v.boardWithout(hidden), Settled: len(hidden)}
+	return accounts, proto.ReportReply{Needs: needs, Agents: []proto.AgentReport{}, Tasks: v.boardOf(shown), Settled: len(v.agents) - len(shown)}
 }
 
 func verdictOf(state proto.AgentState, need proto.Need, task proto.Task) proto.Verdict {

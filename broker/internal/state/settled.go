@@ -33,8 +33,8 @@ func (a *agent) endedAt() time.Time {
 	return a.Sessions[len(a.Sessions)-1].EndedAt
 }
 
-// settled lists the agents that have ended with nothing open, in no order.
-func (v View) settled() []*agent {
+// settledTest gives a test for the agents that have ended with nothing open.
+func (v View) settledTest() func(*agent) bool {
 	involved := map[proto.Name]bool{}
 	for request, asked := range v.mail.Requests() {
 		involved[request.From], involved[asked] = true, true
@@ -42,36 +42,41 @@ func (v View) settled() []*agent {
 	for _, task := range v.tasks {
 		involved[task.Agent] = involved[task.Agent] || !finished(task)
 	}
-	var agents []*agent
-	for _, a := range v.agents {
-		if a.workLanded() && a.ended() && !involved[a.Name] {
-			agents = append(agents, a)
-		}
-	}
-	return agents
+	return func(a *agent) bool { return a.workLanded() && a.ended() && !involved[a.Name] }
 }
 
-// hidden holds the settled agents that the default views leave out: all but the latest few.
-func (v View) hidden() map[proto.Name]bool {
-	names := make(map[proto.Name]bool, len(v.agents))
+// shown lists the agents of the default views, by name. Of the settled ones it has only the latest few.
+func (v View) shown() []*agent {
 	// One that died in the night is still news in the morning.
-	var recent, dead []*agent
-	for _, a := range v.settled() {
-		names[a.Name] = true
+	var open, recent, dead []*agent
+	settled := v.settledTest()
+	for _, a := range v.agents {
 		switch age := v.Now.Sub(a.endedAt()); {
+		case !settled(a):
+			open = append(open, a)
 		case age < day && a.Prompted && a.died():
 			dead = withLatest(dead, a)
 		case age < settledShownFor && !a.onlyTalked():
 			recent = withLatest(recent, a)
 		}
 	}
-	for _, a := range slices.Concat(recent, dead) {
-		delete(names, a.Name)
+	return slices.SortedFunc(slices.Values(slices.Concat(open, recent, dead)), byName)
+}
+
+// hidden reports whether a list from shown leaves out an agent.
+func (v View) hidden(shown []*agent, name proto.Name) bool {
+	a := v.agents[name]
+	if a == nil {
+		return false
 	}
-	return names
+	_, found := slices.BinarySearchFunc(shown, a, byName)
+	return !found
 }
 
 func withLatest(shown []*agent, a *agent) []*agent {
+	if len(shown) == settledShown && latestFirst(a, shown[settledShown-1]) > 0 {
+		return shown
+	}
 	at, _ := slices.BinarySearchFunc(shown, a, latestFirst)
 	return slices.Insert(shown, at, a)[:min(len(shown)+1, settledShown)]
 }
@@ -86,9 +91,9 @@ func (tx *Tx) lapseHidden() {
 	if len(holders) == 0 {
 		return
 	}
-	hidden := tx.hidden()
+	shown := tx.shown()
 	for _, a := range holders {
-		if hidden[a.Name] {
+		if tx.hidden(shown, a.Name) {
 			tx.lapse(a)
 		}
 	}

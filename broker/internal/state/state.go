@@ -84,9 +84,11 @@ func (s *State) where(fits func(*agent) bool) []*agent {
 			agents = append(agents, a)
 		}
 	}
-	slices.SortFunc(agents, func(a, b *agent) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(agents, byName)
 	return agents
 }
+
+func byName(a, b *agent) int { return cmp.Compare(a.Name, b.Name) }
 
 // last is a copy of the newest session, or the zero value before the first.
 func (a *agent) last() proto.Session {

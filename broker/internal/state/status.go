@@ -51,19 +51,19 @@ func (v View) statusOf(a *agent) proto.AgentStatus {
 
 // Status describes the project, with one page of its claims.
 func (v View) Status(who Who, request proto.StatusRequest, facts NeedFacts) proto.Status {
-	hidden := v.hidden()
-	needs := v.needs(who, facts, hidden)
+	shown := v.shown()
+	needs := v.needs(who, facts, shown)
 	if request.All {
-		hidden = nil
+		shown = v.roster()
 	}
 	status := proto.Status{
 		Broker: proto.BrokerStatus{Host: v.Host, Paused: v.paused}, OperatorUnread: v.mail.Count(proto.Operator),
 		Needs: needs, Agents: []proto.AgentStatus{}, Handovers: []proto.Handover{},
 		Waiters:   append([]proto.Waiter{}, v.claims.Waiters()...),
 		Worktrees: append([]proto.Worktree{}, v.trees.All()...),
-		Tasks:     v.boardWithout(hidden), Settled: len(hidden), Limits: v.Limits(), Locks: slices.Clone(v.locks),
+		Tasks:     v.boardOf(shown), Settled: len(v.agents) - len(shown), Limits: v.Limits(), Locks: slices.Clone(v.locks),
 	}
-	for _, a := range v.where(func(a *agent) bool { return !hidden[a.Name] }) {
+	for _, a := range shown {
 		status.Agents = append(status.Agents, v.statusOf(a))
 		if a.Handover != nil {
 			status.Handovers = append(status.Handovers, *a.Handover)

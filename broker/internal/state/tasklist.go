@@ -33,13 +33,13 @@ func (v View) Tasks(id proto.TaskID) (proto.TasksReply, error) {
 }
 
 // board is a copy of the tasks, oldest first.
-func (v View) board() []proto.Task { return v.boardWithout(nil) }
+func (v View) board() []proto.Task { return v.boardOf(v.roster()) }
 
-// boardWithout leaves out the tasks of hidden agents, which are all finished.
-func (v View) boardWithout(hidden map[proto.Name]bool) []proto.Task {
+// boardOf leaves out the tasks of the agents that are not shown, which are all finished.
+func (v View) boardOf(shown []*agent) []proto.Task {
 	tasks, size := []proto.Task{}, 0
 	for _, task := range v.tasks {
-		if hidden[task.Agent] {
+		if v.hidden(shown, task.Agent) {
 			continue
 		}
 		tasks = append(tasks, task)

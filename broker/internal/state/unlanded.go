@@ -76,7 +76,7 @@ func (tx *Tx) MarkLanded(landed []Unlanded) {
 		}
 		tx.markMail(proto.MailAcked, a.Name, notices)
 	}
-	if settled := tx.settled(); len(settled) > settledKept {
+	if settled := tx.where(tx.settledTest()); len(settled) > settledKept {
 		slices.SortFunc(settled, latestFirst)
 		for _, a := range settled[settledKept:] {
 			tx.forget(a)

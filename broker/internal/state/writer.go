@@ -133,16 +133,32 @@ func (tx *Tx) Unreserve(root string) {
 }
 
 // OwnerOf is a worktree's writer, or else the agent whose unlanded work is in it.
-func (v View) OwnerOf(root string) proto.Name {
-	if writer := v.Writer(root).Writer; writer != "" && writer != proto.Baton {
-		return writer
+func (v View) OwnerOf(root string) proto.Name { return v.owners()(root) }
+
+// owners is OwnerOf for many worktrees. It passes over the agents once at most.
+func (v View) owners() func(root string) proto.Name {
+	var unlanded map[string]*agent
+	return func(root string) proto.Name {
+		if writer := v.Writer(root).Writer; writer != "" && writer != proto.Baton {
+			return writer
+		}
+		if unlanded == nil {
+			unlanded = v.latestUnlanded()
+		}
+		return cmp.Or(unlanded[root], &agent{}).Name
 	}
-	var owner *agent
+}
+
+// latestUnlanded gives, for each of this host's worktrees, the last agent to leave work there that has not landed.
+func (v View) latestUnlanded() map[string]*agent {
+	latest := map[string]*agent{}
 	for _, a := range v.agents {
-		if n := len(a.Sessions); n > 0 && a.Sessions[n-1].Worktree == root && a.Sessions[n-1].Host == v.Host && !a.workLanded() && a.Forward == "" && !a.onlyRead() &&
-			(owner == nil || latestFirst(a, owner) < 0) {
-			owner = a
+		if a.workLanded() || a.Forward != "" || a.onlyRead() {
+			continue
+		}
+		if last := a.last(); last.Host == v.Host && (latest[last.Worktree] == nil || latestFirst(a, latest[last.Worktree]) < 0) {
+			latest[last.Worktree] = a
 		}
 	}
-	return cmp.Or(owner, &agent{}).Name
+	return latest
 }
