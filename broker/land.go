@@ -111,6 +111,7 @@ func (c *call) cleanUpAfter(name proto.Name, request proto.LandedRequest, reply 
 	var working bool
 	if err := c.loop.Change(c.ctx, func(tx *state.Tx) { working = tx.WorkLanded(name, request, all) }); err != nil || working {
 		reply.Working = working
+		c.measures.delete(work.Worktree)
 		return err
 	}
 	if work.Worktree == "" || c.madeAs(work.Worktree) == "" {

@@ -89,9 +89,22 @@ func (s *services) measureWriter(session proto.Session) {
 	tenure := s.tenureIn(session.Agent, session.Worktree)
 	m := measured{session: session.ID, at: time.Now()}
 	if work, branch, err := git.OwnWork(ctx, session.Worktree, tenure); err == nil {
-		m.branch, m.stat = branch, &work.Diffstat
+		if m.branch, m.stat = branch, &work.Diffstat; work.Committed && len(work.Uncommitted) == 0 && s.isMerged(ctx, branch) {
+			m.stat = &proto.Diffstat{}
+		}
 	}
 	s.measures.store(session.Worktree, m)
+}
+
+// isMerged reports whether the base branch has all that another branch has.
+func (s *services) isMerged(ctx context.Context, branch string) bool {
+	base := git.CheckedOut(s.folder.CommonDir)
+	tip, _ := git.Tip(ctx, s.home(), branch)
+	if tip == "" || base == "" || base == branch {
+		return false
+	}
+	count, err := git.Unmerged(ctx, s.home(), base, tip)
+	return err == nil && count == 0
 }
 
 func (s *services) isSmall() bool {

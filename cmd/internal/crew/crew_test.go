@@ -382,3 +382,11 @@ func TestACrewWithoutALauncherIsNotSentToSpawn(t *testing.T) {
 	assert.Equal(t, 2, result.Code)
 	assert.Contains(t, result.Stderr, "no launcher was named\nAdd one to the command, as in --launcher claude")
 }
+
+func TestACrewWarnsFirstOfAgentsThatCouldNotCommit(t *testing.T) {
+	s := newScenario(t, planTask("a", "true"), "")
+	warnings := func() string { return s.Run("crew", s.plan, "--launcher", "claude", "--dry-run").Stderr }
+	assert.Regexp(t, "claude's agents cannot edit or commit.*baton init --unattended", warnings())
+	s.Configure("unattended = true")
+	assert.NotContains(t, warnings(), "cannot edit")
+}

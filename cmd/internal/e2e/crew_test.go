@@ -3,13 +3,16 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/baton/baton/cmd/internal/clients/claude"
+	"github.com/baton/baton/proto"
 )
 
 func TestACrewOfClaudes(t *testing.T) {
@@ -51,4 +54,14 @@ done_when = "grep -x 'Only 12' label.txt"
 	assert.Equal(t, "Only 12", w.Git("show", "baton/shop:label.txt"))
 	assert.Equal(t, "README.md\nlabel.txt\nprice.txt", w.Git("ls-tree", "--name-only", "baton/shop"))
 	assert.Equal(t, before, w.Git("rev-parse", "HEAD"))
+}
+
+func TestTheTokenBudgetParksACrew(t *testing.T) {
+	w := newWorld(t, fmt.Sprint("unattended = true\ntoken_budget = ", 2*contextTokens), "claude")
+	plan := w.Write(filepath.Join(w.Home, "shop.toml"), "[[task]]\nid = 'price'\ngoal = 'Set the price'\ndone_when = 'test -f price'\n")
+	w.model.script("claude", slices.Repeat([]step{shell("echo x >>work; sleep 0.5")}, 20)...)
+	result := w.Run("crew", plan, "--launcher", "claude")
+	assert.Equal(t, 3, result.Code)
+	assert.Regexp(t, "the crew is parked: .*token_budget", result.Stderr)
+	assert.Equal(t, proto.AgentParked, w.Agent("shop-price").State)
 }

@@ -48,6 +48,25 @@ func TestAnEditThatWouldConflictShowsTheOtherSideOnce(t *testing.T) {
 	})
 }
 
+func TestAConflictIsToldOnceAndIsANeedUntilItIsResolved(t *testing.T) {
+	repo := newProject(t, "radar_every = '50ms'")
+	ann, bob := inOwnWorktree(t, repo, "ann", claude.Kind), inOwnWorktree(t, repo, "bob", claude.Kind)
+	ann.replace("README.md", "Scratch", "Ann")
+	ann.repo.Write("README.md", "# Ann\n")
+	told := bob.replace("README.md", "Scratch", "Bob").told()
+	bob.repo.Write("README.md", "# Bob\n")
+	require.Contains(t, told+bob.afterTool().told(), "conflict in README.md")
+
+	isNeed := func() bool {
+		return slices.ContainsFunc(repo.Status().Needs, func(need proto.Need) bool { return need.Kind == proto.NeedConflict })
+	}
+	repo.Await("the need, and ann's notice", func() bool { return isNeed() && repo.Agent("ann").Unread > 0 })
+	assert.NotContains(t, bob.baton("inbox"), "conflict")
+
+	bob.repo.Git("checkout", ".")
+	repo.Await("the need to go", func() bool { return !isNeed() })
+}
+
 func TestAShellCommandsConflictIsToldOnceItHasRun(t *testing.T) {
 	repo := newProject(t, "")
 	ann, bob := inOwnWorktree(t, repo, "ann", claude.Kind), inOwnWorktree(t, repo, "bob", claude.Kind)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -45,4 +46,23 @@ db     ended (crashed)  1    data  -
 
 CLAIM      AGENT  MODE  SINCE       WHY
 src/auth/  auth   hard  12 min ago  OAuth`, Status(status, now, true))
+}
+
+func TestTheStatusOfTenBusyAgentsFitsOneScreen(t *testing.T) {
+	now, long := time.Now(), strings.Repeat("many words ", 30)
+	status := proto.Status{Settled: 40, OperatorUnread: 2}
+	for i := range 10 {
+		name := proto.Name(fmt.Sprint("agent-", i))
+		status.Agents = append(status.Agents, proto.AgentStatus{
+			Name: name, State: proto.AgentActive, Activity: proto.ActivityIdle, ActivitySince: now, Worktree: string(name), Subject: long, LastMessage: long + "\n" + long,
+		})
+		status.Worktrees = append(status.Worktrees, proto.Worktree{Path: string(name), Writer: name})
+		for file := range 30 {
+			status.Claims = append(status.Claims, proto.Claim{Agent: name, Zone: proto.Zone(fmt.Sprint(name, file)), Mode: proto.Soft, Why: proto.WhyEdited})
+		}
+	}
+	for _, agent := range status.Agents[:3] {
+		status.Needs = append(status.Needs, proto.Need{Agent: agent.Name, Kind: proto.NeedQuestion, Text: long + "\n" + long})
+	}
+	assert.LessOrEqual(t, strings.Count(Status(status, now, false), "\n")+1, 24)
 }
