@@ -2,7 +2,6 @@ package broker
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -58,18 +57,20 @@ type lastAutosave struct {
 }
 
 // reportMissingTrees tells of the live writers' worktrees that have gone since the last look.
-func (s *services) reportMissingTrees(gone map[string]bool) {
+func (s *services) reportMissingTrees() {
 	writers := s.liveWriters()
-	maps.DeleteFunc(gone, func(root string, _ bool) bool { return writers[root].ID == "" })
+	s.missing.deleteFunc(func(root string) bool { return writers[root].ID == "" })
 	for root, session := range writers {
 		if git.Intact(root) {
-			delete(gone, root)
-		} else if !gone[root] {
-			ref, checkout := saved.AutosaveRef(s.folder.CommonDir, session.Agent, root), s.home()
-			if !git.CommitExists(s.ctx, checkout, ref) {
-				ref = s.lastSave(session, root)
+			s.missing.delete(root)
+		} else if s.missing.load(root).Root == "" {
+			tree := state.MissingTree{Root: root, Saved: saved.AutosaveRef(s.folder.CommonDir, session.Agent, root), Checkout: s.home(), Since: time.Now().UTC()}
+			if !git.CommitExists(s.ctx, tree.Checkout, tree.Saved) {
+				tree.Saved = s.lastSave(session, root)
 			}
-			gone[root] = s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Vanished(session.Agent, root, ref, checkout) }) == nil
+			if s.loop.Change(s.ctx, func(tx *state.Tx) { tx.Vanished(session.Agent, tree) }) == nil {
+				s.missing.store(root, tree)
+			}
 		}
 	}
 }

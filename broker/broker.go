@@ -158,6 +158,8 @@ type services struct {
 	startedAt time.Time
 	// measures holds the last measure of each worktree that has a live writer.
 	measures syncMap[string, measured]
+	// missing holds those of them that are gone, once that has been told.
+	missing syncMap[string, state.MissingTree]
 	// followers holds a follower for each session that has a transcript.
 	followers syncMap[proto.SessionID, *follower]
 	// builtIn lists the built-in launchers, once they have been asked for.

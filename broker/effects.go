@@ -118,7 +118,7 @@ func (s *services) runEffects() {
 			}
 			s.logFailure("saving an ended session's work", s.loop.Change(s.ctx, func(tx *state.Tx) {
 				if tx.Saved(session.ID, evidence); lost {
-					tx.Vanished(session.Agent, evidence.Worktree, evidence.Saved.Ref, checkout)
+					tx.Vanished(session.Agent, state.MissingTree{Root: evidence.Worktree, Saved: evidence.Saved.Ref, Checkout: checkout})
 				}
 			}))
 		})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/broker/internal/radar"
 	"github.com/baton/baton/proto"
+	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -83,28 +84,32 @@ func (s *services) startMeasuring(due []proto.Session) (done chan struct{}) {
 	return done
 }
 
+// measureWriter keeps the last figures where it cannot get new ones.
 func (s *services) measureWriter(session proto.Session) {
 	ctx, cancel := context.WithTimeout(s.background(), gatherWithin)
 	defer cancel()
-	tenure := s.tenureIn(session.Agent, session.Worktree)
-	m := measured{session: session.ID, at: time.Now()}
+	m := s.measures.load(session.Worktree)
+	m.session, m.at = session.ID, time.Now()
+	tenure := sinceLanding(ctx, session.Worktree, s.tenureIn(session.Agent, session.Worktree))
 	if work, branch, err := git.OwnWork(ctx, session.Worktree, tenure); err == nil {
-		if m.branch, m.stat = branch, &work.Diffstat; work.Committed && len(work.Uncommitted) == 0 && s.isMerged(ctx, branch) {
-			m.stat = &proto.Diffstat{}
-		}
+		m.branch, m.stat = branch, &work.Diffstat
 	}
 	s.measures.store(session.Worktree, m)
 }
 
-// isMerged reports whether the base branch has all that another branch has.
-func (s *services) isMerged(ctx context.Context, branch string) bool {
-	base := git.CheckedOut(s.folder.CommonDir)
-	tip, _ := git.Tip(ctx, s.home(), branch)
-	if tip == "" || base == "" || base == branch {
-		return false
+// sinceLanding starts a tenure where the base branch last took in a worktree's work, if it has.
+func sinceLanding(ctx context.Context, root string, tenure proto.Tenure) proto.Tenure {
+	tree, err := git.WorktreeAt(root)
+	head := git.Head(tree)
+	if err != nil || head == tenure.Began || tree.GitDir == tree.CommonDir {
+		return tenure
 	}
-	count, err := git.Unmerged(ctx, s.home(), base, tip)
-	return err == nil && count == 0
+	tip := git.Head(project.Tree{GitDir: tree.CommonDir, CommonDir: tree.CommonDir})
+	landed := git.LandedUpTo(ctx, root, tip, head)
+	if later, _ := git.Reaches(ctx, root, landed, tenure.Began); later {
+		tenure.Began, tenure.Since = landed, landed
+	}
+	return tenure
 }
 
 func (s *services) isSmall() bool {

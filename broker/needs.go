@@ -17,7 +17,7 @@ import (
 // needFacts gathers what the list of needs takes beside the journal. It starts no process.
 func (s *services) needFacts(followed []proto.Session) state.NeedFacts {
 	facts := state.NeedFacts{
-		Asked: map[proto.Name]proto.ToolCall{}, Signs: map[proto.Name]time.Time{},
+		Asked: map[proto.Name]proto.ToolCall{}, Signs: map[proto.Name]time.Time{}, Missing: map[proto.Name]state.MissingTree{},
 		Base: git.CheckedOut(s.folder.CommonDir), Gone: func(root string) bool { return !git.Intact(root) },
 	}
 	facts.CleanSince = func(root string, since time.Time) bool {
@@ -28,6 +28,9 @@ func (s *services) needFacts(followed []proto.Session) state.NeedFacts {
 		asked, _, _ := s.observed(session.ID)
 		asked.Command, asked.Question = note.Mask(asked.Command), note.Mask(asked.Question)
 		facts.Asked[session.Agent], facts.Signs[session.Agent] = asked, s.lastSign(session)
+		if tree := s.missing.load(session.Worktree); tree.Root != "" && !session.ReadOnly && facts.Gone(tree.Root) {
+			facts.Missing[session.Agent] = tree
+		}
 	}
 	if conflicts := s.radar.conflicts.Load(); conflicts != nil {
 		facts.Conflicts = *conflicts

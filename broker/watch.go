@@ -25,7 +25,7 @@ const (
 func (b *Broker) watch() {
 	ticked, idleSince := time.Now(), time.Now()
 	var use memoryUse
-	head, vanished := proto.CommitID(""), map[string]bool{}
+	var head proto.CommitID
 	for {
 		b.runEffects()
 		interval, busy := calmTick, false
@@ -62,7 +62,7 @@ func (b *Broker) watch() {
 		b.repairSetUp()
 		b.notifyNeeds()
 		b.followMoves()
-		b.reportMissingTrees(vanished)
+		b.reportMissingTrees()
 		if now := git.Head(project.Tree{GitDir: b.folder.CommonDir, CommonDir: b.folder.CommonDir}); now != head {
 			head = now
 			commit.Signal(b.effects.landingDue)

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -28,4 +29,9 @@ func Squashed(ctx context.Context, dir string, tip, head proto.CommitID) proto.C
 func Graft(ctx context.Context, dir string, tip, other proto.CommitID) (proto.CommitID, error) {
 	id, err := NewCommand(dir, "commit-tree", "-p", string(tip), "-p", string(other), "-m", "Graft", string(tip)+"^{tree}").Line(ctx)
 	return proto.CommitID(id), err
+}
+
+// LandedUpTo is the latest commit of head's history that tip has taken in, by a merge or a squash.
+func LandedUpTo(ctx context.Context, dir string, tip, head proto.CommitID) proto.CommitID {
+	return cmp.Or(Squashed(ctx, dir, tip, head), MergeBase(ctx, dir, tip, head))
 }

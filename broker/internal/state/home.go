@@ -82,10 +82,28 @@ func (tx *Tx) Made(who Who, name proto.Name) error {
 	return err
 }
 
+// MissingTree is a worktree that something has deleted.
+type MissingTree struct {
+	Root string
+	// Saved is the ref of its last save, if it has one, and Checkout the main one.
+	Saved, Checkout string
+	Since           time.Time
+}
+
+// rebuildCommand brings back a missing worktree, or is empty if none can.
+func (a *agent) rebuildCommand(tree MissingTree) string {
+	switch {
+	case tree.Saved != "":
+		return fmt.Sprintf("cd %s && baton saved restore %s", display.ShellWord(tree.Checkout), tree.Saved)
+	case a.ownsByName(tree.Root):
+		return fmt.Sprintf("cd %s && baton worktree new %s", display.ShellWord(tree.Checkout), a.Name)
+	}
+	return ""
+}
+
 // Vanished tells of an agent's worktree that is gone, and how to bring it back.
-// Saved is the ref of its last automatic save, if it has one.
-func (tx *Tx) Vanished(name proto.Name, root, saved, checkout string) {
-	a := tx.agents[name]
+func (tx *Tx) Vanished(name proto.Name, missing MissingTree) {
+	a, root, saved := tx.agents[name], missing.Root, missing.Saved
 	switch {
 	case a == nil:
 		return
@@ -100,10 +118,10 @@ func (tx *Tx) Vanished(name proto.Name, root, saved, checkout string) {
 		return
 	}
 	remedy := "It had no uncommitted work when it was last saved."
-	if saved != "" {
-		remedy = fmt.Sprintf("Its uncommitted work is saved. To bring back both:  cd %s && baton saved restore %s", display.ShellWord(checkout), saved)
-	} else if a.ownsByName(root) {
-		remedy += fmt.Sprintf(" To bring it back:  cd %s && baton worktree new %s", display.ShellWord(checkout), a.Name)
+	if command := a.rebuildCommand(missing); saved != "" {
+		remedy = "Its uncommitted work is saved. To bring back both:  " + command
+	} else if command != "" {
+		remedy += " To bring it back:  " + command
 	}
 	if a.live() {
 		tx.notifyUrgent(a.Name, "Your worktree %s is gone. Change nothing until it is back.\n%s", root, remedy)

@@ -30,6 +30,8 @@ type NeedFacts struct {
 	CleanSince func(root string, since time.Time) bool
 	// Gone reports whether a worktree has been deleted.
 	Gone func(root string) bool
+	// Missing has the deleted homes of live agents.
+	Missing map[proto.Name]MissingTree
 }
 
 // Conflict is a pair of worktrees that would not merge.
@@ -154,7 +156,10 @@ func (v View) liveNeed(a *agent, facts NeedFacts) proto.Need {
 		return proto.Need{ID: fmt.Sprint(kind, " ", last.ID, " ", since.UnixNano()), Agent: a.Name, Kind: kind, Text: text, Since: since, Command: command}
 	}
 	silence := v.silence(a, facts.Signs[a.Name])
-	switch {
+	switch missing := facts.Missing[a.Name]; {
+	case missing.Root != "":
+		since = missing.Since
+		return need(proto.NeedBlocked, "its worktree is gone", cmp.Or(a.rebuildCommand(missing), "baton stop "+string(a.Name)))
 	case activity == proto.ActivityApproval && asked.Command != "":
 		return need(proto.NeedApproval, "may it run "+asked.Command, terminalCommand(last))
 	case activity == proto.ActivityApproval && asked.File != "":

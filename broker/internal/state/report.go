@@ -77,7 +77,10 @@ func verdictOf(state proto.AgentState, need proto.Need, task proto.Task) proto.V
 }
 
 func (v View) outcome(a *agent) string {
+	activity, _ := ActivityOf(a.last())
 	switch state := v.stateOf(a); {
+	case state == proto.AgentActive && activity == proto.ActivityIdle:
+		return "is idle"
 	case state.Working():
 		return "is " + string(state)
 	case a.Forward != "":

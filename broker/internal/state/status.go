@@ -41,7 +41,9 @@ func (v View) statusOf(a *agent) proto.AgentStatus {
 		status.Resets = last.Limit.Resets
 	}
 	if note := a.lastNote(); note != nil && note.Evidence != nil && note.Evidence.Work != nil && !a.onlyRead() {
-		status.Branch, status.Diffstat = note.Evidence.Branch, new(note.Evidence.Work.Diffstat)
+		if status.Branch = note.Evidence.Branch; a.Merged != last.Generation {
+			status.Diffstat = new(note.Evidence.Work.Diffstat)
+		}
 	}
 	if a.live() || last.Running {
 		status.PID = last.Process.PID
