@@ -20,6 +20,10 @@ const (
 	codeWrongSequence jetstream.ErrorCode = 10164
 )
 
+func isWrongSequence(err error) bool {
+	return refusedWith(err, jetstream.JSErrCodeStreamWrongLastSequence, codeWrongSequence)
+}
+
 // Append stores payload as the record after Head and returns once it is on
 // disk. It fails with ErrBehind if another record got there first. After any
 // other failure but ErrTooLarge the record may have been stored; if so, a
@@ -60,7 +64,7 @@ func (j *Journal) send(ctx context.Context, e storedRecord) error {
 		try, cancel := context.WithTimeout(ctx, timeout)
 		_, err = api(nc).Publish(try, j.stream.subject, e.frame, jetstream.WithExpectLastSequence(e.Seq-1), jetstream.WithRetryAttempts(0))
 		cancel()
-		overtaken := refusedWith(err, jetstream.JSErrCodeStreamWrongLastSequence, codeWrongSequence)
+		overtaken := isWrongSequence(err)
 		switch {
 		case err == nil:
 			return nil

@@ -208,6 +208,25 @@ func TestAnEmbeddedProjectMovesToAClusterAndIsPruned(t *testing.T) {
 	assert.Empty(t, open(t, cluster.machine("other")).lines)
 }
 
+func TestFillingAStreamGoesOnFromWhereItHasGot(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "backup")
+	require.NoError(t, os.WriteFile(path, open(t, scratch(t)).grow(5).backup(), 0o600))
+	backup, err := verifyBackup(path)
+	require.NoError(t, err)
+	l := open(t, startServers(t, 1).machine("app"))
+	// With the first record stored and its answer lost, the stream refuses it the next time.
+	require.NoError(t, backup.frames(func(frame []byte) (err error) {
+		if tagOf(frame) == recordTag && recordOf(frame).Seq == 1 {
+			_, err = api(l.cluster().conn).Publish(bounded(t), l.stream.subject, frame)
+		}
+		return err
+	}))
+
+	require.NoError(t, l.stream.fill(bounded(t), backup))
+	assert.Equal(t, lines(1, 5), l.catchUp().lines)
+}
+
 func TestRepairPrefersAnIntactReplica(t *testing.T) {
 	t.Parallel()
 	cluster := startServers(t, 3)

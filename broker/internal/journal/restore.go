@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -111,53 +110,6 @@ func buildEmbedded(ctx context.Context, dir string, backup backupFile) error {
 		return err
 	}
 	return syncTree(dir)
-}
-
-// fill loads a backup's records into a new stream. Several may be in flight,
-// since nobody else writes and each expects the one before.
-func (s *stream) fill(ctx context.Context, backup backupFile) error {
-	const windowRecords, windowBytes, timeout = 256, 4 << 20, 30 * time.Second
-	nc, err := s.connection()
-	if err != nil {
-		return err
-	}
-	js, err := jetstream.New(nc, jetstream.WithPublishAsyncTimeout(timeout))
-	if err != nil {
-		return err
-	}
-	defer js.CleanupPublisher()
-	var window []jetstream.PubAckFuture
-	size := 0
-	settle := func() error {
-		for _, future := range window {
-			select {
-			case <-future.Ok():
-			case err := <-future.Err():
-				return s.unavailable(err)
-			case <-ctx.Done():
-				return s.unavailable(ctx.Err())
-			}
-		}
-		window, size = window[:0], 0
-		return nil
-	}
-	err = backup.frames(func(frame []byte) error {
-		if tagOf(frame) != recordTag {
-			return nil
-		}
-		future, err := js.PublishAsync(s.subject, frame, jetstream.WithExpectLastSequence(recordOf(frame).Seq-1))
-		if err != nil {
-			return s.unavailable(err)
-		}
-		if window, size = append(window, future), size+len(frame); len(window) < windowRecords && size < windowBytes {
-			return nil
-		}
-		return settle()
-	})
-	if err != nil {
-		return err
-	}
-	return settle()
 }
 
 // claimEmpty makes sure that the stream holds nothing and will get nothing.
