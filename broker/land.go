@@ -42,8 +42,11 @@ func (c *call) work(request proto.WorkRequest) (work proto.AgentWork, err error)
 	if work.Head == "" || !git.CommitExists(c.ctx, c.home(), string(work.Head)) {
 		return work, proto.Errorf(proto.CodeNotFound, "%s's worktree and branch are gone", work.Agent).WithHint("See what is saved:  baton saved list")
 	}
-	work.Squashed = git.Squashed(c.ctx, c.home(), tip, work.Head)
-	if work.From = cmp.Or(work.Squashed, git.MergeBase(c.ctx, c.home(), tip, work.Head)); work.Branch == work.Onto {
+	var bySquash bool
+	if work.From, bySquash = git.LandedUpTo(c.ctx, c.home(), tip, work.Head); bySquash {
+		work.Squashed = work.From
+	}
+	if work.Branch == work.Onto {
 		work.From = cmp.Or(began, work.From)
 	}
 	checkout, err := git.CheckoutWith(c.ctx, c.home(), work.Onto)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/baton/baton/broker/internal/radar"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -104,8 +103,8 @@ func sinceLanding(ctx context.Context, root string, tenure proto.Tenure) proto.T
 	if err != nil || head == tenure.Began || tree.GitDir == tree.CommonDir {
 		return tenure
 	}
-	tip := git.Head(project.Tree{GitDir: tree.CommonDir, CommonDir: tree.CommonDir})
-	landed := git.LandedUpTo(ctx, root, tip, head)
+	tip := git.MainHead(tree)
+	landed, _ := git.LandedUpTo(ctx, root, tip, head)
 	if later, _ := git.Reaches(ctx, root, landed, tenure.Began); later {
 		tenure.Began, tenure.Since = landed, landed
 	}

@@ -55,12 +55,11 @@ func (c *call) measure(account state.ReportFacts) (string, *proto.Diffstat) {
 	if account.Note != nil && account.Note.Evidence != nil {
 		evidence = *account.Note.Evidence
 	}
-	tenure := func() proto.Tenure { return c.tenureIn(account.Name, account.Worktree) }
 	here := account.Host == c.folder.host
 	if here && (account.State.Working() || evidence.Worktree == "") && git.Intact(account.Worktree) {
 		var writer proto.Name
 		c.read(func(v state.View) { writer = v.Writer(account.Worktree).Writer })
-		work, branch, err := git.OwnWork(c.ctx, account.Worktree, tenure())
+		work, branch, err := git.OwnWork(c.ctx, account.Worktree, c.tenureIn(account.Name, account.Worktree))
 		switch {
 		case err != nil:
 			return branch, nil
@@ -74,7 +73,7 @@ func (c *call) measure(account state.ReportFacts) (string, *proto.Diffstat) {
 	} else if !here {
 		return evidence.Branch, nil
 	}
-	return evidence.Branch, c.recordedStat(tenure().Began, evidence)
+	return evidence.Branch, c.recordedStat(c.tenureIn(account.Name, account.Worktree).Began, evidence)
 }
 
 // recordedStat measures up to the commit that holds the work as it was left, if git still has it.

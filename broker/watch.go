@@ -9,7 +9,6 @@ import (
 	"github.com/baton/baton/broker/internal/commit"
 	"github.com/baton/baton/broker/internal/state"
 	"github.com/baton/baton/proto"
-	"github.com/baton/baton/proto/project"
 	"github.com/baton/baton/worktree/git"
 )
 
@@ -63,7 +62,7 @@ func (b *Broker) watch() {
 		b.notifyNeeds()
 		b.followMoves()
 		b.reportMissingTrees()
-		if now := git.Head(project.Tree{GitDir: b.folder.CommonDir, CommonDir: b.folder.CommonDir}); now != head {
+		if now := git.MainHead(b.folder.Tree); now != head {
 			head = now
 			commit.Signal(b.effects.landingDue)
 		}

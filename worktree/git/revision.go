@@ -210,3 +210,8 @@ func countCommits(ctx context.Context, dir string, revs ...string) (int, error) 
 	}
 	return strconv.Atoi(out)
 }
+
+// MainHead is the Head of the main checkout, from any worktree of its repository.
+func MainHead(tree project.Tree) proto.CommitID {
+	return Head(project.Tree{GitDir: tree.CommonDir, CommonDir: tree.CommonDir})
+}

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -31,7 +30,10 @@ func Graft(ctx context.Context, dir string, tip, other proto.CommitID) (proto.Co
 	return proto.CommitID(id), err
 }
 
-// LandedUpTo is the latest commit of head's history that tip has taken in, by a merge or a squash.
-func LandedUpTo(ctx context.Context, dir string, tip, head proto.CommitID) proto.CommitID {
-	return cmp.Or(Squashed(ctx, dir, tip, head), MergeBase(ctx, dir, tip, head))
+// LandedUpTo is the latest commit of head's history that tip has taken in, and whether by a squash.
+func LandedUpTo(ctx context.Context, dir string, tip, head proto.CommitID) (commit proto.CommitID, bySquash bool) {
+	if squashed := Squashed(ctx, dir, tip, head); squashed != "" {
+		return squashed, true
+	}
+	return MergeBase(ctx, dir, tip, head), false
 }

@@ -125,7 +125,7 @@ func compareWith(ctx context.Context, own, tree project.Tree, path string, conte
 	if sameFile(content, other.ancestor) {
 		return other, false, ctx.Err()
 	}
-	base := git.Head(project.Tree{GitDir: own.CommonDir, CommonDir: own.CommonDir})
+	base := git.MainHead(own)
 	if sameFile(content, at(base)) || sameFile(content, at(git.MergeBase(ctx, tree.Root, base, head))) {
 		return other, false, ctx.Err()
 	}

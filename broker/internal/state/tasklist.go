@@ -33,16 +33,17 @@ func (v View) Tasks(id proto.TaskID) (proto.TasksReply, error) {
 }
 
 // board is a copy of the tasks, oldest first.
-func (v View) board() []proto.Task { return v.boardOf(v.roster()) }
+func (v View) board() []proto.Task { return shortenedToFit(append([]proto.Task{}, v.tasks...)) }
 
 // boardOf leaves out the tasks of the agents that are not shown, which are all finished.
 func (v View) boardOf(shown []*agent) []proto.Task {
-	tasks, size := []proto.Task{}, 0
-	for _, task := range v.tasks {
-		if v.hidden(shown, task.Agent) {
-			continue
-		}
-		tasks = append(tasks, task)
+	return shortenedToFit(slices.DeleteFunc(append([]proto.Task{}, v.tasks...), func(task proto.Task) bool { return v.hidden(shown, task.Agent) }))
+}
+
+// shortenedToFit cuts each task to its gist, in place, if the list is too large for a reply.
+func shortenedToFit(tasks []proto.Task) []proto.Task {
+	size := 0
+	for _, task := range tasks {
 		size += len(task.Goal) + len(task.Recommendation) + len(task.Reason) + len(task.DoneWhen) + len(task.After)*proto.MaxNameBytes
 		for _, zone := range task.Zones {
 			size += len(zone)
